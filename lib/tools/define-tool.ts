@@ -21,6 +21,8 @@ export interface ToolDefinition<S, Input, Context> {
   sequential?: boolean;
   /** Asks the model to keep to the schema while it writes, where the model and the schema allow that. */
   strict?: boolean;
+  /** `false` leaves a JSON Schema's defaults out of the input, for a service that applies its own. Default `true`. */
+  applyDefaults?: boolean;
 }
 
 /** A tool of any input, ready for `createToolbox`. */
