@@ -22,7 +22,7 @@ const importRules = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
       {
         patterns: [
           {
-            regex: `^(converse-tools|\\.\\./(?!(${[folder, ...allowed].join("|")})(/|$)))`,
+            regex: `^(converse-tools|(\\.\\./)+(?!${[folder, ...allowed].join("|")})\\w+/)`,
             message: `lib/${folder} may import only: ${allowed.join(", ") || "its own files"}.`,
           },
           ...(TYPES_ONLY_FROM_SDK.includes(folder)

@@ -2,8 +2,8 @@ export { runTools } from "./tools/run-tools.js";
 export { defineTool, type Tool, type ToolDefinition, type ToolInput } from "./tools/define-tool.js";
 export { createToolbox, type Toolbox } from "./tools/toolbox.js";
 export { toolContent, type ToolContent } from "./tools/tool-content.js";
-export type { RunTool, RunToolsOptions, ToolCall, ToolCallContext } from "./tools/types.js";
-export type { Schema, StandardSchema, Validated } from "./tools/schema-types.js";
+export type { Reply, RunTool, RunToolsOptions, ToolCall, ToolCallContext } from "./tools/types.js";
+export type { Schema, StandardSchema, Validated } from "./tools/schemas/types.js";
 
 export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
 export { streamConversation } from "./conversation/stream-conversation.js";

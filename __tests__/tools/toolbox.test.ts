@@ -254,10 +254,8 @@ describe("JSON Schema", () => {
     const sent = sentSchema(
       echo({ anyOf: [object({ a: { type: "string" } }), object({ b: { $ref: "#/anyOf/0/properties/a" } })] }),
     );
-    expect([sent.properties.b.$ref, sent.$defs.anyOf0.properties.a]).toEqual([
-      "#/$defs/anyOf0/properties/a",
-      { type: "string" },
-    ]);
+    expect(sent.properties.b).toEqual({ $ref: "#/$defs/a" });
+    expect(sent.$defs).toEqual({ a: { type: "string" } });
   });
 
   test("a key named __proto__ stays data", async () => {

@@ -3,7 +3,7 @@ import { textOf } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { markFlawedCalls } from "../messages/pairing.js";
 import { interruptionOf } from "../messages/stop-reasons.js";
-import { listProblems } from "../tools/validator.js";
+import { listProblems } from "../tools/schemas/validator.js";
 import { reviewTurn } from "./approval.js";
 import { modelOf } from "./ask-model.js";
 import { open } from "./opening.js";

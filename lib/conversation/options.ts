@@ -13,7 +13,7 @@ import { MODEL_FAMILIES, type ModelFamily } from "../bedrock/families.js";
 import type { Timeouts } from "../bedrock/send.js";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { isRecord, omit } from "../support/values.js";
-import type { Schema } from "../tools/schema-types.js";
+import type { Schema } from "../tools/schemas/types.js";
 import type { Toolbox } from "../tools/toolbox.js";
 import type { Decisions } from "./approval.js";
 import type { Deadline } from "./deadline.js";

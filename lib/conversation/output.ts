@@ -1,13 +1,13 @@
 import type { ContentBlock, Tool } from "@aws-sdk/client-bedrock-runtime";
 import type { AnswerFormat } from "../bedrock/answer-format.js";
 import { textOf } from "../messages/blocks.js";
-import { hasRoundedInteger, isTooDeep } from "../messages/tool-input.js";
+import { isTooDeep } from "../messages/tool-input.js";
 import { mapReferences, type JsonSchema } from "../support/json-schema.js";
 import { isRecord, parseJson } from "../support/values.js";
-import type { Schema } from "../tools/schema-types.js";
-import { sendableSchema } from "../tools/sendable-schema.js";
-import { strictSchema } from "../tools/strict-schema.js";
-import { Validator, type Verdict } from "../tools/validator.js";
+import type { Schema, Verdict } from "../tools/schemas/types.js";
+import { withObjectRoot } from "../tools/schemas/object-root.js";
+import { strictSchema } from "../tools/schemas/strict.js";
+import { Validator } from "../tools/schemas/validator.js";
 
 /** How the turn that asks for a better answer begins. It is ours, and no new question from the user. */
 export const CORRECTION = "That answer does not fit the required schema.";
@@ -19,9 +19,9 @@ export class OutputSchema {
   readonly #isWrapped: boolean;
 
   constructor(output: Schema, tools: Tool[] = []) {
-    const validator = (this.validator = new Validator(output, "The output schema"));
-    const asObject = validator.blame(() => sendableSchema(validator.jsonSchema));
-    const schema = asObject ?? validator.blame(() => wrapped(validator.jsonSchema));
+    const validator = (this.validator = new Validator(output, { label: "The output schema" }));
+    const asObject = withObjectRoot(validator.shownSchema);
+    const schema = asObject ?? wrapped(validator.shownSchema);
     let toolName = "final_answer";
     while (tools.some(({ toolSpec }) => toolSpec?.name === toolName)) toolName += "_";
     this.#isWrapped = !asObject;
@@ -32,7 +32,6 @@ export class OutputSchema {
     const json = findJson(content);
     const unusable = (message: string) => ({ problems: [{ path: "", message }] });
     if (json === undefined || isTooDeep(json)) return unusable("must be JSON");
-    if (hasRoundedInteger(json)) return unusable("has a number too long to hold exactly");
     return this.validator.validate(
       this.#isWrapped && isRecord(json) && "result" in json ? json.result : json,
     );
@@ -40,17 +39,15 @@ export class OutputSchema {
 }
 
 /** Bedrock takes only an object at the root, so a list or a string is asked for as `{ result }`. */
-function wrapped({ $defs, definitions, ...schema }: JsonSchema): JsonSchema {
-  const repoint = (reference: string) =>
-    reference.replace(/^#(?!\/(\$defs|definitions)\/)/, "#/properties/result");
+function wrapped({ $defs, ...schema }: JsonSchema): JsonSchema {
+  const repoint = (reference: string) => (reference === "#" ? "#/properties/result" : reference);
   const wrapper = {
     type: "object",
     properties: { result: schema },
     required: ["result"],
     ...(!!$defs && { $defs }),
-    ...(!!definitions && { definitions }),
   };
-  return sendableSchema(mapReferences(wrapper, repoint)) ?? wrapper;
+  return mapReferences(wrapper, repoint);
 }
 
 /** Models put remarks, thinking tags and code fences around an answer. */

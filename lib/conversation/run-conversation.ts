@@ -4,7 +4,7 @@ import { describeError } from "../messages/json-text.js";
 import { sumUsage } from "../messages/usage.js";
 import { maskSecrets } from "../support/secrets.js";
 import { notify } from "../support/values.js";
-import type { Schema, Validated } from "../tools/schema-types.js";
+import type { Schema, Validated } from "../tools/schemas/types.js";
 import type { EventSink } from "./events.js";
 import { loop } from "./loop.js";
 import { wrap } from "./middleware.js";

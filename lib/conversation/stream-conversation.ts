@@ -1,4 +1,4 @@
-import type { Schema } from "../tools/schema-types.js";
+import type { Schema } from "../tools/schemas/types.js";
 import { EventQueue } from "./event-queue.js";
 import type { ConversationEvent } from "./events.js";
 import type { ConversationOptions } from "./options.js";

@@ -34,24 +34,30 @@ export interface MessagesToolResult {
   is_error: boolean;
 }
 
-interface MessagesBlock {
+export interface MessagesBlock {
   type: string;
   id?: unknown;
   name?: unknown;
   input?: unknown;
 }
 
+export interface MessagesReply {
+  content: readonly MessagesBlock[];
+  stop_reason: string | null;
+}
+
 export interface MessagesToolbox<Context = unknown> {
   tools: MessagesTool[];
-  /** Runs a reply's `tool_use` blocks. Pass its `stop_reason` as `stopReason`, so that a cut call does not run. */
+  /** Runs a reply's `tool_use` blocks. With only its `content`, pass `stopReason`, so that a cut call does not run. */
   runTools: (
-    content: readonly MessagesBlock[] | string | undefined,
+    reply: MessagesReply | readonly MessagesBlock[] | string | undefined,
     options?: Omit<RunToolsOptions<Context>, "stopReason"> & { stopReason?: string | null },
   ) => Promise<MessagesToolResult[]>;
 }
 
 /** The stop reasons that Converse has other names for. */
 const STOP_REASONS = new Map([
+  ["pause_turn", "end_turn"],
   ["refusal", "content_filtered"],
   ["schema_enforcement_failed", "malformed_tool_use"],
 ]);
@@ -63,12 +69,17 @@ export function toMessagesToolbox<Context>(toolbox: Toolbox<Context>): MessagesT
       const { inputSchema, ...rest } = toolSpec ?? {};
       return { ...rest, input_schema: inputSchema?.json } as MessagesTool;
     }),
-    async runTools(content = [], { stopReason, ...options } = {}) {
+    async runTools(reply = [], options = {}) {
+      const isWhole = typeof reply === "object" && "content" in reply;
+      const content = isWhole ? reply.content : reply;
+      // A message that is still streaming has no stop reason yet, and its last call may be half written.
+      const stopReason =
+        options.stopReason ?? (isWhole ? (reply.stop_reason ?? "no stop reason") : undefined);
       const calls = typeof content === "string" ? [] : content.filter(({ type }) => type === "tool_use");
       const parts = calls.map(
         ({ id, name, input }) => ({ toolUse: { toolUseId: id, name, input } }) as ContentBlock,
       );
-      const reason = STOP_REASONS.get(stopReason ?? "") ?? stopReason ?? undefined;
+      const reason = STOP_REASONS.get(stopReason ?? "") ?? stopReason;
       return (await toolbox.runTools(parts, { ...options, stopReason: reason })).map(toMessagesResult);
     },
   };

@@ -13,7 +13,7 @@ import { isTooDeep } from "../messages/tool-input.js";
 import { maskSecrets } from "../support/secrets.js";
 import { isRecord, parseJson } from "../support/values.js";
 import { outcomeUnknown } from "../tools/results.js";
-import type { Schema } from "../tools/schema-types.js";
+import type { Schema } from "../tools/schemas/types.js";
 
 export interface DurableOptions<Context, Output extends Schema | undefined> extends Omit<
   ConversationOptions<Context, Output>,

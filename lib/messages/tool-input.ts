@@ -4,7 +4,7 @@ const MAX_DEPTH = 100;
 
 export const UNUSABLE_INPUT = `its input was cut short, was no JSON object, or was nested over ${MAX_DEPTH} levels deep`;
 
-export const ROUNDED_INPUT = "its input has a number too long to hold exactly. Send it as a string";
+export const TOO_LONG = "a number too long to hold exactly. Send it as a string";
 
 /** A deep copy of a call's input as plain JSON, or `undefined` if it is no object or is nested too deep. */
 export function copyInput(input: unknown): Record<string, unknown> | undefined {
@@ -27,13 +27,19 @@ export function copyJson(value: unknown): unknown {
   return isDecimal ? Number(value.string) : mapValues(value, copyJson);
 }
 
-/**
- * Whether parsing may have changed a number's digits, as it does to the id 9007199254740993.
- * Past 2^53 only a magnitude such as 6.022e23 is trusted: a long id all but never rounds to one.
- */
 export function hasRoundedInteger(value: unknown): boolean {
   if (typeof value === "object" && value !== null) return Object.values(value).some(hasRoundedInteger);
+  return mayBeRounded(value, { isQuantity: false });
+}
+
+/**
+ * Whether parsing may have changed a number's digits, as it does to the id 9007199254740993.
+ * Past 2^53 only a magnitude such as 6.022e23 is trusted: a long id all but never rounds to one. Below 1e21, where ids
+ * such as 1000000000000000001 do, the schema must also say that it is a quantity.
+ */
+export function mayBeRounded(value: unknown, { isQuantity }: { isQuantity: boolean }): boolean {
   const size = typeof value === "number" || typeof value === "bigint" ? Math.abs(Number(value)) : 0;
   if (size <= Number.MAX_SAFE_INTEGER) return false;
-  return size < 1e21 || size === Infinity || Number(size.toPrecision(10)) !== size;
+  const isMagnitude = size !== Infinity && Number(size.toPrecision(10)) === size;
+  return !isMagnitude || (size < 1e21 && !isQuantity);
 }

@@ -60,6 +60,16 @@ function* claudeThinking(request: ConverseRequest) {
   }
 }
 
+function propertyKeysIn(schema: unknown): string[] {
+  if (typeof schema !== "object" || schema === null) return [];
+  const { properties, $defs, items, allOf, anyOf, oneOf } = schema as Record<string, Record<string, unknown>>;
+  const inner = [
+    items,
+    ...[properties, $defs, allOf, anyOf, oneOf].flatMap((group) => Object.values(group ?? {})),
+  ];
+  return [...Object.keys(properties ?? {}), ...inner.flatMap(propertyKeysIn)];
+}
+
 function* claudeSchemas(request: ConverseRequest) {
   const specs = specsIn(request);
   if (specs.filter(({ strict }) => strict).length > 20)
@@ -68,6 +78,9 @@ function* claudeSchemas(request: ConverseRequest) {
     const at = `${PROVIDER}tools.${index}.custom`;
     if (Object.keys(inputSchema?.json ?? {}).some((keyword) => /^(one|all|any)Of$/.test(keyword))) {
       yield `${at}.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level`;
+    }
+    if (propertyKeysIn(inputSchema?.json).some((key) => !/^[a-zA-Z0-9_.-]{1,64}$/.test(key))) {
+      yield `${at}.input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'`;
     }
     const keyword =
       strict &&
@@ -83,8 +96,8 @@ function* novaTools({ toolConfig }: ConverseRequest) {
     const extra = (path: string, key: string) =>
       `Malformed input request: #/toolConfig/tools/${index}${path}: extraneous key [${key}] is not permitted, please reformat your input and try again.`;
     if (cachePoint) yield extra("", "cachePoint");
-    if ("definitions" in Object(toolSpec?.inputSchema?.json))
-      yield PROVIDER + extra("/toolSpec/inputSchema/json", "definitions");
+    const definitions = ["definitions", "$defs"].find((key) => key in Object(toolSpec?.inputSchema?.json));
+    if (definitions) yield PROVIDER + extra("/toolSpec/inputSchema/json", definitions);
   }
 }
 

@@ -1,11 +1,10 @@
 import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../messages/names.js";
-import { hasRoundedInteger, ROUNDED_INPUT } from "../messages/tool-input.js";
 import type { JsonSchema } from "../support/json-schema.js";
 import type { Tool } from "./define-tool.js";
 import { notRun } from "./results.js";
-import { sendableSchema } from "./sendable-schema.js";
+import { withObjectRoot } from "./schemas/object-root.js";
 import type { ToolCallContext, ToolRules } from "./types.js";
-import { listProblems, Validator } from "./validator.js";
+import { listProblems, Validator } from "./schemas/validator.js";
 
 /** A tool whose definition has been checked, and which runs only on validated input. */
 export class CheckedTool<Context = unknown> implements ToolRules {
@@ -16,7 +15,7 @@ export class CheckedTool<Context = unknown> implements ToolRules {
   private readonly validator: Validator;
 
   constructor(readonly definition: Tool<Context>) {
-    const { name, inputSchema, timeoutMs, sequential } = definition;
+    const { name, inputSchema, timeoutMs, sequential, applyDefaults } = definition;
     const tool = `Tool ${JSON.stringify(name)}`;
     if (typeof name !== "string" || !LEGAL_TOOL_NAME.test(name)) {
       throw new TypeError(`${tool} has an illegal name. Use 1 to 64 letters, digits, "_" or "-".`);
@@ -26,8 +25,8 @@ export class CheckedTool<Context = unknown> implements ToolRules {
     if (typeof definition.run !== "function") throw new TypeError(`${tool} has no run function.`);
     if (timeoutMs !== undefined && !(timeoutMs >= 1))
       throw new RangeError(`${tool} needs a timeoutMs from 1 up.`);
-    this.validator = new Validator(inputSchema, `${tool}: its inputSchema`);
-    const sendable = this.validator.blame(() => sendableSchema(this.validator.jsonSchema));
+    this.validator = new Validator(inputSchema, { label: `${tool}: its inputSchema`, applyDefaults });
+    const sendable = withObjectRoot(this.validator.shownSchema);
     if (!sendable) throw new TypeError(`${tool} needs an inputSchema whose root is { type: "object" }.`);
     this.sendableSchema = sendable;
     this.timeoutMs = timeoutMs;
@@ -39,7 +38,6 @@ export class CheckedTool<Context = unknown> implements ToolRules {
   }
 
   async validate(input: unknown): Promise<unknown> {
-    if (hasRoundedInteger(input)) throw notRun(ROUNDED_INPUT);
     const verdict = await this.validator.validate(input);
     if (verdict.problems) throw notRun(`its input is invalid. ${listProblems(verdict.problems)}`);
     return verdict.value;

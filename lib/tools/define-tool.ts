@@ -1,10 +1,11 @@
-import type { Schema, Validated } from "./schema-types.js";
+import type { Schema, Validated } from "./schemas/types.js";
 import type { ToolCallContext } from "./types.js";
 
 /** A tool's input, once it has passed the schema. */
-export type ToolInput<S> = unknown extends Validated<S> ? Record<string, unknown> : Validated<S>;
+export type ToolInput<S, WithDefaults extends boolean = true> =
+  unknown extends Validated<S, WithDefaults> ? Record<string, unknown> : Validated<S, WithDefaults>;
 
-export interface ToolDefinition<S, Input, Context> {
+export interface ToolDefinition<S, Input, Context, WithDefaults extends boolean = boolean> {
   /** 1 to 64 letters, digits, `_` or `-`. */
   name: string;
   /** What the model reads to decide when and how to call it. */
@@ -22,15 +23,15 @@ export interface ToolDefinition<S, Input, Context> {
   /** Asks the model to keep to the schema while it writes, where the model and the schema allow that. */
   strict?: boolean;
   /** `false` leaves a JSON Schema's defaults out of the input, for a service that applies its own. Default `true`. */
-  applyDefaults?: boolean;
+  applyDefaults?: WithDefaults;
 }
 
 /** A tool of any input, ready for `createToolbox`. */
 export type Tool<Context = unknown> = ToolDefinition<Schema, never, Context>;
 
 /** Declares a tool. The input type of `run` is inferred from `inputSchema`. */
-export function defineTool<const S extends Schema, Context = unknown>(
-  definition: ToolDefinition<S, NoInfer<ToolInput<S>>, Context>,
-): ToolDefinition<S, NoInfer<ToolInput<S>>, Context> {
+export function defineTool<const S extends Schema, Context = unknown, WithDefaults extends boolean = true>(
+  definition: ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>,
+): ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults> {
   return definition;
 }

@@ -1,22 +1,25 @@
-import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls, type ToolResultPart } from "../messages/blocks.js";
 import { documentNames, nameDocument } from "../messages/names.js";
-import { copyInput, hasRoundedInteger, ROUNDED_INPUT, UNUSABLE_INPUT } from "../messages/tool-input.js";
+import { copyInput, hasRoundedInteger, TOO_LONG, UNUSABLE_INPUT } from "../messages/tool-input.js";
 import { Scope, untilAborted } from "../support/abort.js";
 import { limitsOf } from "./limits.js";
+import { readReply } from "./reply.js";
 import { failureResult, notRun, outcomeUnknown, refusalOfReply, successResult } from "./results.js";
 import { schedule } from "./schedule.js";
-import type { Dispatcher, RunTool, RunToolsOptions, ToolCall } from "./types.js";
+import type { Dispatcher, Reply, RunTool, RunToolsOptions, ToolCall } from "./types.js";
 
 /**
- * Runs the client tool calls among a reply's parts, and resolves to one `toolResult` part for each, in call order.
+ * Runs the client tool calls of a reply, and resolves to one `toolResult` part for each, in call order.
  * A tool's failure, timeout or abort becomes its error result, and never rejects this.
  */
 export async function runTools<Context = unknown>(
-  parts: readonly ContentBlock[] | undefined,
+  reply: Reply,
   runTool: RunTool<Context>,
-  options: RunToolsOptions<Context> = {},
+  given: RunToolsOptions<Context> = {},
 ): Promise<ToolResultPart[]> {
+  const { parts, stopReason } = readReply(reply, given.stopReason);
+  const options = { ...given, stopReason };
   const { rules, around } = runTool as Dispatcher<Context>;
   const { concurrency, maxResultChars } = limitsOf(options);
   const calls = clientCalls(parts).map(toToolCall);
@@ -52,6 +55,8 @@ async function dispatch<Context>(
 ) {
   const { toolUseId, name } = call;
   const input = runnableInput(call, options);
+  // A declared tool judges its numbers by its schema.
+  if (!runTool.rules && hasRoundedInteger(input)) throw notRun(`its input has ${TOO_LONG}`);
   const timeoutMs = runTool.rules?.get(name)?.timeoutMs ?? limitsOf(options).timeoutMs;
   const scope = new Scope(options.signal);
   const { signal } = scope;
@@ -77,6 +82,5 @@ function runnableInput(call: ToolCall, { stopReason, signal }: RunToolsOptions):
   if (signal?.aborted) throw notRun("the run was cancelled first", signal.reason);
   const input = copyInput(call.input);
   if (!input) throw notRun(UNUSABLE_INPUT);
-  if (hasRoundedInteger(input)) throw notRun(ROUNDED_INPUT);
   return input;
 }

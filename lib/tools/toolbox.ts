@@ -1,11 +1,11 @@
-import type { ContentBlock, ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
+import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
 import { isBlank, type ToolResultPart } from "../messages/blocks.js";
 import { CheckedTool, runCheckedTool } from "./checked-tool.js";
 import type { Tool } from "./define-tool.js";
 import { limitsOf } from "./limits.js";
 import { runTools } from "./run-tools.js";
-import { STRICT_LIMITS, strictSchema } from "./strict-schema.js";
-import type { RunToolsOptions, ToolCallContext } from "./types.js";
+import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
+import type { Reply, RunToolsOptions, ToolCallContext } from "./types.js";
 
 /** Declared tools. Its functions work destructured. */
 export interface Toolbox<Context = unknown> {
@@ -18,10 +18,7 @@ export interface Toolbox<Context = unknown> {
     call?: Partial<ToolCallContext<Context>>,
   ) => Promise<unknown>;
   /** `runTools` over these tools. A call that needs approval gets an error result. */
-  readonly runTools: (
-    parts: readonly ContentBlock[] | undefined,
-    options?: RunToolsOptions<Context>,
-  ) => Promise<ToolResultPart[]>;
+  readonly runTools: (reply: Reply, options?: RunToolsOptions<Context>) => Promise<ToolResultPart[]>;
   /** Compiles every schema now, rather than at its first use, and rejects if one will not compile. */
   readonly compile: () => Promise<void>;
   readonly tools: ReadonlyMap<string, CheckedTool<Context>>;
@@ -63,7 +60,7 @@ export function createToolbox<Context>(
   return {
     toolConfig: toolConfigOf([...tools.values()]),
     runTool,
-    runTools: (parts, options = {}) => runTools(parts, runTool, withDefaults(defaults, options)),
+    runTools: (reply, options = {}) => runTools(reply, runTool, withDefaults(defaults, options)),
     async compile() {
       for (const tool of tools.values()) await tool.compile();
     },

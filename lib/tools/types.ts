@@ -1,4 +1,8 @@
+import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolResultPart } from "../messages/blocks.js";
+
+/** A whole `ConverseResponse`, which brings its stop reason along, or only its content blocks. */
+export type Reply = Pick<ConverseResponse, "output" | "stopReason"> | readonly ContentBlock[] | undefined;
 
 /** One call, as the model made it. */
 export interface ToolCall {
@@ -25,7 +29,7 @@ export type RunTool<Context = unknown> = (
 ) => unknown;
 
 export interface RunToolsOptions<Context = unknown> {
-  /** The reply's. If it was cut, blocked or malformed, each call gets an error result and none runs. */
+  /** For bare parts. Unless it says that the reply is whole, each call gets an error result and none runs. */
   stopReason?: string;
   /** Cancels running calls; calls not yet started do not start. */
   signal?: AbortSignal;

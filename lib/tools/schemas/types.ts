@@ -1,31 +1,25 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
 import type { FromSchema, JSONSchema } from "json-schema-to-ts";
 
-/** The part of the Standard Schema and Standard JSON Schema interfaces that is used here. zod 4 has both. */
+export interface Problem {
+  /** A JSON pointer, empty for the root. */
+  path: string;
+  message: string;
+}
+
+export type Verdict = { value: unknown; problems?: undefined } | { problems: Problem[] };
+
+/** A Standard Schema. To be shown to a model it must also give JSON Schema, as zod 4 does. */
 export interface StandardSchema<Output = unknown> {
-  readonly "~standard": {
-    readonly vendor: string;
-    readonly types?: { readonly output: Output } | undefined;
-    readonly validate: (value: unknown) => StandardResult | Promise<StandardResult>;
-    readonly jsonSchema?: {
-      readonly input: (options: { target: "draft-2020-12" }) => Record<string, unknown>;
-    };
+  readonly "~standard": StandardSchemaV1.Props<unknown, Output> & {
+    readonly jsonSchema?: Pick<StandardJSONSchemaV1.Converter, "input">;
   };
 }
 
-interface StandardResult {
-  readonly value?: unknown;
-  readonly issues?:
-    | readonly {
-        readonly message: string;
-        readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
-      }[]
-    | undefined;
-}
-
-/** JSON Schema (draft-07 or 2020-12), or a Standard Schema that can give JSON Schema. */
+/** JSON Schema of any common dialect, or a Standard Schema that can give JSON Schema. */
 export type Schema = StandardSchema | Exclude<JSONSchema, boolean> | { readonly [keyword: string]: unknown };
 
-/** Ajv applies no default inside `anyOf` or `oneOf`. This is `true` if the schema has one in its top levels. */
+/** No default is applied inside `anyOf` or `oneOf`. This is `true` if the schema has one in its top levels. */
 type HasIdleDefault<S, InChoice = false, Path extends unknown[] = []> = Path["length"] extends 10
   ? never
   : S extends readonly unknown[]
@@ -38,22 +32,28 @@ type HasIdleDefault<S, InChoice = false, Path extends unknown[] = []> = Path["le
         }[keyof S]
       : never;
 
-type FromJsonSchema<S extends JSONSchema> = FromSchema<
+type FromJsonSchema<S extends JSONSchema, WithDefaults> = FromSchema<
   S,
   {
-    keepDefaultedPropertiesOptional: true extends HasIdleDefault<S> ? true : false;
+    keepDefaultedPropertiesOptional: true extends HasIdleDefault<S>
+      ? true
+      : false extends WithDefaults
+        ? true
+        : false;
     // The inference knows only draft-07's tuples, and would take `items` to cover the whole list.
     deserialize: [{ pattern: { prefixItems: readonly unknown[] }; output: unknown[] }];
   }
 >;
 
 /** The type of a value that has passed the schema. A JSON Schema must be written inline, or `as const`. */
-export type Validated<S> =
+export type Validated<S, WithDefaults extends boolean = true> =
   S extends StandardSchema<infer Output>
     ? Output
-    : S extends JSONSchema & Literal
-      ? FromJsonSchema<S>
-      : unknown;
+    : S extends { static: infer FromTypeBox; params: unknown[] }
+      ? FromTypeBox
+      : S extends JSONSchema & Literal
+        ? FromJsonSchema<S, WithDefaults>
+        : unknown;
 
 /** A schema whose content the compiler knows. One that is merely typed as a schema has none of these for sure. */
 type Literal =

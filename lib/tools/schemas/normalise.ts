@@ -1,0 +1,52 @@
+import { UniqueNames } from "../../messages/names.js";
+import { copyJson } from "../../messages/tool-input.js";
+import { mapSubschemas, type JsonSchema } from "../../support/json-schema.js";
+import { isRecord, omit } from "../../support/values.js";
+import { asDraft2020 } from "./dialects.js";
+import { NAMING_KEYWORDS, referenceIn, References } from "./references.js";
+
+/**
+ * A schema of any dialect as plain 2020-12, which is all that the rest of this folder reads.
+ * It shares nothing with the original. Each `$ref` is `#` or `#/$defs/NAME`, unless it points nowhere.
+ */
+export function normalise(root: JsonSchema): JsonSchema {
+  const references = new References(root);
+  const names = definitionNames();
+  const definitions = new Map<unknown, string>();
+  const enclosing: JsonSchema[] = [];
+
+  function pointerTo(target: unknown, wantedName?: string): string {
+    if (target === root) return "#";
+    if (!definitions.has(target)) definitions.set(target, names.take(wantedName));
+    return `#/$defs/${definitions.get(target)}`;
+  }
+
+  function rewrite(given: JsonSchema): JsonSchema {
+    // A dereferenced OpenAPI document has objects that contain themselves.
+    if (enclosing.includes(given)) return { $ref: pointerTo(given) };
+
+    const own: JsonSchema = omit(given, ...NAMING_KEYWORDS);
+    const reference = referenceIn(given);
+    if (reference !== undefined) {
+      const target = references.targetOf(given);
+      own.$ref = target === undefined ? reference : pointerTo(target, reference.split(/[/#]/).at(-1));
+    }
+    enclosing.push(given);
+    const schema = mapSubschemas(asDraft2020(own), rewrite, copyJson);
+    enclosing.pop();
+    return schema;
+  }
+
+  const schema = rewrite(root);
+  const $defs: [string, unknown][] = [];
+  // Rewriting one definition may add others, which this loop then reaches.
+  for (const [target, name] of definitions) $defs.push([name, isRecord(target) ? rewrite(target) : target]);
+  return $defs.length > 0 ? { ...schema, $defs: Object.fromEntries($defs) } : schema;
+}
+
+function definitionNames(): UniqueNames {
+  return new UniqueNames(
+    (name) => name?.replace(/[^\w.-]/g, "_") || "type",
+    (name, number) => `${name}_${number}`,
+  );
+}

@@ -1,0 +1,87 @@
+import {
+  membersOf,
+  referenced,
+  requiredBy,
+  schemasIn,
+  typesOf,
+  withRemark,
+  type JsonSchema,
+} from "../../support/json-schema.js";
+import { omit } from "../../support/values.js";
+
+const COMBINATORS = ["$ref", "allOf", "anyOf", "oneOf"];
+
+/**
+ * A normalised schema with one plain object at its root, as every family wants it. It may allow more than the original.
+ * `undefined` if the root is no object.
+ */
+export function withObjectRoot(root: JsonSchema): JsonSchema | undefined {
+  const { isObject, isMap, properties, required } = pool(root, root, []);
+  if (!isObject) return undefined;
+  if (!COMBINATORS.some((keyword) => keyword in root)) return { ...root, type: "object" };
+
+  const { $defs, ...onlyRules } = omit(root, "$ref", "title", "description");
+  const target = Object.keys(onlyRules).length === 0 ? referenced(root, root) : undefined;
+  if (target) return withObjectRoot({ ...target, ...omit(root, "$ref"), $defs });
+
+  // Claude refuses a combinator at the root, so the properties are pooled and the rule is told in words.
+  const flat = {
+    ...omit(root, ...COMBINATORS, "unevaluatedProperties"),
+    type: "object",
+    properties: mergeProperties(properties),
+    required: [...new Set(required)],
+    ...(isMap && { additionalProperties: true }),
+  };
+  const choices = root.oneOf ?? root.anyOf;
+  return choices ? withRemark(flat, `Must match one of: ${JSON.stringify(choices)}`) : flat;
+}
+
+interface Pooled {
+  isObject: boolean;
+  /** Some part takes keys that it does not list, on purpose. */
+  isMap: boolean;
+  properties: [name: string, schema: unknown][];
+  required: string[];
+}
+
+function pool(schema: JsonSchema, root: JsonSchema, path: JsonSchema[]): Pooled {
+  if (path.includes(schema)) return { isObject: false, isMap: false, properties: [], required: [] };
+  const poolEach = (list: unknown[]) =>
+    schemasIn(list.flat()).map((part) => pool(part, root, [...path, schema]));
+  const musts = poolEach([referenced(schema, root), schema.allOf]);
+  const choices = poolEach([schema.oneOf, schema.anyOf]);
+  const parts = [...musts, ...choices];
+  const inEveryChoice = (name: string) => choices.every(({ required }) => required.includes(name));
+  const partsAreObjects =
+    musts.some((part) => part.isObject) || (choices.length > 0 && choices.every((part) => part.isObject));
+  const types = typesOf(schema);
+  return {
+    isObject:
+      types.length > 0 ? types.every((type) => type === "object") : "properties" in schema || partsAreObjects,
+    isMap:
+      Boolean(schema.additionalProperties || schema.patternProperties || schema.unevaluatedProperties) ||
+      parts.some((part) => part.isMap),
+    properties: [
+      ...Object.entries(membersOf(schema.properties)),
+      ...parts.flatMap((part) => part.properties),
+    ],
+    required: [
+      ...requiredBy(schema),
+      ...musts.flatMap((part) => part.required),
+      ...(choices[0]?.required.filter(inEveryChoice) ?? []),
+    ],
+  };
+}
+
+function mergeProperties(properties: Pooled["properties"]): Record<string, unknown> {
+  const formsByName = new Map<string, Map<string, unknown>>();
+  for (const [name, form] of properties) {
+    const forms = formsByName.get(name) ?? new Map<string, unknown>();
+    formsByName.set(name, forms.set(JSON.stringify(form), form));
+  }
+  const merged = [...formsByName].map(([name, forms]) => {
+    const anyOf = [...forms.values()];
+    return [name, anyOf.length === 1 ? anyOf[0] : { anyOf }] as const;
+  });
+  return Object.fromEntries(merged);
+}

@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from "node:util";
+import { describeError } from "../../messages/json-text.js";
+import { copyJson, hasRoundedInteger, mayBeRounded, TOO_LONG } from "../../messages/tool-input.js";
+import { typesOf, type JsonSchema } from "../../support/json-schema.js";
+import { isRecord } from "../../support/values.js";
+import type { CompiledSchema } from "./ajv.js";
+import { KeyAliases } from "./key-aliases.js";
+import { normalise } from "./normalise.js";
+import { checkStandard, isStandard, jsonSchemaOf } from "./standard.js";
+import { CheckTooSlow } from "./time-limit.js";
+import type { Problem, Schema, Verdict } from "./types.js";
+import { unquote } from "./unquote.js";
+import { mapBySchema } from "./walk.js";
+
+type Check = (value: unknown) => Verdict | Promise<Verdict>;
+
+const MAX_LISTED_PROBLEMS = 50;
+/** Toolboxes made for each request mostly share their schema objects, which may have been changed meanwhile. */
+const compiled = new WeakMap<object, { of: JsonSchema; schema: CompiledSchema }>();
+
+/** Either kind of schema behind one face. A JSON Schema is compiled, and Ajv loaded, only once it is needed. */
+export class Validator {
+  /** As 2020-12, with property names that every model takes. */
+  readonly shownSchema: JsonSchema;
+  readonly #jsonSchema: JsonSchema;
+  readonly #aliases: KeyAliases;
+  #check: Promise<Check> | undefined;
+
+  constructor(
+    private readonly schema: Schema,
+    /** `label` names the schema in errors. */
+    private readonly options: { label: string; applyDefaults?: boolean },
+  ) {
+    try {
+      this.#jsonSchema = normalise(toJsonSchema(schema));
+    } catch (cause) {
+      throw this.#unusable(cause);
+    }
+    this.#aliases = new KeyAliases(this.#jsonSchema);
+    this.shownSchema = this.#aliases.shown();
+  }
+
+  /** Rejects if the schema will not compile, which is the programmer's error. */
+  async compile(): Promise<void> {
+    await this.#compiled();
+  }
+
+  /** Leaves `written` as it is: the tool's own keys, conversions and defaults go into a copy. */
+  async validate(written: unknown): Promise<Verdict> {
+    const verdict = await this.#judge(written).catch((error: unknown): Verdict => {
+      if (error instanceof CheckTooSlow) return { problems: [{ path: "", message: error.message }] };
+      throw error;
+    });
+    if (!verdict.problems) return verdict;
+    const problems = verdict.problems.map(({ path, message }) => ({
+      path: this.#aliases.shownPath(path),
+      message,
+    }));
+    return { problems };
+  }
+
+  async #judge(written: unknown): Promise<Verdict> {
+    const check = await this.#compiled();
+    const problems: Problem[] = [];
+    const onClash = (path: string, key: string) =>
+      problems.push({ path, message: `stands for ${JSON.stringify(key)}, so give only one of the two` });
+    const value = this.#aliases.restored(copyJson(written), onClash);
+    problems.push(...roundedNumbersIn(value, this.#jsonSchema));
+    if (problems.length > 0) return { problems };
+
+    const verdict = await check(copyJson(value));
+    if (!verdict.problems) return verdict;
+    const unquoted = this.#aliases.restored(unquote(value, this.#jsonSchema), onClash);
+    if (problems.length > 0) return { problems };
+    return isDeepStrictEqual(unquoted, value) ? verdict : check(unquoted);
+  }
+
+  #compiled(): Promise<Check> {
+    this.#check ??= this.#compile().catch((cause: unknown) => Promise.reject(this.#unusable(cause)));
+    return this.#check;
+  }
+
+  async #compile(): Promise<Check> {
+    const { schema: given, options } = this;
+    if (isStandard(given)) return checkStandard(given, this.#jsonSchema);
+
+    const { CompiledSchema } = await import("./ajv.js");
+    let known = compiled.get(given);
+    if (!known || !isDeepStrictEqual(known.of, this.#jsonSchema)) {
+      known = { of: this.#jsonSchema, schema: new CompiledSchema(this.#jsonSchema) };
+      compiled.set(given, known);
+    }
+    const { schema } = known;
+    return (value) => schema.check(value, options.applyDefaults ?? true);
+  }
+
+  #unusable(cause: unknown): TypeError {
+    return new TypeError(`${this.options.label} is unusable: ${describeError(cause)}`, { cause });
+  }
+}
+
+export function listProblems(problems: Problem[]): string {
+  const lines = [...new Set(problems.map(({ path, message }) => `${path || "(root)"}: ${message}`))];
+  const unlisted = lines.splice(MAX_LISTED_PROBLEMS).length;
+  return lines.join("; ") + (unlisted > 0 ? `; and ${unlisted} more` : "");
+}
+
+function toJsonSchema(schema: Schema): JsonSchema {
+  if (isStandard(schema)) return jsonSchemaOf(schema);
+  if (isRecord(schema)) return schema;
+  throw new TypeError('it is no schema. For no input, write { type: "object" }.');
+}
+
+function roundedNumbersIn(value: unknown, root: JsonSchema): Problem[] {
+  if (!hasRoundedInteger(value)) return [];
+  const problems: Problem[] = [];
+  mapBySchema(value, root, (part, forms, path) => {
+    const isQuantity = forms.some((form) => typesOf(form).includes("number"));
+    if (mayBeRounded(part, { isQuantity })) problems.push({ path, message: `is ${TOO_LONG}` });
+    return part;
+  });
+  return problems;
+}

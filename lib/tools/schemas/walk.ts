@@ -1,0 +1,57 @@
+import { membersOf, referenced, schemasIn, type JsonSchema } from "../../support/json-schema.js";
+import { isRecord, mapValues } from "../../support/values.js";
+import { toRegExp } from "./patterns.js";
+
+/** The schemas, and all that hold for the same value: by `$ref`, by `allOf`, and whatever `alsoFollow` gives. */
+export function formsOf(
+  schemas: unknown[],
+  root: JsonSchema,
+  alsoFollow: (form: JsonSchema) => unknown[] = () => [],
+): JsonSchema[] {
+  const forms = new Set(schemasIn(schemas));
+  for (const form of forms) {
+    const related = [referenced(form, root), form.allOf, ...alsoFollow(form)].flat();
+    for (const other of schemasIn(related)) forms.add(other);
+  }
+  return [...forms];
+}
+
+export function itemSchema({ prefixItems, items, unevaluatedItems }: JsonSchema, index: number): unknown {
+  return (Array.isArray(prefixItems) ? prefixItems[index] : undefined) ?? items ?? unevaluatedItems;
+}
+
+export function memberSchemas(form: JsonSchema, key: string): unknown[] {
+  const properties = membersOf(form.properties);
+  const schemas = Object.entries(membersOf(form.patternProperties))
+    .filter(([pattern]) => toRegExp(pattern).test(key))
+    .map(([, schema]) => schema);
+  if (Object.hasOwn(properties, key)) schemas.push(properties[key]);
+  return schemas.length > 0 ? schemas : [form.additionalProperties];
+}
+
+/**
+ * A copy of a value that may not be valid yet, changed from the outside in.
+ * `change` gets each part with every form that the schema may want there.
+ */
+export function mapBySchema(
+  value: unknown,
+  root: JsonSchema,
+  change: (part: unknown, forms: JsonSchema[], path: string) => unknown,
+): unknown {
+  function visit(given: unknown, schemas: unknown[], path: string): unknown {
+    const forms = formsOf(schemas, root, alternativesOf);
+    const part = change(given, forms, path);
+    if (Array.isArray(part)) {
+      const schemasAt = (index: number) => forms.map((form) => itemSchema(form, index));
+      return part.map((item, index) => visit(item, schemasAt(index), `${path}/${index}`));
+    }
+    if (!isRecord(part)) return part;
+    const schemasAt = (key: string) => forms.flatMap((form) => memberSchemas(form, key));
+    return mapValues(part, (member, key) => visit(member, schemasAt(key), `${path}/${key}`));
+  }
+  return visit(value, [root], "");
+}
+
+function alternativesOf(form: JsonSchema): unknown[] {
+  return [form.anyOf, form.oneOf, form.then, form.else, Object.values(membersOf(form.dependentSchemas))];
+}
