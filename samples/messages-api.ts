@@ -11,7 +11,7 @@ runMessagesSample(async (client, model) => {
 
   for (let step = 0; step < 10; step++) {
     const reply = await client.messages.create({ model, max_tokens: 1024, tools, messages });
-    const results = await runTools(reply.content, { stopReason: reply.stop_reason });
+    const results = await runTools(reply);
     for (const block of reply.content) {
       if (block.type === "text") console.log(block.text);
       if (block.type === "tool_use") console.log(`> ${block.name} ${JSON.stringify(block.input)}`);

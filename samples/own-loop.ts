@@ -23,13 +23,13 @@ runSample(sums, async ({ client, modelId, question }) => {
   const messages: Message[] = [{ role: "user", content: [{ text: question }] }];
 
   for (let step = 0; step < 10; step++) {
-    const { output, stopReason } = await client.send(
+    const response = await client.send(
       new ConverseCommand({ ...request, messages: repairMessages(messages) }),
     );
-    const parts = output?.message?.content ?? [];
-    const results = await runTools(parts, runTool, { stopReason });
+    const results = await runTools(response, runTool);
+    const parts = response.output?.message?.content ?? [];
     if (results.length === 0) {
-      const ending = stopReason === "end_turn" ? "" : ` [${stopReason}]`;
+      const ending = response.stopReason === "end_turn" ? "" : ` [${response.stopReason}]`;
       return console.log(parts.map(({ text }) => text).join("") + ending);
     }
 

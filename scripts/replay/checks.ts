@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import type { ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import {
   ConversationError,
   createToolbox,
@@ -33,7 +34,11 @@ export async function checkAccepted(exchange: Exchange): Promise<void> {
     const result = await runOneStep(options, operation);
     const status = STATUSES[recorded.stopReason ?? ""] ?? (recorded.calls.length > 0 ? "max_steps" : "done");
     assert.equal(result.status, status);
-    assert.deepEqual(ran, status === "max_steps" ? recorded.calls : []);
+    const expected = status === "max_steps" ? recorded.calls : [];
+    assert.deepEqual(
+      ran,
+      expected.map((call) => withDefaults(call, exchange)),
+    );
     if ("text" in result) assert.equal(result.text, recorded.text);
     if ("partialText" in result) assert.equal(result.partialText, recorded.text);
     for (const [field, tokens] of Object.entries(result.usage)) {
@@ -77,26 +82,32 @@ function codeFor(status: number, message: string): string {
   return /too long|tokens exceeded|context limit/i.test(message) ? "context_overflow" : "invalid_request";
 }
 
-/** The recorded tools, with their real schemas. Each notes its call, as the model made it. */
+/** The recorded tools, with their real schemas. Each notes the input that it received. */
 function optionsFor({ modelId, request }: Exchange, ran: RecordedReply["calls"]): ConversationOptions {
-  const given = new Map<string, unknown>();
-  const specs = (request.toolConfig?.tools ?? []).flatMap(({ toolSpec }): ToolSpecification[] =>
-    toolSpec ? [toolSpec] : [],
-  );
-  const tools = specs.map(({ name = "", description, inputSchema, strict }) => ({
+  const tools = specsIn(request).map(({ name = "", description, inputSchema, strict }) => ({
     name,
     description,
     strict,
     inputSchema: inputSchema?.json as Schema,
-    run: (_: unknown, { toolUseId }: { toolUseId: string }) =>
-      ran.push({ name, input: given.get(toolUseId) }),
+    run: (input: unknown) => ran.push({ name, input }),
   }));
   return {
     ...request,
     modelId,
     toolbox: createToolbox(tools, { concurrency: 1 }),
-    onEvent: (event) => event.type === "tool_call" && given.set(event.toolUseId, event.input),
   };
+}
+
+function specsIn({ toolConfig }: Exchange["request"]): ToolSpecification[] {
+  return (toolConfig?.tools ?? []).flatMap(({ toolSpec }) => toolSpec ?? []);
+}
+
+/** The call as its tool should receive it, by a stock Ajv. Defaults that break their own schema are not wanted. */
+function withDefaults(call: RecordedReply["calls"][number], { request }: Exchange) {
+  const schema = specsIn(request).find(({ name }) => name === call.name)?.inputSchema?.json as object;
+  const input = structuredClone(call.input);
+  const ajv = new Ajv2020({ useDefaults: true, strict: false, validateSchema: false, logger: false });
+  return ajv.validate(schema, input) ? { ...call, input } : call;
 }
 
 async function runOneStep(
