@@ -1,6 +1,6 @@
 // The read-only tools of an MCP server, which may see this project's docs folder and nothing else.
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createToolbox, runConversation } from "converse-tools";
 import { mcpTools } from "converse-tools/mcp";
 import { runSample } from "./support/model.js";
@@ -17,7 +17,6 @@ runSample(files, async ({ client, modelId, question }) => {
   try {
     const tools = await mcpTools(mcp, {
       filter: (tool) => tool.annotations?.readOnlyHint === true,
-      onSkip: (name, error) => console.warn(`Skipped ${name}:`, error),
     });
     console.log(question);
     const result = await runConversation({

@@ -9,7 +9,11 @@ import { mcpTools } from "converse-tools/mcp";
 import { afterTest, call, gate, never, play, resultsIn, said } from "../support/helpers.js";
 import { connectMcp, startMcpServer } from "../support/mcp.js";
 
-const listed = (name, inputSchema = { type: "object" }) => ({ name, inputSchema });
+const listed = (name, inputSchema = { type: "object" }) => ({
+  name,
+  inputSchema,
+  annotations: { readOnlyHint: true },
+});
 
 /** A server that lists two tools a page. */
 async function serve(tools, onCall = ({ params }) => ({ content: [{ type: "text", text: params.name }] })) {
@@ -28,7 +32,8 @@ async function serve(tools, onCall = ({ params }) => ({ content: [{ type: "text"
 }
 
 test("server-everything: every tool is usable, and text, images, resources and structured content arrive", async () => {
-  const [client, onSkip] = [await startMcpServer("everything"), jest.fn()];
+  const client = await startMcpServer("everything");
+  const onSkip = jest.fn();
   const tools = await mcpTools(client, { onSkip });
   expect([tools.length, onSkip.mock.calls]).toEqual([(await client.listTools()).tools.length, []]);
   const turn = [
@@ -132,4 +137,31 @@ test("if the connection closes during a call, its outcome is unknown", async () 
   const client = await serve([listed("t")], () => (void client.close(), never()));
   const [{ toolResult }] = await createToolbox(await mcpTools(client)).runTools([call("a", "t")]);
   expect(said(toolResult)).toMatch(/outcome is unknown/);
+});
+
+test.each([
+  [undefined, true],
+  [{}, true],
+  [{ readOnlyHint: false }, true],
+  [{ destructiveHint: true }, true],
+  [{ destructiveHint: false }, false],
+  [{ readOnlyHint: true }, false],
+  [{ readOnlyHint: true, destructiveHint: true }, false],
+])("G3: with the annotations %j, needsApproval is %j", async (annotations, expected) => {
+  const [tool] = await mcpTools(await serve([{ ...listed("t"), annotations }]));
+  expect(tool.needsApproval).toBe(expected);
+});
+
+test("without onSkip, a skipped tool gives a process warning with its name and the cause", async () => {
+  const emitWarning = jest.spyOn(process, "emitWarning").mockImplementation(() => {});
+  afterTest(() => emitWarning.mockRestore());
+  await mcpTools(await serve([listed("twin"), listed("twin")]));
+  expect(emitWarning.mock.calls).toEqual([
+    [expect.stringMatching(/"twin" is left out: .*twice/), { code: "CONVERSE_TOOLS_MCP_TOOL_SKIPPED" }],
+  ]);
+});
+
+test("an aborted listing rejects with the signal's reason", async () => {
+  const reason = new Error("Stop.");
+  await expect(mcpTools(await serve([]), { signal: AbortSignal.abort(reason) })).rejects.toBe(reason);
 });

@@ -16,7 +16,7 @@ test("MCP and zod tools, streaming, caching, tracing, trimming and a typed resul
   });
   const toolbox = createToolbox([
     readPage,
-    ...(await mcpTools(await startMcpServer("everything"), { prefix: "mcp." })),
+    ...(await mcpTools(await startMcpServer("everything"), { prefix: "mcp.", needsApproval: false })),
   ]);
   const sum = [...toolbox.tools.keys()].find((name) => name.includes("get-sum"));
 

@@ -1,0 +1,42 @@
+import { describeError } from "../../messages/json-text.js";
+import { outcomeUnknown } from "../../tools/results.js";
+import type { ToolContent } from "../../tools/tool-content.js";
+import { ANY_RESULT, runExchange } from "./exchange.js";
+import { explainUnanswered } from "./failures.js";
+import { readResult } from "./read-result.js";
+import type { McpClient, McpTool } from "./types.js";
+
+/** The toolbox's timeout governs a call, not the client's one minute. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+export async function callTool(
+  client: McpClient,
+  tool: McpTool,
+  input: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<ToolContent> {
+  const outcome = await runExchange(client, "tools/call", signal, (signal) =>
+    send(client, tool, input, signal),
+  );
+  switch (outcome.kind) {
+    case "result":
+      return readResult(outcome.result);
+    case "error":
+      throw outcome.error;
+    case "unfinished":
+      throw outcomeUnknown(`could not finish (${describeError(outcome.error)})`, outcome.error);
+    case "unanswered":
+      throw explainUnanswered(outcome.error);
+  }
+}
+
+function send(client: McpClient, tool: McpTool, input: Record<string, unknown>, signal: AbortSignal) {
+  const { name, inputSchema } = tool;
+  const params = { name, arguments: input };
+  const options = { signal, timeout: NO_TIMEOUT_MS };
+  if ("getProtocolEra" in client) {
+    // Only `callTool` mirrors `x-mcp-header` properties. It gets no `outputSchema`, since a fault in that would stop the call.
+    return client.callTool(params, { ...options, toolDefinition: { name, inputSchema } });
+  }
+  return client.request({ method: "tools/call", params }, ANY_RESULT, options);
+}
