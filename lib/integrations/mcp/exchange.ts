@@ -3,7 +3,7 @@
 // each request is also followed on the client's transport, where all other traffic passes untouched.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { reportStreamEnds } from "./stream-end.js";
-import type { JsonRpcMessage, McpClient, Transport } from "./types.js";
+import { transportOf, type JsonRpcMessage, type McpClient, type Transport } from "./types.js";
 
 export type Outcome =
   | { kind: "result"; result: unknown }
@@ -34,12 +34,13 @@ const awaitedByTransport = new WeakMap<Transport, Map<string, Exchange>>();
 
 /** Calls `request`, which asks the client for `method` under the signal that it is given, and tells how that ended. */
 export async function runExchange(
-  { transport }: McpClient,
+  client: McpClient,
   method: string,
   signal: AbortSignal | undefined,
   request: (signal: AbortSignal) => Promise<unknown>,
 ): Promise<Outcome> {
   signal?.throwIfAborted();
+  const transport = transportOf(client);
   const awaited = transport && (awaitedByTransport.get(transport) ?? watch(transport));
   const exchange: Exchange = { transport, method, controller: new AbortController() };
   const cancel = () => exchange.controller.abort(signal?.reason);

@@ -1,5 +1,5 @@
 import { isRecord } from "../../support/values.js";
-import type { McpClient } from "./types.js";
+import { transportOf, type McpClient } from "./types.js";
 
 const KEYWORD = "x-mcp-header";
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -15,7 +15,7 @@ interface Declaration {
 /** Input is mirrored into headers over HTTP, from the protocol of 2026-07-28 on. */
 export function mirrorsHeaders(client: McpClient): boolean {
   const isModern = "getProtocolEra" in client && client.getProtocolEra() === "modern";
-  return isModern && client.transport?.hasPerRequestStream === true;
+  return isModern && transportOf(client)?.hasPerRequestStream === true;
 }
 
 /** The specification has clients leave out a tool that breaks these rules. Its calls would go without their headers. */

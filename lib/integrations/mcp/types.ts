@@ -27,9 +27,10 @@ export interface McpTool {
 export type McpClient = ClientV1 | ClientV2;
 
 interface ClientV1 {
-  readonly transport: Transport | undefined;
+  /** Not `Transport`, which neither SDK's would fit under `exactOptionalPropertyTypes`. */
+  readonly transport: object | undefined;
   request(
-    request: { method: string; params?: object },
+    request: { method: string; params?: object | undefined },
     resultSchema: unknown,
     options?: RequestOptions,
   ): Promise<unknown>;
@@ -46,6 +47,10 @@ interface ClientV2 extends ClientV1 {
 interface RequestOptions {
   signal?: AbortSignal;
   timeout?: number;
+}
+
+export function transportOf(client: McpClient): Transport | undefined {
+  return client.transport as Transport | undefined;
 }
 
 export interface Transport {
