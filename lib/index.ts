@@ -23,5 +23,13 @@ export type { ModelFamily } from "./bedrock/families.js";
 export { repairMessages, type Repair } from "./messages/repair.js";
 export { parseMessages, stringifyMessages } from "./messages/stored-form.js";
 export { ConversationError, type ConversationErrorCode } from "./messages/conversation-error.js";
+export {
+  notRun,
+  outcomeOf,
+  outcomeUnknown,
+  resultLost,
+  ToolFailure,
+  type ToolOutcome,
+} from "./messages/tool-failure.js";
 export type { ToolResultPart } from "./messages/blocks.js";
 export type { Usage } from "./messages/usage.js";

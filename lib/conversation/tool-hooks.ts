@@ -3,7 +3,7 @@ import { describeError } from "../messages/json-text.js";
 import { readContent } from "../messages/read-messages.js";
 import { untilAborted } from "../support/abort.js";
 import { deepCopy } from "../support/values.js";
-import { failureResult, notRun, outcomeUnknown, resultLost } from "../tools/results.js";
+import { failureResult, fitResult, notRun, outcomeUnknown, resultLost } from "../tools/results.js";
 import type { ToolCall } from "../tools/types.js";
 import { HOOK_GRACE_MS, wrap, type Middleware, type StepToolCall } from "./middleware.js";
 import type { Run } from "./run.js";
@@ -29,7 +29,8 @@ export function throughToolHooks(
           HOOK_GRACE_MS,
         )) as ToolResultPart;
         const content = readContent(toolResult.content, "A middleware's result") as never;
-        return { toolResult: { toolUseId: call.toolUseId, content, status: toolResult.status ?? "success" } };
+        const status = toolResult.status ?? "success";
+        return fitResult({ toolResult: { toolUseId: call.toolUseId, content, status } }, run.toolOptions);
       } catch (error) {
         return failureResult(explain(error), call, run.toolOptions);
       }

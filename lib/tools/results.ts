@@ -1,29 +1,24 @@
 import type { ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { errorResult, isBlank, mediaKind, type ToolResultPart } from "../messages/blocks.js";
-import { describeError, toJsonText } from "../messages/json-text.js";
-import { usableMedia, withOwnBytes } from "../messages/media.js";
+import { errorResult, isBlank, type ToolResultPart } from "../messages/blocks.js";
+import { DataWriter } from "../messages/data-writer.js";
+import { describeErrorSafely } from "../messages/describe-error.js";
+import { fitBlocks } from "../messages/fit-blocks.js";
 import { interruptionOf } from "../messages/stop-reasons.js";
+import { notRun, outcomeNoticeOf, resultLost } from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
-import { maskSecrets } from "../support/secrets.js";
+import { cutText } from "../support/cut-text.js";
+import { maskAndCut } from "../support/secrets.js";
 import { notify } from "../support/values.js";
 import { limitsOf } from "./limits.js";
 import { ToolContent } from "./tool-content.js";
 import type { RunToolsOptions, ToolCall } from "./types.js";
 
-/** As `JSON.stringify` writes half a surrogate pair, which some models refuse once it is parsed. */
-const HALF_CHARACTER = /\\ud[89a-f]/;
+export { notRun, outcomeUnknown, resultLost } from "../messages/tool-failure.js";
+export { cutText } from "../support/cut-text.js";
 
-export function notRun(why: string, cause?: unknown): Error {
-  return new Error(`The tool did not run: ${why}.`, { cause });
-}
-
-export function outcomeUnknown(what: string, cause?: unknown): Error {
-  return new Error(`The tool ${what}. Its outcome is unknown: it may have taken effect.`, { cause });
-}
-
-export function resultLost(cause: unknown): Error {
-  return new Error(`The tool did run, but its result could not be read: ${describeError(cause)}`, { cause });
-}
+const ERROR_PREFIX = "Error: ";
+/** However low the limit, an error result has room to state its outcome. */
+const MIN_ERROR_CHARS = 100;
 
 /** Why no call of a reply may run, if so. */
 export function refusalOfReply(stopReason: string | undefined): Error | undefined {
@@ -31,21 +26,52 @@ export function refusalOfReply(stopReason: string | undefined): Error | undefine
   return interruption && notRun(`the reply that called it was ${interruption} (${stopReason})`);
 }
 
+/** Throws `resultLost` for output that is not all data, or that cannot be read. */
 export function successResult(output: unknown, { toolUseId }: ToolCall, maxChars: number): ToolResultPart {
   try {
-    const blocks = output instanceof ToolContent ? output.blocks : [{ text: toJsonText(output) }];
-    return { toolResult: { toolUseId, content: fitBlocks(blocks, maxChars), status: "success" } };
+    return { toolResult: { toolUseId, content: contentOf(output, maxChars), status: "success" } };
   } catch (error) {
     throw resultLost(error);
   }
+}
+
+function contentOf(output: unknown, maxChars: number): ToolResultContentBlock[] {
+  if (output instanceof ToolContent) return fitBlocks(output.blocks, maxChars);
+  return [{ text: cutText(new DataWriter(maxChars).write(output, "result"), maxChars) }];
+}
+
+/**
+ * A copy of a result from elsewhere, such as a hook, under the rules for a tool's own. A result that has been fitted
+ * stays as it is. It throws if the content is not all data; only the caller knows whether the tool has run.
+ */
+export function fitResult({ toolResult }: ToolResultPart, options: RunToolsOptions): ToolResultPart {
+  const maxChars = toolResult.status === "error" ? maxErrorChars(options) : limitsOf(options).maxResultChars;
+  return { toolResult: { ...toolResult, content: fitBlocks(toolResult.content, maxChars) } };
 }
 
 export function failureResult(error: unknown, call: ToolCall, options: RunToolsOptions): ToolResultPart {
   // Observers get an input of their own, since the call's may be the history's.
   const shown = { ...call, input: copyInput(call.input) ?? {} };
   notify(options.onToolError, error, shown);
-  const text = maskSecrets(customText(error, shown, options) ?? `Error: ${describeError(error)}`);
-  return errorResult(call.toolUseId, cutText(text, limitsOf(options).maxResultChars));
+  const custom = customText(error, shown, options);
+  return errorResult(call.toolUseId, failureText(error, custom, maxErrorChars(options)));
+}
+
+function maxErrorChars(options: RunToolsOptions): number {
+  return Math.max(limitsOf(options).maxResultChars, MIN_ERROR_CHARS);
+}
+
+/** Neither a custom text nor a cut can take the outcome away. */
+function failureText(error: unknown, custom: string | undefined, maxChars: number): string {
+  const textWithin = (room: number) =>
+    custom === undefined
+      ? ERROR_PREFIX + describeErrorSafely(error, room - ERROR_PREFIX.length)
+      : maskAndCut(custom, room);
+  const text = textWithin(maxChars);
+  const notice = outcomeNoticeOf(error);
+  if (!notice || text.includes(notice.gist)) return text;
+  const ending = `\n${notice.sentence}`;
+  return textWithin(maxChars - ending.length) + ending;
 }
 
 function customText(error: unknown, call: ToolCall, { formatError }: RunToolsOptions): string | undefined {
@@ -55,39 +81,6 @@ function customText(error: unknown, call: ToolCall, { formatError }: RunToolsOpt
     return typeof text === "string" && !isBlank(text) ? text : undefined;
   } catch {
     // The formatter may have been there to hide the error's own text.
-    return "Error: The tool failed.";
+    return `${ERROR_PREFIX}The tool failed.`;
   }
-}
-
-/** Copies of the blocks, so that the tool cannot change a recorded result, with all their text inside one limit. */
-function fitBlocks(blocks: readonly ToolResultContentBlock[], maxChars: number): ToolResultContentBlock[] {
-  let charsLeft = maxChars;
-  const members = blocks.flatMap((block) =>
-    Object.entries(block).filter(([, member]) => member !== undefined),
-  );
-  const fitted = members.flatMap(([kind, member]): ToolResultContentBlock[] => {
-    const block = { [kind]: member as unknown } as unknown as ToolResultContentBlock;
-    if (mediaKind(block)) return [usableMedia(withOwnBytes(block))];
-    const text = block.text ?? toJsonText(kind === "json" ? member : block);
-    if (isBlank(text)) return [];
-    const room = Math.max(charsLeft, 0);
-    charsLeft -= text.length;
-    // Bedrock takes only an object as `json`, and the SDK writes dates, maps and URLs in it wrongly.
-    const staysJson = charsLeft >= 0 && text.startsWith("{") && !HALF_CHARACTER.test(text);
-    if (staysJson && kind === "json") return [{ json: JSON.parse(text) as never }];
-    if (staysJson && kind === "searchResult") return [JSON.parse(text) as ToolResultContentBlock];
-    return room > 0 ? [{ text: cutText(text, room) }] : [];
-  });
-  const hasDroppedBlocks = charsLeft < 0 && members.length > 1;
-  if (hasDroppedBlocks)
-    fitted.push({ text: `[The result was cut. In all it has ${maxChars - charsLeft} characters.]` });
-  return fitted.length > 0 ? fitted : [{ text: "(no output)" }];
-}
-
-export function cutText(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text.toWellFormed();
-  const notice = `\n[Truncated: the full text has ${text.length} characters.]`;
-  const kept = maxChars > 2 * notice.length ? maxChars - notice.length : maxChars;
-  // The round trip also frees the long text, which a slice would keep alive.
-  return Buffer.from(text.slice(0, kept).replace(/[\ud800-\udbff]$/, "") + notice).toString();
 }

@@ -1,0 +1,62 @@
+import { describeError } from "./describe-error.js";
+
+/** What became of a call that gave no result: it ran and failed, it never started, or it may have taken effect. */
+export type ToolOutcome = "failed" | "not_run" | "unknown";
+
+/**
+ * A failure that knows its outcome. The model is told the outcome whatever `formatError` makes of the message.
+ * Throw one from a tool, for example `new ToolFailure("unknown", "The payment service did not answer.")`.
+ */
+export class ToolFailure extends Error {
+  override readonly name = "ToolFailure";
+  readonly outcome: ToolOutcome;
+
+  constructor(outcome: ToolOutcome, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.outcome = outcome;
+  }
+}
+
+/** The tool ran to its end, so it may well have taken effect, but nobody learns with what result. */
+class LostResult extends ToolFailure {}
+
+/** The outcome of anything that a call can fail with. An ordinary error is `"failed"`. */
+export function outcomeOf(error: unknown): ToolOutcome {
+  return error instanceof ToolFailure ? error.outcome : "failed";
+}
+
+/** A call that never started. `why` completes "The tool did not run: ". */
+export function notRun(why: string, cause?: unknown): ToolFailure {
+  return new ToolFailure("not_run", `The tool did not run: ${why}.`, { cause });
+}
+
+/** A call that may have taken effect. `what` completes "The tool ", as "lost its connection" does. */
+export function outcomeUnknown(what: string, cause?: unknown): ToolFailure {
+  return new ToolFailure("unknown", `The tool ${what}. ${MAY_HAVE_RUN.sentence}`, { cause });
+}
+
+/** A call that ran, but whose result cannot be sent because of `cause`. Its outcome is `"unknown"`. */
+export function resultLost(cause: unknown): ToolFailure {
+  return new LostResult("unknown", `${DID_RUN.gist}: ${describeError(cause)}`, { cause });
+}
+
+/** What the model has to read about a failure. A text that holds the `gist` already says it. */
+interface OutcomeNotice {
+  sentence: string;
+  gist: string;
+}
+
+const DID_NOT_RUN = { sentence: "The tool did not run.", gist: "The tool did not run" };
+const MAY_HAVE_RUN = {
+  sentence: "Its outcome is unknown: it may have taken effect.",
+  gist: "it may have taken effect",
+};
+const DID_RUN = {
+  sentence: "The tool did run, but its result was not sent.",
+  gist: "The tool did run, but its result was not sent",
+};
+
+export function outcomeNoticeOf(error: unknown): OutcomeNotice | undefined {
+  if (error instanceof LostResult) return DID_RUN;
+  return { failed: undefined, not_run: DID_NOT_RUN, unknown: MAY_HAVE_RUN }[outcomeOf(error)];
+}
