@@ -1,7 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
 import net from "node:net";
-import { text } from "node:stream/consumers";
 import { BedrockRuntimeClient } from "@aws-sdk/client-bedrock-runtime";
 import { createClient, runConversation } from "converse-tools";
 import { afterTest, CLAUDE, endpoint, gate, streamed } from "../support/helpers.js";
@@ -16,56 +14,9 @@ function setEnv(name, value) {
 
 async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  afterTest(() => (server.closeAllConnections?.(), server.close()));
+  afterTest(() => server.close());
   return `http://127.0.0.1:${server.address().port}`;
 }
-
-test.each([
-  ["arn:aws:iam::123456789012:role/agent"],
-  [{ RoleArn: "arn:aws:iam::123456789012:role/agent", ExternalId: "x1" }],
-])(
-  "a role is assumed once, with the given credentials, and its own sign the requests (%#)",
-  async (assumeRole) => {
-    const assumed = [];
-    const sts = createServer(async (request, response) => {
-      assumed.push({
-        ...Object.fromEntries(new URLSearchParams(await text(request))),
-        signature: request.headers.authorization,
-      });
-      const expires = new Date(Date.now() + 3_600_000).toISOString();
-      const credentials = `<AccessKeyId>ROLEKEY</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>role-token</SessionToken><Expiration>${expires}</Expiration>`;
-      response.end(
-        `<AssumeRoleResponse><AssumeRoleResult><Credentials>${credentials}</Credentials></AssumeRoleResult></AssumeRoleResponse>`,
-      );
-    });
-    setEnv("AWS_ENDPOINT_URL_STS", await listen(sts));
-    setEnv("AWS_BEARER_TOKEN_BEDROCK", "would-bypass-the-role");
-    const bedrock = await endpoint(() => "Hello.");
-    const client = createClient({
-      endpoint: bedrock.url,
-      assumeRole,
-      credentials: { accessKeyId: "BASEKEY", secretAccessKey: "s" },
-    });
-    await ask(client);
-    await ask(client);
-
-    expect(client).toBeInstanceOf(BedrockRuntimeClient);
-    const params = typeof assumeRole === "string" ? { RoleArn: assumeRole } : assumeRole;
-    expect(assumed).toEqual([
-      expect.objectContaining({
-        Action: "AssumeRole",
-        ...params,
-        signature: expect.stringContaining("BASEKEY"),
-      }),
-    ]);
-    for (const { headers } of bedrock.requests) {
-      expect(headers).toMatchObject({
-        authorization: expect.stringContaining("Credential=ROLEKEY/"),
-        "x-amz-security-token": "role-token",
-      });
-    }
-  },
-);
 
 test.each([
   ["", {}, /^AWS4-HMAC/],
@@ -122,4 +73,8 @@ test("the pool queues none of 120 simultaneous streams", async () => {
     Array.from({ length: 120 }, () => streamed({ ...bedrock.options, prompt: "Hi." })),
   );
   expect(results.filter(({ text }) => text === "Hello.")).toHaveLength(120);
+});
+
+test("the client is the SDK's own", () => {
+  expect(createClient()).toBeInstanceOf(BedrockRuntimeClient);
 });

@@ -1,9 +1,6 @@
 import { BedrockRuntimeClient, type BedrockRuntimeClientConfig } from "@aws-sdk/client-bedrock-runtime";
-import type { fromTemporaryCredentials } from "@aws-sdk/credential-providers";
+import { roleCredentials, type AssumeRoleParams } from "./assume-role.js";
 import { PooledHandler } from "./connection-pool.js";
-
-type AssumeRoleParams = Parameters<typeof fromTemporaryCredentials>[0]["params"];
-type CredentialProvider = ReturnType<typeof fromTemporaryCredentials>;
 
 export interface ClientConfig extends BedrockRuntimeClientConfig {
   /** A role's ARN, or STS's `AssumeRole` parameters. It is assumed with `credentials`, or the default chain. */
@@ -18,41 +15,29 @@ export function createClient({
   maxIdleMs = 60_000,
   ...config
 }: ClientConfig = {}): BedrockRuntimeClient {
-  const { requestHandler = {} } = config;
-  const credentials = assumeRole ? roleCredentials(assumeRole, config) : config.credentials;
+  const { requestHandler: given = {} } = config;
+  const requestHandler = "handle" in given ? given : new PooledHandler(maxIdleMs, given);
+  const credentials = assumeRole
+    ? roleCredentials(assumeRole, { ...config, requestHandler })
+    : config.credentials;
   return new BedrockRuntimeClient({
     authSchemePreference: authPreference({ ...config, credentials }),
     ...config,
     credentials,
-    requestHandler:
-      "handle" in requestHandler ? requestHandler : new PooledHandler(maxIdleMs, requestHandler),
+    requestHandler,
   });
 }
 
 let shared: BedrockRuntimeClient | undefined;
 
 export function sharedClient(): BedrockRuntimeClient {
-  return (shared ??= createClient());
+  shared ??= createClient();
+  return shared;
 }
 
 /** Left alone, the SDK lets `AWS_BEARER_TOKEN_BEDROCK`, even an empty one, win over what the caller passed. */
 function authPreference({ token, credentials }: BedrockRuntimeClientConfig): string[] | undefined {
   if (token) return ["httpBearerAuth"];
-  return credentials || process.env.AWS_BEARER_TOKEN_BEDROCK?.trim() === "" ? ["sigv4"] : undefined;
-}
-
-function roleCredentials(
-  role: string | AssumeRoleParams,
-  config: BedrockRuntimeClientConfig,
-): CredentialProvider {
-  const params = {
-    RoleSessionName: "converse-tools",
-    ...(typeof role === "string" ? { RoleArn: role } : role),
-  };
-  let provider: CredentialProvider | undefined;
-  return async (identityProperties) => {
-    const { fromTemporaryCredentials } = await import("./assume-role.js");
-    provider ??= fromTemporaryCredentials({ params, masterCredentials: config.credentials });
-    return provider(identityProperties);
-  };
+  const isTokenEmpty = process.env.AWS_BEARER_TOKEN_BEDROCK?.trim() === "";
+  return credentials || isTokenEmpty ? ["sigv4"] : undefined;
 }

@@ -28,21 +28,20 @@ export class PooledHandler extends NodeHttpHandler {
   }
 
   override handle(...request: Parameters<NodeHttpHandler["handle"]>) {
-    const now = Date.now();
-    for (const { freeSockets } of this.#agents) {
-      for (const sockets of Object.values(freeSockets)) {
-        // The pool is oldest first. A socket leaves it now, not at `close`, or it would get this very request.
-        for (
-          let oldest = sockets?.[0];
-          oldest && now - (idleSince.get(oldest) ?? now) > this.#maxIdleMs;
-          oldest = sockets?.[0]
-        ) {
-          oldest.destroy().emit("agentRemove");
-          idleSince.delete(oldest);
-        }
-      }
-    }
+    for (const agent of this.#agents) closeIdleSockets(agent, this.#maxIdleMs);
     return super.handle(...request);
+  }
+}
+
+function closeIdleSockets(agent: http.Agent, maxIdleMs: number): void {
+  const now = Date.now();
+  for (const pool of Object.values(agent.freeSockets)) {
+    const stale = pool?.filter((socket) => now - (idleSince.get(socket) ?? now) > maxIdleMs) ?? [];
+    for (const socket of stale) {
+      socket.destroy();
+      // It must leave the pool now, not at `close`, or it would get this very request.
+      socket.emit("agentRemove");
+    }
   }
 }
 

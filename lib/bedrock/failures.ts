@@ -6,6 +6,10 @@ export class MalformedReply extends Error {}
 export class OversizedReply extends Error {}
 /** The reason with which a run's signal aborts at its deadline. */
 export class DeadlineReached extends Error {}
+export class OutdatedSdk extends Error {}
+
+/** The first release with `outputConfig` and strict tools, and the start of our peer range. */
+export const OLDEST_SDK = "3.983.0";
 
 export interface Failure {
   code: ConversationErrorCode;
@@ -32,43 +36,55 @@ export interface SdkError {
 const OVERFLOW =
   /input is too long|prompt is too long|input tokens exceeded|too many (input tokens|total text bytes)|exceeds? (the )?(model.s )?(maximum )?context|context (length|window|limit)|maximum (context|prompt) length|input tokens exceeds? |length limit exceeded|request (entity |body )?(is )?too large/i;
 
-const REFUSALS: [wording: RegExp, code: ConversationErrorCode, advice: string][] = [
-  [
-    /expired/i,
-    "access_denied",
-    "The credentials have expired: refresh them, for example with `aws sso login`.",
-  ],
-  [
-    /UnrecognizedClient|InvalidSignature|InvalidClientToken|token.* invalid|api key/i,
-    "access_denied",
-    "Check the credentials and the clock, and that AWS_BEARER_TOKEN_BEDROCK is not set by mistake.",
-  ],
-  [
-    /sts:AssumeRole/,
-    "access_denied",
-    "Allow the IAM action sts:AssumeRole, and check the role's trust policy.",
-  ],
-  [
-    /inference profile/i,
-    "invalid_request",
-    "Use an inference profile as modelId: put `us.`, `eu.` or `global.` before the model's id.",
-  ],
-  [/end of its life|legacy/i, "invalid_request", "The model is retired: set modelId to a current one."],
-  [
-    /model identifier|HTTP label: modelId/i,
-    "invalid_request",
-    "Check modelId, and that the client's region offers the model.",
-  ],
-  [/use case details/i, "invalid_request", "Request model access in the Bedrock console."],
-  [
-    /region (is missing|not accepted)/i,
-    "invalid_request",
-    "Set AWS_REGION, or pass client: createClient({ region }).",
-  ],
+const CHECK_CREDENTIALS =
+  "Check the credentials and the clock, and that AWS_BEARER_TOKEN_BEDROCK is not set by mistake.";
+
+const REFUSALS: { wording: RegExp; code: ConversationErrorCode; advice: string }[] = [
+  {
+    wording: /expired/i,
+    code: "access_denied",
+    advice: "The credentials have expired: refresh them, for example with `aws sso login`.",
+  },
+  {
+    wording: /UnrecognizedClient|InvalidSignature|InvalidClientToken|token.* invalid|api key/i,
+    code: "access_denied",
+    advice: CHECK_CREDENTIALS,
+  },
+  {
+    wording: /sts:AssumeRole/,
+    code: "access_denied",
+    advice: "Allow the IAM action sts:AssumeRole, and check the role's trust policy.",
+  },
+  {
+    wording: /inference profile/i,
+    code: "invalid_request",
+    advice: "Use an inference profile as modelId: put `us.`, `eu.` or `global.` before the model's id.",
+  },
+  {
+    wording: /end of its life|legacy/i,
+    code: "invalid_request",
+    advice: "The model is retired: set modelId to a current one.",
+  },
+  {
+    wording: /model identifier|HTTP label: modelId/i,
+    code: "invalid_request",
+    advice: "Check modelId, and that the client's region offers the model.",
+  },
+  {
+    wording: /use case details/i,
+    code: "invalid_request",
+    advice: "Request model access in the Bedrock console.",
+  },
+  {
+    wording: /region (is missing|not accepted)/i,
+    code: "invalid_request",
+    advice: "Set AWS_REGION, or pass client: createClient({ region }).",
+  },
 ];
 
 const NO_ACCESS =
   "Allow the IAM actions bedrock:InvokeModel and bedrock:InvokeModelWithResponseStream on the model and its inference profile, and check model access in the Bedrock console.";
+const UPGRADE_SDK = `Use @aws-sdk/client-bedrock-runtime ${OLDEST_SDK} or later. On Lambda, put it in your bundle, since the runtime's own copy may be older.`;
 const GO_ON = "Call again later with this error's `messages`.";
 
 /** An error's message less its ARNs, since a role's name may hold any word. */
@@ -82,6 +98,10 @@ export function classify(thrown: unknown): Failure {
   const { httpStatusCode: status = 0 } = metadata;
   const text = `${name}: ${wordingOf(thrown)}`;
 
+  // An old client behind a wrapper shows no version, but it fails on a newer command with these words.
+  if (thrown instanceof OutdatedSdk || (status === 0 && /serializerMiddleware is not found/.test(text))) {
+    return { code: "invalid_request", advice: UPGRADE_SDK };
+  }
   if (thrown instanceof OversizedReply)
     return { code: "invalid_output", advice: "Set inferenceConfig.maxTokens." };
   // The SDK overflows its stack on a reply that is nested thousands of levels deep.
@@ -121,14 +141,17 @@ export function classify(thrown: unknown): Failure {
     (status >= 400 && status < 500 && status !== 408 && status !== 424) || /^Validation/i.test(name);
   const isNeverSent =
     status === 0 && !code && (/modelId|Region/.test(text) || (name === "TypeError" && !cause));
-  const isCured = metadata.clockSkewCorrected ?? metadata.credentialsInvalidated;
-  if (isCured || !(isDenied || isRefused || isNeverSent))
-    return { code: "unavailable", remedy: "retry", advice: GO_ON };
-
   const known = REFUSALS.find(
-    ([wording, itsCode]) => (itsCode === "access_denied") === isDenied && wording.test(text),
+    (refusal) => (refusal.code === "access_denied") === isDenied && refusal.wording.test(text),
   );
-  if (known) return { code: known[1], advice: known[2] };
+
+  // The SDK has set its clock or dropped the rejected credentials, and leaves the next attempt to us.
+  const isCured = metadata.clockSkewCorrected || metadata.credentialsInvalidated;
+  if (isCured && (isDenied || isRefused)) {
+    return { code: "access_denied", remedy: "retry", advice: known?.advice ?? CHECK_CREDENTIALS };
+  }
+  if (!isDenied && !isRefused && !isNeverSent) return { code: "unavailable", remedy: "retry", advice: GO_ON };
+  if (known) return { code: known.code, advice: known.advice };
   if (isDenied)
     return { code: "access_denied", remedy: /caching/.test(text) ? "adapt" : undefined, advice: NO_ACCESS };
   if (status === 404)

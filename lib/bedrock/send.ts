@@ -9,6 +9,7 @@ import { Scope, untilAborted } from "../support/abort.js";
 import type { SdkError } from "./failures.js";
 import type { Outgoing } from "./model-fit.js";
 import { ReplyAssembler, type OnDelta } from "./reply-assembler.js";
+import { checkSdk } from "./sdk-version.js";
 
 export interface Timeouts {
   /** For a whole reply; in a stream, for silence inside an open tool or reasoning block. Default 600,000. */
@@ -35,9 +36,11 @@ const IN_PLACE_OF_RETRIES = {
 
 /** One attempt, which ends in a whole reply or an error, and in bounded time. */
 export async function send({ request, stream }: Outgoing, settings: SendSettings): Promise<ConverseResponse> {
+  await checkSdk(settings.client);
   const scope = new Scope(settings.signal);
   try {
-    return await (stream ? converseStream : converse)(request, scope, settings);
+    if (stream) return await converseStream(request, scope, settings);
+    return await converse(request, scope, settings);
   } catch (error) {
     const reason: unknown = scope.signal.aborted ? scope.signal.reason : error;
     // Frees the connection of a stream that was given up halfway.
@@ -93,8 +96,11 @@ async function converseStream(
     await untilAborted(read(), scope.signal);
   } catch (error) {
     if (!reply.isComplete) {
-      if (error !== scope.signal.reason)
-        (Object(error) as SdkError).$metadata ??= { requestId: $metadata?.requestId };
+      if (error !== scope.signal.reason) {
+        // An exception inside a stream does not say which request it belongs to.
+        const failure = Object(error) as SdkError;
+        failure.$metadata ??= { requestId: $metadata?.requestId };
+      }
       throw error;
     }
     // Only the usage comes after `messageStop`, and that is not worth a second reply.

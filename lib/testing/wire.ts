@@ -1,4 +1,4 @@
-import { EventStreamCodec } from "@smithy/core/event-streams";
+import { crc32 } from "node:zlib";
 import { fromBase64, isRecord, mapValues, toBase64 } from "../support/values.js";
 import type { LocalError } from "./types.js";
 
@@ -18,13 +18,13 @@ const STATUSES: Record<string, number> = {
 };
 
 export function errorDetails(error: LocalError): { name: string; message: string; status: number } {
-  const {
-    name: given,
-    message,
-    status,
-  } = typeof error === "string" ? { name: error, message: undefined, status: undefined } : error;
-  const name = given.charAt(0).toUpperCase() + given.slice(1);
-  return { name, message: message ?? `A scripted ${name}.`, status: status ?? STATUSES[name] ?? 500 };
+  if (typeof error === "string") return errorDetails({ name: error });
+  const name = error.name.charAt(0).toUpperCase() + error.name.slice(1);
+  return {
+    name,
+    message: error.message ?? `A scripted ${name}.`,
+    status: error.status ?? STATUSES[name] ?? 500,
+  };
 }
 
 export function toWireJson(value: unknown): string {
@@ -43,20 +43,39 @@ export function fromWireJson(value: unknown, key = ""): unknown {
   return isRecord(value) ? mapValues(value, fromWireJson) : value;
 }
 
-let codec: EventStreamCodec | undefined;
+/** Two lengths and their checksum come before the headers, and one more checksum after the body. */
+const FRAMING_BYTES = 16;
+const STRING_HEADER = 7;
 
+/** One message of an AWS event stream. The SDK has a codec, but no package holds it in every version that we support. */
 export function frame(kind: "event" | "exception", name: string, payload: object): Uint8Array {
-  codec ??= new EventStreamCodec(
-    (bytes: Uint8Array) => Buffer.from(bytes).toString(),
-    (text) => Buffer.from(text),
-  );
-  const header = (value: string) => ({ type: "string", value }) as const;
-  return codec.encode({
-    headers: {
-      ":message-type": header(kind),
-      [`:${kind}-type`]: header(name.charAt(0).toLowerCase() + name.slice(1)),
-      ":content-type": header("application/json"),
-    },
-    body: Buffer.from(toWireJson(payload)),
-  });
+  const headers = Buffer.concat([
+    header(":message-type", kind),
+    header(`:${kind}-type`, name.charAt(0).toLowerCase() + name.slice(1)),
+    header(":content-type", "application/json"),
+  ]);
+  const body = Buffer.from(toWireJson(payload));
+  const totalLength = FRAMING_BYTES + headers.length + body.length;
+  const prelude = withChecksum(unsigned(totalLength, 4), unsigned(headers.length, 4));
+  return withChecksum(prelude, headers, body);
+}
+
+function header(name: string, value: string): Buffer {
+  return Buffer.concat([withLength(name, 1), unsigned(STRING_HEADER, 1), withLength(value, 2)]);
+}
+
+function withLength(text: string, lengthBytes: number): Buffer {
+  const bytes = Buffer.from(text);
+  return Buffer.concat([unsigned(bytes.length, lengthBytes), bytes]);
+}
+
+function withChecksum(...parts: Buffer[]): Buffer {
+  const bytes = Buffer.concat(parts);
+  return Buffer.concat([bytes, unsigned(crc32(bytes), 4)]);
+}
+
+function unsigned(value: number, byteLength: number): Buffer {
+  const bytes = Buffer.alloc(byteLength);
+  bytes.writeUIntBE(value, 0, byteLength);
+  return bytes;
 }
