@@ -1,104 +1,101 @@
-// Uses the library from outside the checkout: from its tarball, and from the last commit by a git URL.
+// Uses the library from outside the checkout: from its tarball beside several versions of the AWS SDK, and from
+// the last commit by a git URL.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { copyFileSync, cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { buildSync } from "esbuild";
+import { checkSizes, writeBundle } from "./package/bundles.mjs";
+import {
+  createProject,
+  install,
+  installSdkOfItsDay,
+  node,
+  run,
+  SDK,
+  sdkPackages,
+  typeCheck,
+} from "./package/projects.mjs";
 
-const HANDLER = `
-import { createToolbox, runConversation } from "converse-tools";
-const toolbox = createToolbox([{ name: "t", inputSchema: { type: "object" }, run: () => 1 }]);
-export const handler = ({ modelId, prompt }) => runConversation({ modelId, toolbox, prompt });`;
-/** 0.55 of the smallest peer's handler; see docs/benchmark.md. */
-const MAX_HANDLER_BYTES = 580_000;
-const MAX_RUN_TOOLS_BYTES = 10_000;
-const BUNDLING = {
-  bundle: true,
-  minify: true,
-  platform: "node",
-  format: "esm",
-  mainFields: ["module", "main"],
-};
+const OLDEST = { version: "3.983.0", before: "2026-02-05" };
+const TOO_OLD = [
+  // It would drop `outputConfig` in silence.
+  { version: "3.982.0", before: "2026-02-04" },
+  // Its client cannot run a newer command at all.
+  { version: "3.848.0", before: "2025-07-18", failsBehindWrapper: true },
+];
 
-const env = { ...process.env, AWS_EC2_METADATA_DISABLED: "true" };
-const run = (cwd, command, ...args) =>
-  execFileSync(command, args, { cwd, env, stdio: ["ignore", "inherit", "inherit"] });
 const scratch = mkdtempSync(join(tmpdir(), "converse-tools-"));
 
-function installAndUse(name, source) {
-  const folder = join(scratch, name);
-  cpSync("scripts/consumer", folder, { recursive: true });
-  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true }));
-  run(folder, "npm", "install", "--prefer-offline", "--loglevel=error", source);
-  for (const file of ["import.mjs", "require.mjs"]) run(folder, process.execPath, file);
-  console.log(`From ${name}, it works by import and by require.`);
-  return folder;
-}
-
-function bundle(resolveDir, contents) {
-  const { outputFiles, metafile } = buildSync({
-    ...BUNDLING,
-    stdin: { contents, resolveDir },
-    write: false,
-    metafile: true,
-  });
-  const inputs = Object.entries(Object.values(metafile.outputs)[0].inputs).filter(
-    ([, input]) => input.bytesInOutput > 0,
-  );
-  return { bytes: outputFiles[0].contents.length, files: inputs.map(([file]) => file) };
-}
-
-try {
+function pack() {
   run(".", "npm", "pack", "--loglevel=error", "--pack-destination", scratch);
   const tarball = join(scratch, readdirSync(scratch)[0]);
   run(".", "npx", "publint", "--strict", tarball);
   run(".", "npx", "attw", "--format", "ascii", tarball);
+  return tarball;
+}
 
-  const consumer = installAndUse("the tarball", tarball);
-  const types = ["--types", "node", "--typeRoots", resolve("node_modules/@types")];
-  copyFileSync(join(consumer, "types.mts"), join(consumer, "bundled.ts"));
-  const tsc = (...args) =>
-    run(
-      consumer,
-      process.execPath,
-      resolve("node_modules/typescript/bin/tsc"),
-      "--noEmit",
-      "--strict",
-      ...types,
-      ...args,
-    );
-  tsc("--module", "nodenext", "types.mts");
-  tsc("--module", "esnext", "--moduleResolution", "bundler", "--skipLibCheck", "bundled.ts");
+function checkUse(project) {
+  typeCheck(project);
+  node(project, "import.mjs");
+  node(project, "require.mjs");
+  writeBundle(join(project, "import.mjs"), join(project, "bundled.mjs"));
+  node(project, "bundled.mjs");
+  const version = sdkPackages(project)[`node_modules/${SDK}`];
+  console.log(`With SDK ${version}, it compiles, and works by import, by require and in a bundle.`);
+}
 
-  const [alone, handler] = [
-    bundle(consumer, 'export { runTools } from "converse-tools";'),
-    bundle(consumer, HANDLER),
-  ];
-  console.log(
-    `Minified: runTools alone ${alone.bytes} bytes, a handler with the SDK ${handler.bytes} bytes.`,
-  );
-  assert.deepEqual(
-    alone.files.filter((file) => /node_modules\/(?!converse-tools\/)/.test(file)),
-    [],
-  );
-  assert.ok(alone.bytes < MAX_RUN_TOOLS_BYTES, "runTools alone is over its limit");
-  assert.ok(handler.bytes < MAX_HANDLER_BYTES, "the handler is over its limit");
+function checkNewestSdk(tarball) {
+  const project = createProject(join(scratch, "newest"));
+  install(project, tarball, `${SDK}@latest`);
+  checkUse(project);
+  checkSizes(project);
+  return project;
+}
 
-  // Bundlers take the ES module build, which Node by itself never loads.
-  const banner = {
-    js: 'import { createRequire as make } from "node:module"; const require = make(import.meta.url);',
-  };
-  buildSync({
-    ...BUNDLING,
-    banner,
-    entryPoints: [join(consumer, "import.mjs")],
-    outfile: join(consumer, "bundled.mjs"),
+function checkOldestSdk(tarball) {
+  const { peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  assert.equal(peerDependencies[SDK], `^${OLDEST.version}`);
+
+  const project = createProject(join(scratch, "oldest"));
+  installSdkOfItsDay(project, OLDEST);
+  const locked = sdkPackages(project);
+  install(project, tarball);
+  assert.deepEqual(sdkPackages(project), locked, "installing the library changed the project's SDK");
+  checkUse(project);
+}
+
+/** The program is built in `current`, a project that has the library, and meets the old SDK only when it runs. */
+function checkRefusal(current, sdk) {
+  const old = createProject(join(scratch, sdk.version));
+  installSdkOfItsDay(old, sdk);
+  const program = join(current, "outdated.mjs");
+
+  writeBundle(program, join(old, "on-lambda.mjs"), { external: ["@aws-sdk/*"], alias: { "other-sdk": SDK } });
+  node(old, "on-lambda.mjs", OLDEST.version, "own");
+
+  writeBundle(program, join(old, "two-copies.mjs"), {
+    alias: { "other-sdk": join(old, "node_modules", SDK) },
   });
-  run(consumer, process.execPath, "bundled.mjs");
+  node(old, "two-copies.mjs", OLDEST.version, "other");
+  if (sdk.failsBehindWrapper) node(old, "two-copies.mjs", OLDEST.version, "wrapped");
+  console.log(`SDK ${sdk.version} is refused, as the runtime's SDK and as a client.`);
+}
 
-  installAndUse("git", `git+${pathToFileURL(resolve("."))}`);
+function checkGitUrl() {
+  const project = createProject(join(scratch, "git"));
+  install(project, `git+${pathToFileURL(resolve("."))}`);
+  node(project, "import.mjs");
+  node(project, "require.mjs");
+  console.log("From a git URL, it works by import and by require.");
+}
+
+try {
+  const tarball = pack();
+  const newest = checkNewestSdk(tarball);
+  checkOldestSdk(tarball);
+  for (const sdk of TOO_OLD) checkRefusal(newest, sdk);
+  checkGitUrl();
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -4,8 +4,8 @@ import { ConversationError } from "converse-tools";
 import { use } from "./use.mjs";
 
 const require = createRequire(import.meta.url);
-for (const peer of Object.keys(require("converse-tools/package.json").peerDependencies)) {
-  assert.throws(() => require.resolve(peer), { code: "MODULE_NOT_FOUND" });
+for (const optionalPeer of Object.keys(require("converse-tools/package.json").peerDependenciesMeta)) {
+  assert.throws(() => require.resolve(optionalPeer), { code: "MODULE_NOT_FOUND" });
 }
 assert.equal(require("converse-tools").ConversationError, ConversationError);
 await use(require("converse-tools"), require("converse-tools/testing"));
