@@ -3,6 +3,9 @@ import { BedrockRuntimeClient, ConverseCommand, type Message } from "@aws-sdk/cl
 import { createClient, createToolbox, runConversation } from "converse-tools";
 import { startLocalBedrock } from "converse-tools/testing";
 
+export * as anthropic from "converse-tools/anthropic";
+export * as sse from "converse-tools/sse";
+
 declare const messages: Message[];
 const { toolConfig } = createToolbox([]);
 const result = await runConversation({ client: new BedrockRuntimeClient(), modelId: "m", messages });
