@@ -174,5 +174,8 @@ test("the caller's hooks work as in the plain loop: a refusal stands, and a thro
       middleware: [hooks],
     })
   ).finished;
-  expect([resultsIn(messages).map(said), onApproval.mock.calls]).toEqual([["No pay.", "No t."], []]);
+  expect([resultsIn(messages).map(said), onApproval.mock.calls]).toEqual([
+    ["No pay.\nThe tool did not run.", "No t.\nThe tool did not run."],
+    [],
+  ]);
 });

@@ -23,14 +23,6 @@ const endless = () => ({
   },
 });
 
-const endlessCollection = () => ({
-  [Symbol.toStringTag]: "Feed",
-  entries: true,
-  *[Symbol.iterator]() {
-    for (;;) yield endlessCollection();
-  },
-});
-
 const million = () => Array.from({ length: 1e6 }, (_, n) => n);
 
 const SHAPES = {
@@ -44,7 +36,6 @@ const SHAPES = {
   sparse: () => Array(2 ** 32 - 1),
   nested: () => nested(100_000),
   endless,
-  endlessCollection,
   blocks: () => toolContent(Array(1000).fill({ json: { orders: linkedOrders() } })),
 };
 

@@ -71,7 +71,7 @@ describe("masking", () => {
   test("an error that lists itself has an end", async () => {
     const error = new AggregateError([new Error("a")]);
     error.errors.push(error, error);
-    expect(await errorFor(error)).toMatch(/^Error: a; a; .*more errors are left out$/);
+    expect(await errorFor(error)).toMatch(/^Error: a; AggregateError; AggregateError$/);
   });
 });
 

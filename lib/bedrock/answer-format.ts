@@ -1,6 +1,6 @@
 import type { ContentBlock, ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../messages/blocks.js";
-import { isTooDeep, copyJson } from "../messages/tool-input.js";
+import { copyJson, isTooDeep } from "../messages/tool-input.js";
 import type { JsonSchema } from "../support/json-schema.js";
 import type { Traits } from "./families.js";
 

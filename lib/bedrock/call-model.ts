@@ -1,6 +1,6 @@
 import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { abortedBy, ConversationError } from "../messages/conversation-error.js";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
 import { interruptionOf } from "../messages/stop-reasons.js";
 import { sumUsage, type Usage } from "../messages/usage.js";
 import { sleep } from "../support/abort.js";

@@ -1,5 +1,5 @@
 import type { ConversationErrorCode } from "../messages/conversation-error.js";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
 
 /** The model's fault, which asking again may cure. */
 export class MalformedReply extends Error {}

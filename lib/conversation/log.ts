@@ -1,7 +1,7 @@
 import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage, blocksOf } from "../messages/blocks.js";
 import { abortedBy, ConversationError } from "../messages/conversation-error.js";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
 import { fromStored, toStored } from "../messages/stored-form.js";
 import { Scope, untilAborted } from "../support/abort.js";
 import { maskSecrets } from "../support/secrets.js";

@@ -4,9 +4,9 @@ import { textOf } from "../messages/blocks.js";
 import { isTooDeep } from "../messages/tool-input.js";
 import { mapReferences, type JsonSchema } from "../support/json-schema.js";
 import { isRecord, parseJson } from "../support/values.js";
-import type { Schema, Verdict } from "../tools/schemas/types.js";
 import { withObjectRoot } from "../tools/schemas/object-root.js";
 import { strictSchema } from "../tools/schemas/strict.js";
+import type { Schema, Verdict } from "../tools/schemas/types.js";
 import { Validator } from "../tools/schemas/validator.js";
 
 /** How the turn that asks for a better answer begins. It is ours, and no new question from the user. */

@@ -1,6 +1,6 @@
 import { DeadlineReached } from "../bedrock/failures.js";
 import { ConversationError } from "../messages/conversation-error.js";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
 import { sumUsage } from "../messages/usage.js";
 import { maskSecrets } from "../support/secrets.js";
 import { notify } from "../support/values.js";

@@ -1,7 +1,7 @@
 import type { ConverseRequest, Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { DeadlineReached } from "../bedrock/failures.js";
 import { abortedBy, invalidRequest } from "../messages/conversation-error.js";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
 import { Repairer } from "../messages/repair.js";
 import { sumUsage } from "../messages/usage.js";
 import { Scope, untilAborted } from "../support/abort.js";

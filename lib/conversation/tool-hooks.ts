@@ -1,9 +1,10 @@
 import type { ToolResultPart } from "../messages/blocks.js";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
 import { readContent } from "../messages/read-messages.js";
+import { notRun, outcomeUnknown, resultLost } from "../messages/tool-failure.js";
 import { untilAborted } from "../support/abort.js";
 import { deepCopy } from "../support/values.js";
-import { failureResult, fitResult, notRun, outcomeUnknown, resultLost } from "../tools/results.js";
+import { failureResult, fitResult } from "../tools/results.js";
 import type { ToolCall } from "../tools/types.js";
 import { HOOK_GRACE_MS, wrap, type Middleware, type StepToolCall } from "./middleware.js";
 import type { Run } from "./run.js";

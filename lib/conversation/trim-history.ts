@@ -3,7 +3,7 @@ import { traitsOf } from "../bedrock/families.js";
 import { blocksOf, mediaKind, mediaNote } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
-import { cutText } from "../tools/results.js";
+import { cutText } from "../support/cut-text.js";
 import type { Middleware } from "./middleware.js";
 import { BYTES_PER_TOKEN, tokensOfJson, tokensOfMessage } from "./token-estimate.js";
 import { cleared, memoised, planTrim } from "./trim-plan.js";

@@ -1,11 +1,12 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls } from "../messages/blocks.js";
 import { invalidRequest } from "../messages/conversation-error.js";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
+import { notRun } from "../messages/tool-failure.js";
 import { deepCopy } from "../support/values.js";
 import { runCheckedTool } from "../tools/checked-tool.js";
 import { limitsOf } from "../tools/limits.js";
-import { failureResult, notRun, refusalOfReply } from "../tools/results.js";
+import { failureResult, refusalOfReply } from "../tools/results.js";
 import { runTools, toToolCall } from "../tools/run-tools.js";
 import type { Dispatcher, ToolCall } from "../tools/types.js";
 import type { Decision } from "./approval.js";

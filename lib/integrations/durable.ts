@@ -7,12 +7,13 @@ import type { ConversationResult } from "../conversation/result.js";
 import { runConversation, type OutputOf } from "../conversation/run-conversation.js";
 import { errorResult, mediaKind, mediaNote, type ToolResultPart } from "../messages/blocks.js";
 import { ConversationError, invalidRequest } from "../messages/conversation-error.js";
-import { describeError, toJsonText } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
+import { toJsonText } from "../messages/json-text.js";
 import { fromStored, toStored } from "../messages/stored-form.js";
+import { outcomeUnknown } from "../messages/tool-failure.js";
 import { isTooDeep } from "../messages/tool-input.js";
 import { maskSecrets } from "../support/secrets.js";
 import { isRecord, parseJson } from "../support/values.js";
-import { outcomeUnknown } from "../tools/results.js";
 import type { Schema } from "../tools/schemas/types.js";
 
 export interface DurableOptions<Context, Output extends Schema | undefined> extends Omit<

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { describeError } from "../messages/json-text.js";
+import { describeError } from "../messages/describe-error.js";
 import { LEGAL_TOOL_NAME, legalToolName } from "../messages/names.js";
 import { isRecord, notify } from "../support/values.js";
 import type { Tool } from "../tools/define-tool.js";

@@ -1,19 +1,18 @@
 import type { ToolResultContentBlock as Block } from "@aws-sdk/client-bedrock-runtime";
 import { cutText, endsOf, ROOM_FOR_NOTICE, type Excerpt } from "../support/cut-text.js";
 import { isBlank, mediaKind } from "./blocks.js";
-import { DataWriter } from "./data-writer.js";
+import { dataText } from "./json-text.js";
+import { liveKindOf, notData } from "./live-things.js";
 import { usableMedia, withOwnBytes } from "./media.js";
 import { isTooDeep } from "./tool-input.js";
 
 /** As `JSON.stringify` writes half a surrogate pair, which some models refuse once it is parsed. */
 const HALF_CHARACTER = /\\ud[89a-f]/;
 
-/** A block with one member. JSON is written only when it is needed, since most of a long result is left out. */
+/** A block with one member, and its text, which is what counts toward the limit. */
 interface Piece {
   block: Block;
-  path: string;
-  /** What counts toward the limit: nothing for a file, and `undefined` for JSON that is not yet written. */
-  text: Excerpt | undefined;
+  text: Excerpt;
 }
 
 /**
@@ -21,60 +20,62 @@ interface Piece {
  * Files are always kept. It throws if the blocks are not all data.
  */
 export function fitBlocks(blocks: readonly Block[], maxChars: number): Block[] {
-  const writer = new DataWriter(maxChars);
-  writer.check(blocks, "result");
-  const pieces = blocks.flatMap((block, index) => toPieces(block, `result[${index}]`));
-  if (pieces.length === 0) return [{ text: cutText("(no output)", maxChars) }];
-
-  const all = takeWhole(pieces, maxChars, writer);
-  if (all.blocks.length === pieces.length) return all.blocks;
+  let room = maxChars;
+  const pieces = blocks.flatMap((block, index) => {
+    // Once the limit is passed, only the last block can show much of itself.
+    const reach = room > 0 || index === blocks.length - 1 ? maxChars : 0;
+    const own = toPieces(block, `result[${index}]`, reach);
+    room -= lengthOf(own) ?? Infinity;
+    return own;
+  });
+  if (pieces.length === 0) return [{ text: "(no output)" }];
+  if (room >= 0) return pieces.map(wholeBlock);
 
   const roomAtEachEnd = Math.max(maxChars - ROOM_FOR_NOTICE, 0) / 2;
-  const start = takeWhole(pieces, roomAtEachEnd, writer);
-  const end = takeWhole(pieces.toReversed(), roomAtEachEnd, writer);
-  const middle = pieces.slice(start.blocks.length, pieces.length - end.blocks.length);
+  const start = takeWhole(pieces, roomAtEachEnd);
+  const end = takeWhole(pieces.toReversed(), roomAtEachEnd).reverse();
+  const middle = pieces.slice(start.length, pieces.length - end.length);
   const ends = {
     start: endsOf(middle[0]?.text ?? "").start,
     end: endsOf(middle.at(-1)?.text ?? "").end,
-    length: totalLength(pieces),
+    length: lengthOf(pieces),
   };
   return [
-    ...start.blocks,
-    { text: cutText(ends, maxChars - start.chars - end.chars) },
+    ...start.map(wholeBlock),
+    { text: cutText(ends, maxChars - (lengthOf([...start, ...end]) ?? 0)) },
     ...middle.map(({ block }) => block).filter(mediaKind),
-    ...end.blocks.reverse(),
+    ...end.map(wholeBlock),
   ];
 }
 
-function toPieces(given: Block, path: string): Piece[] {
-  return Object.entries(given).flatMap(([kind, member]: [string, unknown]): Piece[] => {
-    if (member === undefined) return [];
-    const single = { [kind]: member } as unknown as Block;
-    const block: Block = mediaKind(single) ? usableMedia(withOwnBytes(single)) : single;
-    if (mediaKind(block)) return [{ block, path, text: "" }];
-    if (typeof block.text !== "string") return [{ block, path, text: undefined }];
-    return isBlank(block.text) ? [] : [{ block, path, text: block.text }];
+function toPieces(given: Block, path: string, maxChars: number): Piece[] {
+  const liveKind = liveKindOf(given);
+  if (liveKind) throw notData(path, liveKind);
+  const members = Object.entries(given).filter(([, member]) => member !== undefined);
+  return members.flatMap(([kind, member]: [string, unknown]): Piece[] => {
+    let block = { [kind]: member } as unknown as Block;
+    if (mediaKind(block)) {
+      // The text is not needed, but a file's source may be a promise or a stream.
+      dataText(block, path, 0);
+      block = usableMedia(withOwnBytes(block));
+    }
+    if (mediaKind(block)) return [{ block, text: "" }];
+    if (typeof block.text === "string") return isBlank(block.text) ? [] : [{ block, text: block.text }];
+    const text =
+      kind === "json" ? dataText(member, `${path}.json`, maxChars) : dataText(block, path, maxChars);
+    return [{ block, text }];
   });
 }
 
 /** The first pieces, for as long as they fit whole. */
-function takeWhole(pieces: Piece[], room: number, writer: DataWriter): { blocks: Block[]; chars: number } {
-  const blocks: Block[] = [];
+function takeWhole(pieces: Piece[], room: number): Piece[] {
   let chars = 0;
-  for (const piece of pieces) {
-    piece.text ??= writeJson(piece, writer);
-    if (typeof piece.text !== "string" || chars + piece.text.length > room) break;
-    blocks.push(wholeBlock(piece.block, piece.text));
-    chars += piece.text.length;
-  }
-  return { blocks, chars };
+  const firstOver = pieces.findIndex(({ text }) => typeof text !== "string" || (chars += text.length) > room);
+  return firstOver < 0 ? pieces : pieces.slice(0, firstOver);
 }
 
-function writeJson({ block, path }: Piece, writer: DataWriter): Excerpt {
-  return block.json === undefined ? writer.write(block, path) : writer.write(block.json, `${path}.json`);
-}
-
-function wholeBlock(block: Block, text: string): Block {
+function wholeBlock({ block, text: whole }: Piece): Block {
+  const text = endsOf(whole).start;
   if (mediaKind(block)) return block;
   // Bedrock takes only an object as `json`, and the SDK writes dates, maps and URLs in it wrongly.
   if ((block.json || block.searchResult) && text.startsWith("{") && !HALF_CHARACTER.test(text)) {
@@ -84,10 +85,11 @@ function wholeBlock(block: Block, text: string): Block {
   return { text: text.toWellFormed() };
 }
 
-function totalLength(pieces: Piece[]): number | undefined {
+/** `undefined` if a piece was too long to be measured. */
+function lengthOf(pieces: Piece[]): number | undefined {
   let total = 0;
   for (const { text } of pieces) {
-    const length = text === undefined ? undefined : endsOf(text).length;
+    const length = endsOf(text).length;
     if (length === undefined) return undefined;
     total += length;
   }

@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
 import { fromBase64, isRecord } from "../support/values.js";
-import { type ConversationError, invalidRequest } from "./conversation-error.js";
+import { invalidRequest, type ConversationError } from "./conversation-error.js";
 
 const ROLES: unknown[] = ["user", "assistant", "system"];
 const OBJECT_MEMBER =

@@ -1,10 +1,10 @@
 import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../messages/names.js";
+import { notRun } from "../messages/tool-failure.js";
 import type { JsonSchema } from "../support/json-schema.js";
 import type { Tool } from "./define-tool.js";
-import { notRun } from "./results.js";
 import { withObjectRoot } from "./schemas/object-root.js";
-import type { ToolCallContext, ToolRules } from "./types.js";
 import { listProblems, Validator } from "./schemas/validator.js";
+import type { ToolCallContext, ToolRules } from "./types.js";
 
 /** A tool whose definition has been checked, and which runs only on validated input. */
 export class CheckedTool<Context = unknown> implements ToolRules {

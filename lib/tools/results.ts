@@ -1,20 +1,17 @@
 import type { ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { errorResult, isBlank, type ToolResultPart } from "../messages/blocks.js";
-import { DataWriter } from "../messages/data-writer.js";
-import { describeErrorSafely } from "../messages/describe-error.js";
+import { describeError } from "../messages/describe-error.js";
 import { fitBlocks } from "../messages/fit-blocks.js";
+import { dataText } from "../messages/json-text.js";
 import { interruptionOf } from "../messages/stop-reasons.js";
 import { notRun, outcomeNoticeOf, resultLost } from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
 import { cutText } from "../support/cut-text.js";
-import { maskAndCut } from "../support/secrets.js";
+import { maskSecrets } from "../support/secrets.js";
 import { notify } from "../support/values.js";
 import { limitsOf } from "./limits.js";
 import { ToolContent } from "./tool-content.js";
 import type { RunToolsOptions, ToolCall } from "./types.js";
-
-export { notRun, outcomeUnknown, resultLost } from "../messages/tool-failure.js";
-export { cutText } from "../support/cut-text.js";
 
 const ERROR_PREFIX = "Error: ";
 /** However low the limit, an error result has room to state its outcome. */
@@ -37,7 +34,7 @@ export function successResult(output: unknown, { toolUseId }: ToolCall, maxChars
 
 function contentOf(output: unknown, maxChars: number): ToolResultContentBlock[] {
   if (output instanceof ToolContent) return fitBlocks(output.blocks, maxChars);
-  return [{ text: cutText(new DataWriter(maxChars).write(output, "result"), maxChars) }];
+  return [{ text: cutText(dataText(output, "result", maxChars), maxChars) }];
 }
 
 /**
@@ -63,15 +60,12 @@ function maxErrorChars(options: RunToolsOptions): number {
 
 /** Neither a custom text nor a cut can take the outcome away. */
 function failureText(error: unknown, custom: string | undefined, maxChars: number): string {
-  const textWithin = (room: number) =>
-    custom === undefined
-      ? ERROR_PREFIX + describeErrorSafely(error, room - ERROR_PREFIX.length)
-      : maskAndCut(custom, room);
-  const text = textWithin(maxChars);
+  const whole = maskSecrets(custom ?? ERROR_PREFIX + describeError(error));
+  const text = cutText(whole, maxChars);
   const notice = outcomeNoticeOf(error);
   if (!notice || text.includes(notice.gist)) return text;
   const ending = `\n${notice.sentence}`;
-  return textWithin(maxChars - ending.length) + ending;
+  return cutText(whole, maxChars - ending.length) + ending;
 }
 
 function customText(error: unknown, call: ToolCall, { formatError }: RunToolsOptions): string | undefined {

@@ -1,11 +1,12 @@
 import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls, type ToolResultPart } from "../messages/blocks.js";
 import { documentNames, nameDocument } from "../messages/names.js";
+import { notRun, outcomeUnknown } from "../messages/tool-failure.js";
 import { copyInput, hasRoundedInteger, TOO_LONG, UNUSABLE_INPUT } from "../messages/tool-input.js";
 import { Scope, untilAborted } from "../support/abort.js";
 import { limitsOf } from "./limits.js";
 import { readReply } from "./reply.js";
-import { failureResult, notRun, outcomeUnknown, refusalOfReply, successResult } from "./results.js";
+import { failureResult, refusalOfReply, successResult } from "./results.js";
 import { schedule } from "./schedule.js";
 import type { Dispatcher, Reply, RunTool, RunToolsOptions, ToolCall } from "./types.js";
 

@@ -39,9 +39,9 @@ export interface RunToolsOptions<Context = unknown> {
   concurrency?: number;
   /** Per call. Default 300,000. */
   timeoutMs?: number;
-  /** Longer text is cut, and says so. Default 100,000. */
+  /** Longer text keeps its start and its end. Default 100,000. */
   maxResultChars?: number;
-  /** Replaces the text that the model sees for a failure. */
+  /** Replaces the cause that the model reads for a failure. It is still told whether the tool ran. */
   formatError?: (error: unknown, call: ToolCall) => string;
   /** Receives the original error, for logs. */
   onToolError?: (error: unknown, call: ToolCall) => unknown;

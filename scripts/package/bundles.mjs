@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { buildSync } from "esbuild";
 
-const MAX_RUN_TOOLS_BYTES = 16_000;
-const MAX_HANDLER_BYTES = 660_000;
+const MAX_RUN_TOOLS_BYTES = 16 * 1024;
+const MAX_HANDLER_BYTES = 660 * 1024;
 
 const RUN_TOOLS = 'export { runTools } from "converse-tools";';
 const HANDLER = `

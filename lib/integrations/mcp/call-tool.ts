@@ -1,5 +1,5 @@
-import { describeError } from "../../messages/json-text.js";
-import { outcomeUnknown } from "../../tools/results.js";
+import { describeError } from "../../messages/describe-error.js";
+import { outcomeUnknown } from "../../messages/tool-failure.js";
 import type { ToolContent } from "../../tools/tool-content.js";
 import { ANY_RESULT, runExchange } from "./exchange.js";
 import { explainUnanswered } from "./failures.js";

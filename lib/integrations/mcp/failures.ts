@@ -1,5 +1,5 @@
+import { notRun, outcomeUnknown } from "../../messages/tool-failure.js";
 import { isRecord, parseJson } from "../../support/values.js";
-import { notRun, outcomeUnknown } from "../../tools/results.js";
 
 /** Node's codes for a connection that was never made, apart from those that name their system call. */
 const NO_CONNECTION_CODE =

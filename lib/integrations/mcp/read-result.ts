@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DocumentFormat, ImageFormat, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { resultLost } from "../../messages/tool-failure.js";
 import { fromBase64, isRecord, parseJson } from "../../support/values.js";
-import { resultLost } from "../../tools/results.js";
 import { toolContent, type ToolContent } from "../../tools/tool-content.js";
 
 const DOCUMENT_FORMATS = new Map<string, DocumentFormat>([

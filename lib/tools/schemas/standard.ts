@@ -1,4 +1,4 @@
-import { describeError } from "../../messages/json-text.js";
+import { describeError } from "../../messages/describe-error.js";
 import type { JsonSchema } from "../../support/json-schema.js";
 import { withinTimeLimit } from "./time-limit.js";
 import type { StandardSchema, Verdict } from "./types.js";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { describeError } from "../../messages/json-text.js";
+import { describeError } from "../../messages/describe-error.js";
 import { copyJson, hasRoundedInteger, mayBeRounded, TOO_LONG } from "../../messages/tool-input.js";
 import { typesOf, type JsonSchema } from "../../support/json-schema.js";
 import { isRecord } from "../../support/values.js";
