@@ -97,6 +97,10 @@ test("F2: promises that nobody awaited are named, with the fix", async () => {
   expect(await refusalOf(() => [1, 2].map(async (id) => id))).toMatch(/result\[0\] is a promise.*Await it/);
 });
 
+test("F2: a function that the tool forgot to call is named", async () => {
+  expect(await refusalOf(() => async () => 1)).toContain("result is a function");
+});
+
 const closing = (thing, close) => (afterTest(() => close(thing)), thing);
 
 test.each([

@@ -178,6 +178,7 @@ describe("what a tool gives back", () => {
         return this.#cents;
       }
     }
+    expect(await textFor(new (class Price extends Money {})())).toBe('{"cents":5}');
     expect(await textFor([new Money(), new (class Handle {})(), {}])).toBe('[{"cents":5},"[Handle]",{}]');
   });
 

@@ -35,6 +35,10 @@ describe("definitions", () => {
     [[tool("list", undefined, { inputSchema: { type: "array" } })], /"list".*root/],
     [[tool("bare", undefined, { inputSchema: undefined })], /"bare".*no schema/],
     [[tool("short", undefined, { inputSchema: object({ id: "string" }) })], /"short".*where a schema should/],
+    [
+      [tool("refined", undefined, { inputSchema: object({ n: { "~refine": [] } }) })],
+      /"refined".*refinement/,
+    ],
     [[tool("mini", undefined, { inputSchema: mini.object({}) })], /"mini".*Use zod 4/],
     [[tool("old", undefined, { inputSchema: z3.object({}) })], /"old".*Use zod 4/],
     [[tool("date", undefined, { inputSchema: z.object({ at: z.date() }) })], /"date".*transform it/],

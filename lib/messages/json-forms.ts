@@ -91,10 +91,18 @@ function itemsOf(collection: Iterable<unknown> & { size?: number }, maxItems: nu
 
 /** An instance whose fields are private shows them through its class's getters, or at least its class. */
 function publicGetters(instance: object): Form {
-  const prototype = Object.getPrototypeOf(instance) as object | null;
-  if (!prototype || !Object.getPrototypeOf(prototype)) return record(instance);
-  const getters = Object.entries(Object.getOwnPropertyDescriptors(prototype))
+  const classes = prototypesOf(instance).slice(0, -1);
+  if (classes.length === 0) return record(instance);
+  const getters = classes
+    .flatMap((prototype) => Object.entries(Object.getOwnPropertyDescriptors(prototype)))
     .filter(([, member]) => "get" in member)
     .map(([name]) => name);
-  return getters.length > 0 ? new Container(instance, getters) : `[${instance.constructor.name}]`;
+  return getters.length > 0
+    ? new Container(instance, [...new Set(getters)])
+    : `[${instance.constructor.name}]`;
+}
+
+function prototypesOf(value: object): object[] {
+  const prototype = Object.getPrototypeOf(value) as object | null;
+  return prototype ? [prototype, ...prototypesOf(prototype)] : [];
 }

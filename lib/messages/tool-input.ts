@@ -4,7 +4,8 @@ const MAX_DEPTH = 100;
 
 export const UNUSABLE_INPUT = `its input was cut short, was no JSON object, or was nested over ${MAX_DEPTH} levels deep`;
 
-export const TOO_LONG = "a number too long to hold exactly. Send it as a string";
+export const TOO_LONG =
+  "a number too long to hold exactly. Send it as a string; if that is refused too, the tool cannot take it";
 
 /** A deep copy of a call's input as plain JSON, or `undefined` if it is no object or is nested too deep. */
 export function copyInput(input: unknown): Record<string, unknown> | undefined {

@@ -4,24 +4,28 @@
 const SECRET_NAME =
   /(?:pass(?:word|wd|phrase)|pwd|secret|signature|credentials?|authorization|cookie|session_?id|(?<!(?:next|page)[_-]?)token|(?:api|access|account|auth|client|private|secret|subscription)[_-]?key|\bauth|(?<=[?&])(?:key|sig))/
     .source;
-const SCHEME = /(?:(?:Bearer|Basic|Token) )?/.source;
+const SCHEME = /(?:(?:Bearer|Basic|Token|Bot|ApiKey|Digest|OAuth) )?/.source;
 /** Words that follow "token:" or "Bearer" in a sentence about a secret, and not in its place. */
 const NOT_PROSE =
-  /(?!(?:is|has|must|not?|too|required|missing|invalid|expected|expired|connection|token|Bearer|Basic)\b(?![\w.-]\w))/
+  /(?!(?:is|has|must|not?|too|required|missing|invalid|expected|expired|connection|token|string|Bearer|Basic)\b(?![\w.-]\w))/
     .source;
 
 /** Up to the closing quote, which is itself escaped where JSON stands inside JSON. */
 const QUOTED_VALUE = String.raw`.*?(?=(?<!\\)\2|$)`;
 /** Up to a space, or to the next pair. */
-const BARE_VALUE = /[^\s&"'<\\].*?(?=[\s&"'<]|[,;]"?\w{1,64}"?[=:]|[,;}]{1,8}(?:\s|$)|$)/.source;
+const BARE_VALUE = /[^\s&"'<>[\\].*?(?=[\s&"'<]|[,;]"?\w{1,64}"?[=:]|[,;}]{1,8}(?:\s|$)|$)/.source;
 
 /** The first group of each is kept. The rest of the match is the secret. */
 const SECRETS = [
-  new RegExp(String.raw`(${SECRET_NAME}\\?["']? ?[:=] ?(\\?["']))${QUOTED_VALUE}`, "gis"),
+  new RegExp(
+    String.raw`(${SECRET_NAME}\\?["']?\s{0,8}[:=]>?[\s[]{0,16}(\\?["']))(?![^\w\s]\2)${QUOTED_VALUE}`,
+    "gis",
+  ),
   // A cookie header holds several.
   /(cookie: ?)(?:[^\s;]{1,4096}; ){0,64}[^\s"']+/gi,
   new RegExp(`(${SECRET_NAME}"?(?:=|%3D| = |: {0,8}${SCHEME}${NOT_PROSE}))${BARE_VALUE}`, "gi"),
   new RegExp(`(\\bBearer(?: {1,8}|%20))${NOT_PROSE}[\\w.~+/=%-]+`, "gi"),
+  new RegExp(`(--[a-z-]{0,32}${SECRET_NAME} |<\\w{0,32}${SECRET_NAME}>)${NOT_PROSE}[^\\s<-][^\\s<]*`, "gi"),
   // Base64, and not a word as in "the Basic plan".
   /(\bBasic )(?![A-Z]?[a-z]+\b(?!=))[\w+/=]{4,}/g,
   // A URL's password, which may hold an `@`. After a web address's host, digits and punctuation are a port.

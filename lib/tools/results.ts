@@ -3,6 +3,7 @@ import { errorResult, isBlank, type ToolResultPart } from "../messages/blocks.js
 import { describeError } from "../messages/describe-error.js";
 import { fitBlocks } from "../messages/fit-blocks.js";
 import { dataText } from "../messages/json-text.js";
+import { notData } from "../messages/live-things.js";
 import { interruptionOf } from "../messages/stop-reasons.js";
 import { notRun, outcomeNoticeOf, resultLost } from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
@@ -33,7 +34,8 @@ export function successResult(output: unknown, { toolUseId }: ToolCall, maxChars
 }
 
 function contentOf(output: unknown, maxChars: number): ToolResultContentBlock[] {
-  if (output instanceof ToolContent) return fitBlocks(output.blocks, maxChars);
+  if (output instanceof ToolContent) return output.fittedTo(maxChars);
+  if (typeof output === "function") throw notData("result", "a function");
   return [{ text: cutText(dataText(output, "result", maxChars), maxChars) }];
 }
 

@@ -51,6 +51,11 @@ const unsure = defineTool({
   },
   run: ({ pair, by }) => [typeOf(pair[0]).is<unknown>(true), typeOf(by.n).is<number | undefined>(true)],
 });
+defineTool({
+  name: "unfit_default",
+  inputSchema: { type: "object", properties: { unit: { enum: ["c", "f"], default: "" } } },
+  run: ({ unit }) => typeOf(unit).is<"c" | "f" | undefined>(true),
+});
 declare const loaded: Schema;
 const untyped = defineTool({
   name: "untyped",

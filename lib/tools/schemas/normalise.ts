@@ -25,6 +25,9 @@ export function normalise(root: JsonSchema): JsonSchema {
     // A dereferenced OpenAPI document has objects that contain themselves.
     if (enclosing.includes(given)) return { $ref: pointerTo(given) };
 
+    if ("~refine" in given)
+      throw new TypeError("a TypeBox refinement is no JSON Schema. Check it in the tool.");
+
     const own: JsonSchema = omit(given, ...NAMING_KEYWORDS);
     const reference = referenceIn(given);
     if (reference !== undefined) {

@@ -19,17 +19,29 @@ export interface StandardSchema<Output = unknown> {
 /** JSON Schema of any common dialect, or a Standard Schema that can give JSON Schema. */
 export type Schema = StandardSchema | Exclude<JSONSchema, boolean> | { readonly [keyword: string]: unknown };
 
-/** No default is applied inside `anyOf` or `oneOf`. This is `true` if the schema has one in its top levels. */
+/** The commonest defaults that their own schema forbids. */
+type IsUnfit<S> = S extends { default: infer Default }
+  ? S extends { enum: readonly (infer Allowed)[] }
+    ? Default extends Allowed
+      ? false
+      : true
+    : Default extends null
+      ? true
+      : false
+  : false;
+
+/** This is `true` if the schema's top levels have a default that is not applied: an unfit one, or one in a choice. */
 type HasIdleDefault<S, InChoice = false, Path extends unknown[] = []> = Path["length"] extends 10
   ? never
   : S extends readonly unknown[]
     ? HasIdleDefault<S[number], InChoice, Path>
     : S extends object
-      ? {
-          [Key in keyof S]-?: [Key, InChoice] extends ["default", true]
-            ? true
-            : HasIdleDefault<S[Key], Key extends "anyOf" | "oneOf" ? true : InChoice, [...Path, 0]>;
-        }[keyof S]
+      ? | {
+            [Key in keyof S]-?: [Key, InChoice] extends ["default", true]
+              ? true
+              : HasIdleDefault<S[Key], Key extends "anyOf" | "oneOf" ? true : InChoice, [...Path, 0]>;
+          }[keyof S]
+        | IsUnfit<S>
       : never;
 
 type FromJsonSchema<S extends JSONSchema, WithDefaults> = FromSchema<
