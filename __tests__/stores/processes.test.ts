@@ -46,7 +46,7 @@ test.each([
 
     await chat({ prompt: "Refund it." });
     await expect(
-      runScript("__tests__/support/killed-run.ts", { args: [moment, bedrock.url, url, ledger] }),
+      runScript("__tests__/stores/killed-run.ts", { args: [moment, bedrock.url, url, ledger] }),
     ).rejects.toMatchObject({ signal: "SIGKILL" });
     expect((await approve()).code).toBe(isClaimed ? "conflict" : undefined);
 
