@@ -1,28 +1,63 @@
 export { runTools } from "./tools/run-tools.js";
-export { defineTool, type Tool, type ToolDefinition, type ToolInput } from "./tools/define-tool.js";
-export { createToolbox, type Toolbox } from "./tools/toolbox.js";
+export { createToolbox, type ContextOf, type Toolbox, type ToolboxOf } from "./tools/toolbox.js";
+export { defineTool } from "./tools/define-tool.js";
+export type {
+  ExternalToolDefinition,
+  Tool,
+  ToolDefinition,
+  ToolDescription,
+  ToolInput,
+} from "./tools/define-tool.js";
 export { toolContent, type ToolContent } from "./tools/tool-content.js";
-export type { Reply, RunTool, RunToolsOptions, ToolCall, ToolCallContext } from "./tools/types.js";
+export type { CallResult } from "./tools/results.js";
+export type {
+  FailedCall,
+  OptionsArgument,
+  Reply,
+  RunTool,
+  RunToolsOptions,
+  ToolCall,
+  ToolCallContext,
+  WithContext,
+} from "./tools/types.js";
 export type { Schema, StandardSchema, Validated } from "./tools/schemas/types.js";
 
 export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
 export { streamConversation } from "./conversation/stream-conversation.js";
-export { trimHistory } from "./conversation/trim-history.js";
-export { memoryStore } from "./conversation/memory-store.js";
-export { loadMessages } from "./conversation/log.js";
-export type { ConversationOptions } from "./conversation/options.js";
-export type { ConversationResult } from "./conversation/result.js";
-export type { ConversationEvent } from "./conversation/events.js";
-export type { Middleware, StepToolCall } from "./conversation/middleware.js";
-export type { Decision, Decisions, PendingCall, Review } from "./conversation/approval.js";
-export type { ConversationStore, DeletableStore, StoreEntry } from "./conversation/store.js";
+export type { ConversationOptions, Middleware } from "./conversation/options.js";
+export type { ConversationResult, Ending } from "./conversation/result.js";
+export type { ConversationEvent, ToolResultEvent } from "./conversation/events.js";
+export type {
+  Checkpoints,
+  ModelOutcome,
+  Next,
+  Plan,
+  Review,
+  RunHandle,
+  StepHooks,
+  StepToolCall,
+} from "./conversation/hooks.js";
+export type { Deadline } from "./conversation/lifetime.js";
+
+export { trimHistory } from "./middleware/trim-history.js";
+
+export { memoryStore } from "./stores/memory-store.js";
+export { importMessages, loadConversation, loadMessages } from "./stores/read-and-import.js";
+export type { StoredConversation, StoredPrompt } from "./stores/read-and-import.js";
+export type { ConversationStore, DeletableStore, StoreEntry } from "./stores/store.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client.js";
+export type { AssumeRoleParams } from "./bedrock/assume-role.js";
+export type { CacheOption } from "./bedrock/cache-points.js";
+export type { Retry, RetryPolicy } from "./bedrock/call-model.js";
 export type { ModelFamily } from "./bedrock/families.js";
+export type { Delta } from "./bedrock/reply-assembler.js";
+export type { Timeouts } from "./bedrock/send.js";
 
 export { repairMessages, type Repair } from "./messages/repair.js";
-export { parseMessages, stringifyMessages } from "./messages/stored-form.js";
-export { ConversationError, type ConversationErrorCode } from "./messages/conversation-error.js";
+export { parseMessages, stringifyMessages, type Stored } from "./messages/stored-form.js";
+export { ConversationError } from "./messages/conversation-error.js";
+export type { ConversationErrorCode, ConversationErrorDetails } from "./messages/conversation-error.js";
 export {
   notRun,
   outcomeOf,
@@ -31,5 +66,6 @@ export {
   ToolFailure,
   type ToolOutcome,
 } from "./messages/tool-failure.js";
+export type { Approval, Decision, Decisions, ExternalOutcome, PendingCall } from "./messages/pauses.js";
 export type { ToolResultPart } from "./messages/blocks.js";
 export type { Usage } from "./messages/usage.js";

@@ -225,7 +225,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       code: "invalid_request",
       message: expect.stringContaining("AWS_REGION"),
     });
-    expect([...noCredentials.events, ...noRegion.events]).toEqual([]);
+    expect([...noCredentials.eventsOf("retry"), ...noRegion.eventsOf("retry")]).toEqual([]);
   });
 
   test("C6: going on with the same toolChoice does not force the call again", async () => {

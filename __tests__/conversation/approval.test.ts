@@ -89,7 +89,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
 
   test("a decision stands even if needsApproval would now say otherwise", async () => {
     const { messages } = await pause([call("p", "pay"), call("q", "pay")]);
-    toolbox = createToolbox([{ ...pay, needsApproval: false }]);
+    toolbox = createToolbox([{ ...pay, needsApproval: () => false }]);
     await resume(messages, { decisions: { p: { approved: false }, q: YES } });
     expect(pay.run.mock.calls.map(([, { toolUseId }]) => toolUseId)).toEqual(["q"]);
   });
@@ -118,12 +118,11 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       error: "ThrottlingException",
     }));
     const finished = await resume(failed.messages, { decisions });
-    const again = await resume(finished.messages, { decisions }, []);
-    expect([failed.error.code, finished.result.text, again.result.text, again.requests]).toEqual([
+    const again = await resume(finished.messages, { decisions }, ["Done, as I said."]);
+    expect([failed.error.code, finished.result.text, again.result.text]).toEqual([
       "throttled",
       "Done.",
-      "Done.",
-      [],
+      "Done, as I said.",
     ]);
     expect(pay.run).toHaveBeenCalledTimes(1);
     expect((await resume(finished.messages, { decisions: { nope: YES } })).error.code).toBe(

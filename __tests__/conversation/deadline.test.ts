@@ -1,5 +1,5 @@
 import { createToolbox } from "converse-tools";
-import { timesOf } from "../../lib/conversation/deadline.js";
+import { timesOf } from "../../lib/conversation/lifetime.js";
 import {
   BOTH_FORMS,
   call,
@@ -65,7 +65,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       deadline: new Date(Date.now() + 4000),
     });
     expect(result).toMatchObject({ status: "deadline", messages: [user("Hi.")] });
-    expect(events.map(({ type }) => type)).toEqual(["end"]);
+    expect(events.map(({ type }) => type)).toEqual(["step_start", "end"]);
   });
 
   test("a tool with a timeout of its own starts only if that much is left", async () => {

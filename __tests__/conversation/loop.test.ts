@@ -448,7 +448,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       };
       const { messages } = await playCleanly([[call("a", "t", { n: 1 })], "Done."], { ...box(t), onEvent });
       expect(resultsIn(messages).map(said)).toEqual(['"ok"']);
-      expect(types).toEqual(["tool_call", "tool_result", "step", "step", "end"]);
+      expect(types).toEqual(["step_start", "tool_call", "tool_result", "step", "step_start", "step", "end"]);
       expect([t.run.mock.calls[0][0], callsIn(messages)[0].input]).toEqual([{ n: 1 }, { n: 1 }]);
     });
 

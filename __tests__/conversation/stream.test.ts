@@ -11,7 +11,6 @@ import {
   endpoint,
   expectSendable,
   image,
-  never,
   play,
   resultsIn,
   said,
@@ -52,6 +51,7 @@ test("the iterator gives deltas, calls, results, steps and the end, as onEvent d
   }))
     events.push(event);
   expect(events).toMatchObject([
+    { type: "step_start", step: 1 },
     { type: "reasoning", delta: "Hm." },
     { type: "text", delta: "Look" },
     { type: "tool_input", toolUseId: "a", delta: '{"n"' },
@@ -59,12 +59,13 @@ test("the iterator gives deltas, calls, results, steps and the end, as onEvent d
     { type: "tool_call", toolUseId: "a", name: "t", input: { n: 1 } },
     { type: "tool_result", toolUseId: "a", name: "t", status: "success", content: [{ text: '"ok"' }] },
     { type: "step", step: 1 },
+    { type: "step_start", step: 2 },
     { type: "text", delta: "Done." },
     { type: "step", step: 2 },
     { type: "end", result: { text: "Done." } },
   ]);
   expect(observed).toEqual(events);
-  await expectSendable(events[6].messages);
+  await expectSendable(events[7].messages);
 });
 
 test("citations and images are assembled, and the chat goes on after them", async () => {
@@ -133,7 +134,7 @@ test("C4: an exception after some text gives a retry event, and none of that tex
     { content: "Wrong start", midway: { afterEvents: 2, error: "ThrottlingException" } },
     "Right.",
   ]);
-  expect(events.map(({ type }) => type)).toEqual(["text", "retry", "text", "step", "end"]);
+  expect(events.map(({ type }) => type)).toEqual(["step_start", "text", "retry", "text", "step", "end"]);
   expect(result).toMatchObject({ text: "Right.", messages: [user("Hi."), assistant("Right.")] });
 });
 
@@ -189,7 +190,7 @@ test("a slow reader is not a stalled stream, and no tool runs ahead of it", asyn
     toolbox: createToolbox([t]),
     timeouts: { idleMs: 400, requestMs: 400 },
   })) {
-    if (types.push(type) > 2) continue;
+    if (types.push(type) > 3) continue;
     await delay(500);
     expect(t.run).not.toHaveBeenCalled();
   }
@@ -200,8 +201,9 @@ test("a slow reader is not a stalled stream, and no tool runs ahead of it", asyn
 test.each([
   ["text", 0],
   ["tool_call", 1],
-])("leaving at the first %s event cancels the run", async (leaveAt, mayStart) => {
-  const [bedrock, t] = [await endpoint(() => [{ text: "Looking." }, call("a", "t")]), tool("t", never)];
+])("leaving at the first %s event stops the run, and cuts no tool short", async (leaveAt, mayStart) => {
+  const bedrock = await endpoint(() => [{ text: "Looking." }, call("a", "t")]);
+  const t = tool("t", () => delay(50));
   for await (const { type } of streamConversation({
     ...bedrock.options,
     prompt: "Hi.",
@@ -210,7 +212,7 @@ test.each([
     await delay(20);
     if (type === leaveAt) break;
   }
-  expect(t.run.mock.calls.map(([, { signal }]) => signal.aborted)).toEqual(Array(mayStart).fill(true));
+  expect(t.run.mock.calls.map(([, { signal }]) => signal.aborted)).toEqual(Array(mayStart).fill(false));
   expect(bedrock.requests).toHaveLength(1);
 });
 
@@ -219,6 +221,7 @@ test("nothing is sent until the iteration starts, and return() ends a next() tha
   const events = streamConversation({ ...bedrock.options, prompt: "Hi." });
   await delay(20);
   expect(bedrock.requests).toEqual([]);
+  await events.next();
   const waiting = events.next();
   await events.return();
   expect(await waiting).toEqual({ done: true, value: undefined });

@@ -102,7 +102,7 @@ test.each([
   await callback.sendCallbackSuccess(answer);
   expect(said(resultsIn((await finished).messages)[0])).toMatch(told);
   expect(onApproval.mock.calls).toEqual([
-    [[{ toolUseId: "p", name: "pay", input: { n: 5 } }], expect.any(String)],
+    [[{ toolUseId: "p", name: "pay", input: { n: 5 }, waitsFor: "approval" }], expect.any(String)],
   ]);
 });
 

@@ -32,6 +32,7 @@ describe("dispatch", () => {
       toolUseId: "a",
       signal: expect.any(AbortSignal),
       context: { user: 7 },
+      progress: expect.any(Function),
     });
     expect(part.toolUse.input).toEqual({ list: [1] });
   });

@@ -8,8 +8,8 @@ import { maskSecrets } from "../support/secrets.js";
 import { answerAsText } from "./answer-format.js";
 import {
   classify,
-  DeadlineReached,
   MalformedReply,
+  NoTimeToRetry,
   wordingOf,
   type Failure,
   type SdkError,
@@ -71,7 +71,8 @@ export async function callModel(request: ConverseRequest, settings: CallSettings
       if (!goesOn) throw toConversationError(error, failure, usage);
 
       const delayMs = remedy === "retry" ? backoff(error, failure, failedAttempts, retry) : 0;
-      if (Date.now() + delayMs >= settings.endsAt) throw abortedBy(new DeadlineReached(), usage);
+      if (Date.now() + delayMs >= settings.endsAt)
+        throw toConversationError(error, failure, usage, NoTimeToRetry);
       settings.onRetry({ attempt, delayMs, error });
       await sleep(delayMs, signal);
     }
@@ -94,9 +95,14 @@ function backoff(
   return Math.round(Math.min(askedMs, MAX_DELAY_MS) + ceiling * (0.25 + 0.75 * Math.random()));
 }
 
-function toConversationError(cause: unknown, { code, advice }: Failure, usage: Usage): ConversationError {
+function toConversationError(
+  cause: unknown,
+  { code, advice }: Failure,
+  usage: Usage,
+  Kind = ConversationError,
+): ConversationError {
   const requestId = (Object(cause) as SdkError).$metadata?.requestId;
   const said = maskSecrets(describeError(cause)).slice(0, 1000).replace(/\.$/, "");
   const message = `The model call failed: ${said}. ${advice}${requestId ? ` (AWS request id ${requestId})` : ""}`;
-  return new ConversationError(code, message, { cause, usage, requestId });
+  return new Kind(code, message, { cause, usage, requestId });
 }

@@ -1,11 +1,15 @@
-import type { ConversationErrorCode } from "../messages/conversation-error.js";
+import {
+  ConversationError,
+  GO_ON as CALL_AGAIN,
+  type ConversationErrorCode,
+} from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
 
 /** The model's fault, which asking again may cure. */
 export class MalformedReply extends Error {}
 export class OversizedReply extends Error {}
-/** The reason with which a run's signal aborts at its deadline. */
-export class DeadlineReached extends Error {}
+/** A failure that would have been retried, but for the deadline. */
+export class NoTimeToRetry extends ConversationError {}
 export class OutdatedSdk extends Error {}
 
 /** The first release with `outputConfig` and strict tools, and the start of our peer range. */
@@ -85,7 +89,7 @@ const REFUSALS: { wording: RegExp; code: ConversationErrorCode; advice: string }
 const NO_ACCESS =
   "Allow the IAM actions bedrock:InvokeModel and bedrock:InvokeModelWithResponseStream on the model and its inference profile, and check model access in the Bedrock console.";
 const UPGRADE_SDK = `Use @aws-sdk/client-bedrock-runtime ${OLDEST_SDK} or later. On Lambda, put it in your bundle, since the runtime's own copy may be older.`;
-const GO_ON = "Call again later with this error's `messages`.";
+const GO_ON = `Wait a little. ${CALL_AGAIN}`;
 
 /** An error's message less its ARNs, since a role's name may hold any word. */
 export function wordingOf(error: unknown): string {

@@ -16,9 +16,9 @@ import { MalformedReply, OversizedReply } from "./failures.js";
 export type Delta =
   | { type: "text"; delta: string }
   | { type: "reasoning"; delta: string }
-  | { type: "tool_input"; toolUseId: string; delta: string };
+  | { type: "tool_input"; toolUseId: string; name: string; delta: string };
 
-export type OnDelta = (delta: Delta, toolName?: string) => void;
+export type OnDelta = (delta: Delta) => void;
 
 const MAX_REPLY_BYTES = 32 * 2 ** 20;
 /** Less than any real frame. It is counted so that endless empty events reach the limit too. */
@@ -66,7 +66,7 @@ export class ReplyAssembler {
     this.#count(BYTES_PER_EVENT);
     if (piece?.delta) this.#extend(this.#draft(piece.contentBlockIndex), piece.delta);
     else if (opening) this.#start(opening.contentBlockIndex, opening.start);
-    else if (closing) this.#draft(closing.contentBlockIndex).isStopped = true;
+    else if (closing) this.#stop(this.#draft(closing.contentBlockIndex));
     else this.#ending = { ...this.#ending, ...event.messageStop, ...event.metadata };
   }
 
@@ -90,6 +90,18 @@ export class ReplyAssembler {
     this.#draft(index).start = start;
   }
 
+  #stop(draft: Draft): void {
+    draft.isStopped = true;
+    // A call with no input has no delta of its own, and a reader must still hear of it.
+    if (draft.text === "") this.#announceInput(draft, "{}");
+  }
+
+  #announceInput({ start }: Draft, delta: string): void {
+    const { toolUseId = "", name = "", type } = start?.toolUse ?? {};
+    if (start?.toolUse && type !== "server_tool_use")
+      this.onDelta({ type: "tool_input", toolUseId, name, delta });
+  }
+
   #extend(draft: Draft, delta: ContentBlockDelta): void {
     const { text, toolUse, reasoningContent: reasoning, citation, toolResult, image } = delta;
     const call = draft.start?.toolUse;
@@ -100,10 +112,7 @@ export class ReplyAssembler {
       this.onDelta({ type: "text", delta: text });
     } else if (toolUse?.input) {
       draft.text += this.#counted(toolUse.input);
-      this.onDelta(
-        { type: "tool_input", toolUseId: call?.toolUseId ?? "", delta: toolUse.input },
-        call?.name,
-      );
+      this.#announceInput(draft, toolUse.input);
     } else if (reasoning?.redactedContent) {
       draft.bytes.push(this.#counted(reasoning.redactedContent));
     } else if (reasoning) {

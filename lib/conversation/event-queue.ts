@@ -19,6 +19,7 @@ export class EventQueue implements EventSink {
   #wakeRun: (() => void) | undefined;
   #run: Promise<void> | undefined;
   #isOver = false;
+  #takenAt = 0;
   #failure: ConversationError | undefined;
 
   constructor(
@@ -28,15 +29,21 @@ export class EventQueue implements EventSink {
 
   push(event: ConversationEvent): void {
     const reader = this.#readers.shift();
-    if (reader) reader({ done: false, value: event });
-    else this.#events.push(event);
+    if (!reader) return void this.#events.push(event);
+    this.#takenAt = performance.now();
+    reader({ done: false, value: event });
   }
 
   caughtUp(): Promise<void> {
     return this.#readers.length > 0 ? Promise.resolve() : new Promise((resolve) => (this.#wakeRun = resolve));
   }
 
+  idleMs(): number {
+    return this.#readers.length > 0 ? 0 : performance.now() - this.#takenAt;
+  }
+
   next(): Promise<Next> {
+    this.#takenAt = performance.now();
     if (this.signal.aborted) return Promise.resolve(DONE);
     const event = this.#take();
     if (event) return Promise.resolve({ done: false, value: event });
@@ -48,7 +55,7 @@ export class EventQueue implements EventSink {
     });
   }
 
-  /** Cancels the run, and resolves once it is over and its history is saved. */
+  /** Stops the run, and resolves once the tools that had started have finished and the history is saved. */
   async leave(): Promise<Next> {
     const wasOver = this.#isOver;
     this.#left.abort(new DOMException("The stream's reader left.", "AbortError"));
@@ -74,7 +81,8 @@ export class EventQueue implements EventSink {
       // Whoever cancels does not want to sit through the text that is still queued.
       if (!(this.callerSignal?.aborted && "delta" in event)) return event;
     }
-    if (this.#taken > 0) [this.#events, this.#taken] = [[], 0];
+    this.#events.length = 0;
+    this.#taken = 0;
     return undefined;
   }
 

@@ -2,21 +2,30 @@ import type { Message, StopReason, ToolResultContentBlock } from "@aws-sdk/clien
 import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/reply-assembler.js";
 import type { Repair } from "../messages/repair.js";
+import type { ToolOutcome } from "../messages/tool-failure.js";
 import type { Usage } from "../messages/usage.js";
 import type { ToolCall } from "../tools/types.js";
 import type { ConversationResult } from "./result.js";
 
+/** What became of a call. */
+export interface ToolResultEvent {
+  type: "tool_result";
+  toolUseId: string;
+  name: string;
+  status: "success" | "error";
+  content: ToolResultContentBlock[];
+  /** Only for an error. */
+  outcome?: ToolOutcome;
+}
+
 export type ConversationEvent<Output = unknown> =
+  /** The model is about to be asked. */
+  | { type: "step_start"; step: number }
   /** `text`, `reasoning` and `tool_input`, only when streaming. */
   | Delta
   | ({ type: "tool_call" } & ToolCall)
-  | {
-      type: "tool_result";
-      toolUseId: string;
-      name: string;
-      status: "success" | "error";
-      content: ToolResultContentBlock[];
-    }
+  | { type: "tool_progress"; toolUseId: string; name: string; data: unknown }
+  | ToolResultEvent
   /** The model is asked again: discard this step's deltas. */
   | ({ type: "retry" } & Retry)
   /** The history that was passed in needed these changes. */
@@ -32,4 +41,6 @@ export interface EventSink {
   push(event: ConversationEvent): void;
   /** Resolves once the reader has taken every event and asks for more. */
   caughtUp(): Promise<void>;
+  /** For how long the reader has not asked for an event. */
+  idleMs(): number;
 }

@@ -1,86 +1,130 @@
-import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { textOf } from "../messages/blocks.js";
+import { NoTimeToRetry } from "../bedrock/failures.js";
+import { blocksOf, clientCalls } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { markFlawedCalls } from "../messages/pairing.js";
 import { interruptionOf } from "../messages/stop-reasons.js";
-import { listProblems } from "../tools/schemas/validator.js";
-import { reviewTurn } from "./approval.js";
-import { modelOf } from "./ask-model.js";
+import { unknownTool } from "../messages/tool-failure.js";
+import { deepCopy } from "../support/values.js";
+import { refusalOfReply } from "../tools/results.js";
+import { Asker } from "./ask.js";
+import { concludeAgain, concludeAnswer, interruptedEnding } from "./conclude.js";
 import { open } from "./opening.js";
-import { CORRECTION } from "./output.js";
-import type { Ending } from "./result.js";
+import { offeredTools, planStep } from "./plan.js";
+import { pausedOn, type Ending } from "./result.js";
+import { recordPause } from "./resume.js";
 import type { Run } from "./run.js";
-import { answerTurn, toTurn } from "./turn.js";
-
-const MAX_CORRECTIONS = 2;
+import { answer, readTurn, review, type Turn } from "./turn.js";
 
 /** The one loop, streamed or not. */
-export async function loop(run: Run): Promise<Ending> {
-  const { pending, answer, asked } = await open(run);
-  if (pending) return { status: "needs_approval", pending };
-  const askModel = modelOf(run, asked);
-  let ending = answer && (interruption(run, answer) ?? (await conclude(run, answer)));
+export async function loop<Context>(run: Run<Context>): Promise<Ending> {
+  try {
+    const asker = new Asker(run);
+    let ending = await begin(run);
+    while (!ending) {
+      await run.journal.save();
+      await run.waitForReader();
+      ending = limitReached(run) ?? (await step(run, asker));
+    }
+    return ending;
+  } catch (error) {
+    const wasCut =
+      error instanceof ConversationError && error.code === "aborted" && run.lifetime.wasStoppedByDeadline;
+    if (wasCut || error instanceof NoTimeToRetry) return { status: "deadline" };
+    throw error;
+  }
+}
 
-  while (!ending) {
-    await run.waitForReader();
-    ending = run.limitReached() ?? (await step(run, await askModel()));
+/** Settles what an earlier run left, and adds the new question. Without an ending, the model is asked. */
+async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
+  const { journal, history, tally } = run;
+  const opening = await open(run);
+  if (opening.answer) {
+    tally.noteReply(opening.answer.stopReason);
+    return concludeAgain(run, opening.answer);
+  }
+  const ending = opening.ending ?? (opening.turn && (await finishTurn(run, opening.turn)));
+  if (opening.question && !journal.state.openTurn) {
+    const content = history.repairer.prompt(opening.question.content);
+    journal.record({ type: "question", ...opening.question, content, at: Date.now() });
   }
   return ending;
 }
 
-/** Takes one reply into the history. Without an ending, the model is asked again. */
-async function step(run: Run, reply: ContentBlock[]): Promise<Ending | undefined> {
-  const { history } = run;
-  const interrupted = interruption(run, reply);
+/** Plans, asks the model, and takes its reply into the history. Without an ending, the model is asked again. */
+async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<Ending | undefined> {
+  const { journal, tally } = run;
+  tally.startStep();
+  run.emit({ type: "step_start", step: tally.step });
+  const plan = await planStep(run);
+  const { response, withheld } = await asker.ask(plan);
+  const { stopReason } = response;
+  const written = blocksOf(response.output?.message);
+  const interrupted = interruptedEnding({ content: written, stopReason });
+
   // Left in the history, a blocked question would block every later turn.
-  if (interrupted?.status === "blocked" && run.steps === 1 && history.dropQuestion()) return interrupted;
-  history.keepPrompt();
+  if (interruptionOf(stopReason) === "blocked" && journal.state.parts.at(-1)?.kind === "question") {
+    journal.record({ type: "withdraw", all: true });
+    return interrupted;
+  }
 
-  const sendable = run.repairer.reply(reply);
-  const turn = await toTurn(run, sendable);
-  const { waiting } = await reviewTurn(run, turn);
+  const { content, flaws } = run.history.repairer.reply(written);
+  if (clientCalls(content).length === 0) {
+    journal.record({ type: "reply", content, stopReason });
+    emitStep(run);
+    return concludeAnswer(run, { content: written, stopReason });
+  }
+
+  const tools = offeredTools(run, plan, withheld);
+  const read = await readTurn(run, clientCalls(content), tools, (toolUseId) => ({
+    refusal: refusalOfReply(stopReason) ?? flaws.get(toolUseId),
+  }));
+  const { turn, waiting } = await review(run, read);
   if (waiting.length > 0) {
-    history.add("assistant", markFlawedCalls(sendable));
-    return { status: "needs_approval", pending: waiting };
+    // The next run may offer more tools than this step did.
+    const unknown = turn.calls.filter(({ name, refusal }) => !refusal && !tools.find(name));
+    for (const { toolUseId, name } of unknown) flaws.set(toolUseId, unknownTool(name));
+    journal.record({ type: "reply", content: markFlawedCalls({ content, flaws }), stopReason });
+    recordPause(run, waiting);
+    return pausedOn(waiting);
   }
 
-  await answerTurn(run, turn);
-  await history.save(run.stopReason);
-  run.emitStep();
-  return interrupted ?? (turn.calls.length === 0 ? conclude(run, reply) : undefined);
+  journal.record({ type: "reply", content, stopReason });
+  const ending = await finishTurn(run, turn);
+  return interrupted ?? ending;
 }
 
-function interruption({ stopReason }: Run, reply: ContentBlock[]): Ending | undefined {
-  switch (interruptionOf(stopReason)) {
-    case "cut":
-      return { status: "max_tokens", partialText: textOf(reply) };
-    case "blocked":
-      return { status: "blocked", text: textOf(reply) };
-    case "malformed":
-      throw new ConversationError(
-        "invalid_output",
-        `A middleware gave a ${stopReason} reply. Have it call next again.`,
-      );
-    case undefined:
-      return undefined;
-  }
+async function finishTurn<Context>(run: Run<Context>, turn: Turn<Context>): Promise<Ending | undefined> {
+  const { isOutOfTime } = await answer(run, turn);
+  await run.journal.save();
+  if (run.journal.state.openTurn) run.lifetime.throwIfStopping();
+  else emitStep(run);
+  // Asking the model again would be no use if a tool could not start in the time that is left.
+  return isOutOfTime ? { status: "deadline" } : undefined;
 }
 
-/** Accepts an answer, or asks for a correction if it does not fit `output`. */
-async function conclude(run: Run, answer: ContentBlock[]): Promise<Ending | undefined> {
-  const text = textOf(answer);
-  const verdict = run.output ? await run.bounded(run.output.read(answer)) : { value: undefined };
-  if (!verdict.problems) return { status: "done", text, output: verdict.value };
+function limitReached<Context>({ options, lifetime, tally }: Run<Context>): Ending | undefined {
+  const { maxSteps = 20, tokenBudget = Infinity } = options;
+  const { steps, usage } = tally.totals;
+  lifetime.throwIfStopping();
+  if (!lifetime.hasTimeFor(1)) return { status: "deadline" };
+  if (steps >= maxSteps) return { status: "max_steps" };
+  return usage.totalTokens >= tokenBudget ? { status: "token_budget" } : undefined;
+}
 
-  const problems = listProblems(verdict.problems);
-  if (run.corrections++ === MAX_CORRECTIONS) {
-    const advice = "Describe the fields in the schema, simplify it, or use another model.";
-    throw new ConversationError(
-      "invalid_output",
-      `The answer does not fit the output schema (${problems}). ${advice}`,
-    );
-  }
-  const correction = `${CORRECTION} ${problems}. Give the whole answer again, corrected.`;
-  run.history.add("user", run.repairer.prompt([{ text: correction }]));
-  return undefined;
+function emitStep<Context>({ emit, tally, journal }: Run<Context>): void {
+  emit(() => {
+    const { usage, stopReason } = tally.totals;
+    const soFar = journal.state.messages;
+    let copy: typeof soFar | undefined;
+    return {
+      type: "step",
+      step: tally.step,
+      stopReason,
+      usage,
+      // An observer gets a copy, which is made only if it looks.
+      get messages() {
+        return (copy ??= deepCopy(soFar));
+      },
+    };
+  });
 }

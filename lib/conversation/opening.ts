@@ -1,62 +1,59 @@
-import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, openCalls } from "../messages/blocks.js";
-import { invalidRequest } from "../messages/conversation-error.js";
-import { readContent } from "../messages/read-messages.js";
-import type { PendingCall } from "./approval.js";
-import { History } from "./history.js";
-import { conflict } from "./log.js";
-import { settleOpenTurn } from "./open-turn.js";
+import { OPENINGS } from "../messages/exchanges.js";
+import { Overtaken } from "../stores/log.js";
+import { pendingIn } from "../stores/open-turn.js";
+import { answerFrom, isQuestion, type ReplyPart } from "../stores/parts.js";
+import { readIntent, type Intent } from "./intent.js";
+import { pausedOn } from "./result.js";
+import { close, resume, type Resumption } from "./resume.js";
 import type { Run } from "./run.js";
-import { compileSchema, toTurn } from "./turn.js";
 
-interface Opening {
-  /** The history is paused, and stays so. */
-  pending?: PendingCall[];
-  /** The history ends in an answer, and nothing new was asked: a second click on "approve". */
-  answer?: ContentBlock[];
-  /** What the user has just asked. */
-  asked: ContentBlock[];
+/** Where the loop starts: at an ending, at an answer that is there already, at a resumed turn, or at the model. */
+export interface Opening<Context> extends Resumption<Context>, Pick<Intent, "answer" | "question"> {}
+
+export async function open<Context>(run: Run<Context>): Promise<Opening<Context>> {
+  const { options, journal } = run;
+  const { state } = journal;
+  if (journal.isStored && isLook(run)) return look(run);
+  if (journal.isBusy) throw new Overtaken();
+
+  const { answer, goBack, question } = readIntent(options, state, journal.isStored);
+  if (answer) return { answer };
+  if (goBack) {
+    if (state.openTurn?.isClaimed) await close(run, state.openTurn, "unknown");
+    // Calls that have finished stand. Those that only wait are void.
+    else if (state.openTurn?.results.size) await close(run, state.openTurn, "not_run");
+    journal.record(goBack);
+  }
+  if (state.openTurn) return { ...(await resume(run, state.openTurn, question !== undefined)), question };
+
+  // Only a store knows whether a last answer was whole. With neither option, the caller wrote it as the start of one.
+  if (
+    !question &&
+    !journal.isStored &&
+    state.parts.at(-1)?.kind === "reply" &&
+    (options.decisions ?? run.output)
+  ) {
+    journal.record({
+      type: "correction",
+      content: [{ text: `${OPENINGS.doubtfulAnswer} Give the whole answer again.` }],
+    });
+  }
+  return { question };
 }
 
-/** Loads and repairs the history, settles the calls that it left open, and adds the prompt. */
-export async function open(run: Run): Promise<Opening> {
-  const { options, log, repairer } = run;
-  const stored = await log?.read(options.signal);
-  const { messages, repairs, flaws } = repairer.history(stored?.messages ?? options.messages ?? []);
-  const history = (run.history = new History(messages, log));
-  if (repairs.length > 0) run.emit({ type: "repair", repairs });
-  if ((stored?.claimedUntil ?? 0) > Date.now()) throw conflict("is running this conversation's tools");
-
-  await compileSchema(run.output?.validator);
-  const prompt = readPrompt(run);
-  const unknownId = Object.keys(options.decisions ?? {}).find((id) => !repairer.ids.has(id));
-  if (unknownId !== undefined) {
-    throw invalidRequest(
-      `decisions has the id ${JSON.stringify(unknownId)}, and the history has no such call. Use a toolUseId from pending.`,
-    );
-  }
-  if (openCalls(messages).length > 0) {
-    const turn = await toTurn(run, { content: blocksOf(messages.at(-1)), flaws });
-    const pending = await settleOpenTurn(run, turn, stored);
-    if (pending) return { pending, asked: [] };
-  }
-
-  if (prompt) history.addPrompt(prompt);
-  const last = history.messages.at(-1);
-  if (last?.role !== "assistant") return { asked: prompt ?? blocksOf(last) };
-  // With none of these, the caller wrote that last turn as the start of the answer.
-  if (!stored && !options.decisions && !run.output) return { asked: [] };
-  run.stopReason = stored?.stopReason;
-  return { answer: blocksOf(last), asked: [] };
+export function isLook<Context>({ options }: Run<Context>): boolean {
+  const { maxSteps, prompt, regenerate, decisions = {} } = options;
+  return maxSteps === 0 && prompt === undefined && !regenerate && Object.keys(decisions).length === 0;
 }
 
-function readPrompt({ options: { prompt, modelId }, repairer, history }: Run): ContentBlock[] | undefined {
-  if (prompt === undefined) {
-    if (history.messages.length > 0 || modelId?.includes(":prompt/")) return undefined;
-    throw invalidRequest("There is nothing to send. Pass a prompt.");
-  }
-  const content = repairer.prompt(readContent(prompt, "prompt"));
-  if (content.length === 0)
-    throw invalidRequest("The prompt is blank. Pass some text, or leave it out to go on.");
-  return content;
+/** Takes no lease, and writes nothing. */
+async function look<Context>(run: Run<Context>): Promise<Opening<Context>> {
+  const { state, isBusy } = run.journal;
+  const { openTurn, parts } = state;
+  if (isBusy || openTurn?.isClaimed) return { ending: { status: "max_steps" } };
+  if (openTurn?.hasPaused && !openTurn.savedPending && openTurn.decisions.size === 0)
+    return resume(run, openTurn, false);
+  if (openTurn) return { ending: pausedOn(pendingIn(openTurn)) };
+  const answer: ReplyPart | undefined = answerFrom(parts, parts.findLastIndex(isQuestion));
+  return answer ? { answer } : { ending: { status: "max_steps" } };
 }

@@ -2,24 +2,22 @@ import type {
   BedrockRuntimeClient,
   ContentBlock,
   ConverseCommandInput,
-  ConverseRequest,
   Message,
   SystemContentBlock,
   ToolConfiguration,
 } from "@aws-sdk/client-bedrock-runtime";
 import type { CacheOption } from "../bedrock/cache-points.js";
 import type { RetryPolicy } from "../bedrock/call-model.js";
-import { MODEL_FAMILIES, type ModelFamily } from "../bedrock/families.js";
+import type { ModelFamily } from "../bedrock/families.js";
 import type { Timeouts } from "../bedrock/send.js";
-import { invalidRequest } from "../messages/conversation-error.js";
-import { isRecord, omit } from "../support/values.js";
+import type { Decisions } from "../messages/pauses.js";
+import type { ConversationStore } from "../stores/store.js";
 import type { Schema } from "../tools/schemas/types.js";
 import type { Toolbox } from "../tools/toolbox.js";
-import type { Decisions } from "./approval.js";
-import type { Deadline } from "./deadline.js";
 import type { ConversationEvent } from "./events.js";
-import type { Middleware } from "./middleware.js";
-import type { ConversationStore } from "./store.js";
+import type { Checkpoints, Next, RunHandle, StepHooks } from "./hooks.js";
+import type { Deadline } from "./lifetime.js";
+import type { ConversationResult } from "./result.js";
 
 /** Every `ConverseCommandInput` field is passed through; these are the rest. */
 export interface ConversationOptions<
@@ -33,11 +31,17 @@ export interface ConversationOptions<
   messages?: readonly Message[];
   /** Follows `messages`. */
   prompt?: string | ContentBlock[];
+  /** With a store, names the question, so that calling again with it runs nothing twice. Default: a new id. */
+  promptId?: string;
+  /** With a store, asks for a new answer to the question with this `promptId`. Its calls are kept. */
+  regenerate?: string;
+  /** With a store, puts `prompt` in the place of the question with this `promptId`, and of all after it. */
+  replace?: string;
   system?: string | SystemContentBlock[];
   /** Default: one `createClient()`, shared by the process. */
   client?: BedrockRuntimeClient;
   /** Handed to tools, and never to the model. */
-  context?: NoInfer<Context>;
+  context?: Context;
   signal?: AbortSignal;
   /** An observer: what it throws or returns is ignored. */
   onEvent?: (event: ConversationEvent) => unknown;
@@ -47,7 +51,7 @@ export interface ConversationOptions<
   tokenBudget?: number;
   /** A time, or Lambda's context, which ends the run 2 s before the invocation does. */
   deadline?: Deadline;
-  /** By `toolUseId`, for a history that is paused for approval. */
+  /** By `toolUseId`, for a history that is paused. */
   decisions?: Decisions;
   retry?: Partial<RetryPolicy>;
   timeouts?: Partial<Timeouts>;
@@ -62,59 +66,17 @@ export interface ConversationOptions<
   /** Who may use it is the caller's to check. */
   conversationId?: string;
   /** The first is outermost. */
-  middleware?: readonly Middleware[];
+  middleware?: readonly Middleware<NoInfer<Context>>[];
+  /** For a durable engine; `converse-tools/durable` sets it. */
+  checkpoints?: Checkpoints;
 }
 
-/** The fields that every request of a run shares. */
-export function baseRequest(options: ConversationOptions): ConverseRequest {
-  const { system, toolbox, toolConfig } = options;
-  const own = toolbox?.toolConfig?.tools ?? [];
-  const added = (toolConfig?.tools ?? []).filter(({ toolSpec }) => !toolbox?.tools.has(toolSpec?.name ?? ""));
-  return {
-    // prettier-ignore
-    ...omit(options, "toolbox", "prompt", "client", "context", "signal", "onEvent", "maxSteps", "tokenBudget", "deadline",
-      "decisions", "retry", "timeouts", "modelFamily", "output", "cache", "store", "conversationId", "middleware"),
-    messages: [],
-    system: typeof system === "string" ? [{ text: system }] : system,
-    toolConfig: own.length + added.length > 0 ? { tools: [...own, ...added] } : undefined,
-  };
-}
-
-export function checkOptions(options: ConversationOptions): void {
-  const { modelId, toolbox, store, conversationId, messages, modelFamily, decisions, retry, timeouts } =
-    options;
-  const atLeast = (least: number, value: unknown) =>
-    value === undefined || (typeof value === "number" && value >= least);
-  const isDecision = (decision: unknown) => isRecord(decision) && typeof decision.approved === "boolean";
-  const rules: [holds: unknown, otherwise: string][] = [
-    [
-      typeof modelId === "string" && modelId.trim(),
-      "Set modelId to a model's id, an inference profile or an ARN.",
-    ],
-    [!toolbox || toolbox.tools, "toolbox must come from createToolbox([...])."],
-    [!("tools" in options), "There is no option `tools`. Pass toolbox: createToolbox([...])."],
-    [
-      atLeast(0, options.maxSteps) && atLeast(0, options.tokenBudget),
-      "maxSteps and tokenBudget must be numbers from 0 up.",
-    ],
-    [
-      atLeast(1, retry?.maxAttempts) && atLeast(0, retry?.baseDelayMs),
-      "retry needs maxAttempts from 1 up, and baseDelayMs from 0 up.",
-    ],
-    [atLeast(1, timeouts?.requestMs) && atLeast(1, timeouts?.idleMs), "timeouts must be numbers from 1 up."],
-    [
-      !modelFamily || MODEL_FAMILIES.includes(modelFamily),
-      `modelFamily must be one of ${MODEL_FAMILIES.join(", ")}.`,
-    ],
-    [
-      store ? typeof conversationId === "string" && conversationId : !conversationId,
-      "Pass store and a conversationId string together.",
-    ],
-    [!store || !messages?.length, "Pass either messages or a store, not both."],
-    [
-      !decisions || (isRecord(decisions) && Object.values(decisions).every(isDecision)),
-      "decisions must be { [toolUseId]: { approved: true | false } }.",
-    ],
-  ];
-  for (const [holds, otherwise] of rules) if (!holds) throw invalidRequest(otherwise);
+/** Hooks around parts of a run. Pass `next` a changed copy: what a hook receives may be the history's own. */
+export interface Middleware<Context = unknown> extends StepHooks<Context> {
+  /** The whole run. The other hooks are read from the options that reach the loop. */
+  run?(
+    options: ConversationOptions<Context>,
+    next: Next<ConversationOptions<Context>, ConversationResult>,
+    run: RunHandle<Context>,
+  ): ConversationResult | Promise<ConversationResult>;
 }

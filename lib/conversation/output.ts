@@ -9,23 +9,29 @@ import { strictSchema } from "../tools/schemas/strict.js";
 import type { Schema, Verdict } from "../tools/schemas/types.js";
 import { Validator } from "../tools/schemas/validator.js";
 
-/** How the turn that asks for a better answer begins. It is ours, and no new question from the user. */
-export const CORRECTION = "That answer does not fit the required schema.";
+const MAX_CORRECTIONS = 2;
 
 /** A run's `output` option: what the model is asked for, and how its answer is read. */
 export class OutputSchema {
   readonly format: AnswerFormat;
   readonly validator: Validator;
   readonly #isWrapped: boolean;
+  #corrections = 0;
 
   constructor(output: Schema, tools: Tool[] = []) {
-    const validator = (this.validator = new Validator(output, { label: "The output schema" }));
+    const validator = new Validator(output, { label: "The output schema" });
+    this.validator = validator;
     const asObject = withObjectRoot(validator.shownSchema);
     const schema = asObject ?? wrapped(validator.shownSchema);
     let toolName = "final_answer";
     while (tools.some(({ toolSpec }) => toolSpec?.name === toolName)) toolName += "_";
     this.#isWrapped = !asObject;
     this.format = { schema, strictSchema: strictSchema(schema)?.schema, toolName };
+  }
+
+  /** Whether this run may ask for one more. */
+  takeCorrection(): boolean {
+    return this.#corrections++ < MAX_CORRECTIONS;
   }
 
   async read(content: ContentBlock[]): Promise<Verdict> {

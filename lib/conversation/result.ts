@@ -1,6 +1,6 @@
 import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import type { PendingCall } from "../messages/pauses.js";
 import type { Usage } from "../messages/usage.js";
-import type { PendingCall } from "./approval.js";
 
 export type Ending<Output = unknown> =
   /** The model answered. */
@@ -10,9 +10,14 @@ export type Ending<Output = unknown> =
   /** The reply was cut, and none of its calls ran. To go on, pass `messages` and a `prompt`. */
   | { status: "max_tokens"; partialText: string }
   /** Paused, and nothing in the last turn has run. To go on, pass `messages` and `decisions`. */
-  | { status: "needs_approval"; pending: PendingCall[] }
+  | { status: "needs_approval" | "needs_results"; pending: PendingCall[] }
   /** A limit ended it. To go on, pass `messages`. */
   | { status: "max_steps" | "token_budget" | "deadline" };
+
+export function pausedOn(pending: PendingCall[]): Ending {
+  const needsApproval = pending.some(({ waitsFor }) => waitsFor === "approval");
+  return { status: needsApproval || pending.length === 0 ? "needs_approval" : "needs_results", pending };
+}
 
 /** How a run ended. Only `done` and `blocked` have `text`, so half an answer never passes for a whole one. */
 export type ConversationResult<Output = unknown> = Ending<Output> & {
@@ -24,4 +29,6 @@ export type ConversationResult<Output = unknown> = Ending<Output> & {
   steps: number;
   /** The last reply's. */
   stopReason: StopReason | undefined;
+  /** With a store, the id of the question that this run was about. */
+  promptId?: string;
 };

@@ -1,47 +1,84 @@
 import type { ToolResultPart } from "../messages/blocks.js";
 import { describeError } from "../messages/describe-error.js";
 import { readContent } from "../messages/read-messages.js";
-import { notRun, outcomeUnknown, resultLost } from "../messages/tool-failure.js";
+import {
+  notRun,
+  outcomeUnknown,
+  resultLost,
+  ToolFailure,
+  type ToolOutcome,
+} from "../messages/tool-failure.js";
 import { untilAborted } from "../support/abort.js";
 import { deepCopy } from "../support/values.js";
-import { failureResult, fitResult } from "../tools/results.js";
-import type { ToolCall } from "../tools/types.js";
-import { HOOK_GRACE_MS, wrap, type Middleware, type StepToolCall } from "./middleware.js";
+import { withoutStop } from "../tools/prepare.js";
+import { failure, fitResult, type CallResult } from "../tools/results.js";
+import type { RunToolsOptions } from "../tools/types.js";
+import { wrap, type Hook, type StepToolCall } from "./hooks.js";
+import { HOOK_GRACE_MS } from "./lifetime.js";
+import type { Middleware } from "./options.js";
 import type { Run } from "./run.js";
 
-/** Answers a call through the `tool` hooks. What a hook throws becomes the result that the hooks around it see. */
-export function throughToolHooks(
-  run: Run,
+/**
+ * Answers a call through the `tool` hooks. What a hook throws becomes the result that the hooks around it see.
+ * `core` can ask whether its result is still wanted, since a hook may call `next` after it has answered.
+ */
+export async function throughToolHooks<Context>(
+  run: Run<Context>,
   call: StepToolCall,
-  answer: (call: ToolCall) => Promise<ToolResultPart>,
-): Promise<ToolResultPart> {
-  const { middleware } = run.options;
-  if (!middleware?.some((layer) => layer.tool)) return answer(call);
-  // What to tell the model about a failure depends on how far the tool has got.
-  let explain = (error: unknown) => notRun(describeError(error).replace(/\.$/, ""), error);
+  { options, hasTakenPlace }: { options: RunToolsOptions<Context>; hasTakenPlace: boolean },
+  core: (call: StepToolCall, isWanted: () => boolean) => Promise<CallResult>,
+): Promise<CallResult> {
+  const layers = run.middleware.filter((layer) => layer.tool);
+  if (layers.length === 0) return core(call, () => true);
 
-  const guarded = (layer: Middleware): Middleware["tool"] =>
-    layer.tool &&
-    (async (given, next) => {
+  // What is true of a failure depends on how far the tool has got.
+  let running = 0;
+  let hasRun = hasTakenPlace;
+  let isAnswered = false;
+  let latestOutcome: ToolOutcome | undefined;
+
+  function explain(error: unknown): ToolFailure {
+    if (running > 0) return outcomeUnknown(`was given up while it ran (${describeError(error)})`, error);
+    if (hasRun) return resultLost(error);
+    return error instanceof ToolFailure ? error : notRun(withoutStop(describeError(error)), error);
+  }
+
+  const guarded =
+    (layer: Middleware<Context>): Hook<StepToolCall, ToolResultPart> =>
+    async (given, next) => {
       try {
+        const answering = layer.tool?.(given, next, run.handle);
         const { toolResult } = (await untilAborted(
-          layer.tool?.(given, next),
-          run.signal,
+          answering,
+          run.lifetime.signal,
           HOOK_GRACE_MS,
         )) as ToolResultPart;
-        const content = readContent(toolResult.content, "A middleware's result") as never;
+        const content = readContent(
+          toolResult.content,
+          "A middleware's result",
+        ) as ToolResultPart["toolResult"]["content"];
         const status = toolResult.status ?? "success";
-        return fitResult({ toolResult: { toolUseId: call.toolUseId, content, status } }, run.toolOptions);
+        return fitResult({ toolResult: { toolUseId: call.toolUseId, content, status } }, options);
       } catch (error) {
-        return failureResult(explain(error), call, run.toolOptions);
+        const { toolResult, outcome } = failure(explain(error), call, options);
+        latestOutcome = outcome;
+        return { toolResult };
       }
-    });
+    };
 
-  const hooks = wrap(middleware, guarded, async (changed) => {
-    explain = (error) => outcomeUnknown(`was given up while it ran (${describeError(error)})`, error);
-    const part = await answer(changed);
-    explain = resultLost;
-    return part;
+  const hooked = wrap(layers.map(guarded), async (given) => {
+    running++;
+    const { toolResult, outcome } = await core(given, () => !isAnswered);
+    running--;
+    // A second try that was refused does not undo a first that ran.
+    if (outcome !== "not_run" || !hasRun) latestOutcome = outcome;
+    hasRun ||= outcome !== "not_run";
+    return { toolResult };
   });
-  return hooks(deepCopy(call));
+
+  const { toolResult } = await hooked(deepCopy(call));
+  isAnswered = true;
+  if (toolResult.status === "success") return { toolResult };
+  if (running > 0) return { toolResult, outcome: "unknown" };
+  return { toolResult, outcome: latestOutcome ?? (hasRun ? "failed" : "not_run") };
 }

@@ -1,124 +1,239 @@
-import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { clientCalls } from "../messages/blocks.js";
+// The life of a reply's calls: they are read, reviewed in case one must wait, and answered.
+import { isDeepStrictEqual } from "node:util";
+import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
-import { notRun } from "../messages/tool-failure.js";
-import { deepCopy } from "../support/values.js";
-import { runCheckedTool } from "../tools/checked-tool.js";
+import { OPENINGS } from "../messages/exchanges.js";
+import { toJsonText } from "../messages/json-text.js";
+import {
+  isApproved,
+  isExternalOutcome,
+  stillWaits,
+  type Decision,
+  type PendingCall,
+} from "../messages/pauses.js";
+import { notRun, type ToolFailure } from "../messages/tool-failure.js";
+import { cutText } from "../support/cut-text.js";
+import { deepCopy, notify } from "../support/values.js";
+import { execute } from "../tools/execute.js";
 import { limitsOf } from "../tools/limits.js";
-import { failureResult, refusalOfReply } from "../tools/results.js";
-import { runTools, toToolCall } from "../tools/run-tools.js";
-import type { Dispatcher, ToolCall } from "../tools/types.js";
-import type { Decision } from "./approval.js";
-import type { StepToolCall } from "./middleware.js";
+import { CANCELLED, finalRefusal, prepare, type Standing } from "../tools/prepare.js";
+import { failure, type CallResult } from "../tools/results.js";
+import { compileSchemas, inCallOrder, toToolCall } from "../tools/run-tools.js";
+import type { ToolSet } from "../tools/tool-set.js";
+import type { ToolResultEvent } from "./events.js";
+import { wrap, type Review, type StepToolCall } from "./hooks.js";
 import type { Run } from "./run.js";
 import { throughToolHooks } from "./tool-hooks.js";
 
-/** For saving the results, and for clocks that differ between hosts. */
-const CLAIM_MARGIN_MS = 5000;
+export interface TurnCall extends StepToolCall, Standing {}
 
-/** A model's turn, made sendable, with what is known about each call by `toolUseId`. */
-export interface Turn {
-  content: ContentBlock[];
-  /** Their input is the history's own, so anyone outside the loop gets a copy. */
-  calls: StepToolCall[];
-  /** Calls that must not run whatever anyone decides. */
-  refusals: Map<string, Error>;
-  decisions: Map<string, Decision>;
+export interface Turn<Context> {
+  calls: TurnCall[];
+  /** What the step offered. */
+  tools: ToolSet<Context>;
+  /** If the run stops first, a call that has not started keeps its decision for the next run, and gets no result. */
+  canStayOpen: boolean;
 }
 
-/** A schema that will not compile fails the run: that is for the programmer to hear, not for the model. */
-export async function compileSchema(owner: { compile(): Promise<unknown> } | undefined): Promise<void> {
-  try {
-    await owner?.compile();
-  } catch (error) {
-    throw invalidRequest(describeError(error), error);
+const NO_TIME = "too little time was left before the deadline. Call it again";
+
+export async function readTurn<Context>(
+  run: Run<Context>,
+  blocks: ToolUseBlock[],
+  tools: ToolSet<Context>,
+  standingOf: (toolUseId: string) => Standing,
+): Promise<Turn<Context>> {
+  const { step } = run.tally;
+  const calls = blocks
+    .map(toToolCall)
+    .map((call, index) => ({ ...call, step, index, ...standingOf(call.toolUseId) }));
+  // That a schema will not compile is for the programmer to hear, not for the model.
+  await compileSchemas(calls, tools).catch((error: unknown) =>
+    Promise.reject(invalidRequest(describeError(error), error)),
+  );
+  return { calls, tools, canStayOpen: false };
+}
+
+export function mayWait<Context>({ name }: TurnCall, { find }: ToolSet<Context>): boolean {
+  const tool = find(name);
+  return Boolean(tool?.needsApproval ?? tool?.external);
+}
+
+/**
+ * Prepares the calls that may have to wait, through the `approval` hooks. It gives the turn with what is now decided,
+ * and the calls that still wait. `held` calls paused the turn earlier, and wait whatever their tool says today.
+ */
+export async function review<Context>(
+  run: Run<Context>,
+  turn: Turn<Context>,
+  held: PendingCall[] = [],
+): Promise<{ turn: Turn<Context>; waiting: PendingCall[]; pending: PendingCall[] }> {
+  const heldById = new Map(held.map((call) => [call.toolUseId, call]));
+  const isOpen = ({ name, decision }: TurnCall) =>
+    !decision || (isApproved(decision) && turn.tools.find(name)?.external);
+  const open = turn.calls.filter(
+    (call) => !call.refusal && isOpen(call) && (mayWait(call, turn.tools) || heldById.has(call.toolUseId)),
+  );
+  if (open.length === 0) return { turn, waiting: [], pending: [] };
+
+  const hooked = wrap<StepToolCall[], Review>(
+    run.middleware.map(
+      (layer) => layer.approval && ((calls, next) => layer.approval!(calls, next, run.handle)),
+    ),
+    (calls) => check(calls, turn, heldById),
+  );
+  const { pending, decisions } = await run.checkpoints.approval(run.tally.step, () =>
+    run.lifetime.bounded(hooked(open.map(shownToHooks))),
+  );
+  run.lifetime.throwIfStopping();
+
+  const reviewed = new Set(open.map(({ toolUseId }) => toolUseId));
+  const decisionFor = (id: string) =>
+    reviewed.has(id) && Object.hasOwn(decisions, id) ? decisions[id] : undefined;
+  const calls = turn.calls.map((call) => ({
+    ...call,
+    decision: decisionFor(call.toolUseId) ?? call.decision,
+  }));
+  const waiting = pending
+    .map((call): PendingCall => {
+      const needsResult = isApproved(decisionFor(call.toolUseId)) && turn.tools.find(call.name)?.external;
+      return needsResult ? { ...call, waitsFor: "result" } : call;
+    })
+    .filter((call) => stillWaits(call, decisionFor(call.toolUseId)));
+  return { turn: { ...turn, calls }, waiting, pending };
+}
+
+/** A verdict is about the call that would run, so a hook can narrow which calls are checked but cannot alter them. */
+async function check<Context>(
+  wanted: StepToolCall[],
+  { calls, tools }: Turn<Context>,
+  held: Map<string, PendingCall>,
+): Promise<Review> {
+  const ids = new Set(wanted.map(({ toolUseId }) => toolUseId));
+  const checked = calls.filter(({ toolUseId }) => ids.has(toolUseId));
+  const prepared = await inCallOrder(checked, tools, (call) => prepare(shownToHooks(call), tools, call));
+  const pending: PendingCall[] = [];
+  const decided: [string, Decision][] = [];
+  for (const verdict of prepared) {
+    const { toolUseId, name } = verdict.call;
+    const heldCall = held.get(toolUseId);
+    if (heldCall) pending.push(heldCall);
+    else if (verdict.fate === "ready") decided.push([toolUseId, { approved: true }]);
+    else if (verdict.fate === "waiting") {
+      pending.push({
+        toolUseId,
+        name,
+        input: verdict.input as PendingCall["input"],
+        waitsFor: verdict.waitsFor,
+      });
+    } else if (verdict.hasFailedCheck) {
+      notify(tools.options.onToolError, verdict.error.cause, { ...verdict.call, outcome: "not_run" });
+      decided.push([toolUseId, { approved: false, reason: "its approval check failed" }]);
+    }
+    // Invalid input is no one's to approve. The model is told about it when the turn is answered.
   }
+  return { pending, decisions: Object.fromEntries(decided) };
 }
 
-export async function toTurn(
-  run: Run,
-  { content, flaws }: { content: ContentBlock[]; flaws: Map<string, string> },
-): Promise<Turn> {
-  const calls = clientCalls(content).map((call, index) => ({ ...toToolCall(call), step: run.steps, index }));
-  const refusals = new Map<string, Error>();
-  for (const { toolUseId, name } of calls) {
-    const flaw = flaws.get(toolUseId);
-    const refusal = refusalOfReply(run.stopReason) ?? (flaw && new Error(flaw));
-    if (refusal) refusals.set(toolUseId, refusal);
-    await compileSchema(run.tools.get(name));
-  }
-  return { content, calls, refusals, decisions: new Map() };
-}
-
-/** Records the turn and answers each of its calls. With a store, no tool starts before the turn is claimed. */
-export async function answerTurn(run: Run, turn: Turn): Promise<void> {
-  // A turn resumed from an earlier run is in the history already.
-  const unrecorded = run.steps === 0 ? [] : turn.content;
-  if (turn.calls.length === 0) return run.history.add("assistant", unrecorded);
+/** Claims the turn and records a result for each call. With a store, no tool starts before the claim is saved. */
+export async function answer<Context>(
+  run: Run<Context>,
+  turn: Turn<Context>,
+): Promise<{ results: ToolResultEvent[]; isOutOfTime: boolean }> {
+  const { journal, lifetime } = run;
   await run.waitForReader();
-  const claimedUntil = Math.min(Date.now() + longestRunMs(run, turn), run.endsAt) + CLAIM_MARGIN_MS;
-  await run.history.claim(unrecorded, claimedUntil);
-  const dispatcher = dispatcherFor(run, turn, run.log ? claimedUntil : Infinity);
-  const results = await runTools(turn.content, dispatcher, run.toolOptions);
-  run.history.add("user", run.repairer.results(results));
-}
+  journal.record({ type: "claim" });
+  // A save that fails stops the run, so each call is then answered as not run.
+  await journal.save().catch(() => {});
 
-function longestRunMs({ tools, toolOptions }: Run, { calls }: Turn): number {
-  const { timeoutMs, concurrency } = limitsOf(toolOptions);
-  const longestMs = calls.reduce((ms, { name }) => Math.max(ms, tools.get(name)?.timeoutMs ?? timeoutMs), 0);
-  const width = calls.some(({ name }) => tools.get(name)?.sequential)
-    ? 1
-    : Math.min(concurrency, calls.length);
-  return Math.min(longestMs * Math.ceil(calls.length / width), Number.MAX_SAFE_INTEGER);
-}
-
-function dispatcherFor(run: Run, turn: Turn, claimedUntil: number): Dispatcher<unknown> {
-  const dispatcher: Dispatcher<unknown> = (name, input, call) => {
-    // A slow hook can outlast the claim, and another run may have closed the call by then.
-    if (Date.now() >= claimedUntil) throw notRun("it waited too long to start");
-    const approved = turn.decisions.get(call.toolUseId)?.approved === true;
-    return runCheckedTool(run.tools, { name, input, approved }, call);
+  let isOutOfTime = false;
+  const whyNotNow = (name: string): ToolFailure | undefined => {
+    if (lifetime.stopping.aborted) return notRun(CANCELLED, lifetime.stopping.reason);
+    if (lifetime.hasTimeFor(turn.tools.find(name)?.timeoutMs)) return undefined;
+    isOutOfTime = true;
+    return notRun(NO_TIME);
   };
-  dispatcher.rules = run.tools;
-  dispatcher.around = async (call, index, answer) => {
-    const { toolUseId, name } = call;
-    run.emit({ type: "tool_call", ...deepCopy(call) });
-    const refusal = refusalOf(run, turn, call);
-    const part = refusal
-      ? failureResult(refusal, call, run.toolOptions)
-      : await throughToolHooks(run, { ...call, step: run.steps, index }, answer);
-    const { status, content } = part.toolResult;
-    run.emit({
-      type: "tool_result",
-      toolUseId,
-      name,
-      status,
-      content: deepCopy(content),
-    });
-    return part;
+  const staysOpen = (call: TurnCall) => turn.canStayOpen && !finalRefusal(call) && whyNotNow(call.name);
+
+  const results = await inCallOrder(turn.calls, turn.tools, async (call) => {
+    if (!isExternalOutcome(call.decision) && staysOpen(call)) return [];
+    const result = await answerCall(run, call, turn.tools, whyNotNow);
+    return result.outcome === "not_run" && staysOpen(call) ? [] : [recordResult(run, call, result)];
+  });
+  if (journal.state.openTurn) journal.record({ type: "unclaim" });
+  return { results: results.flat(), isOutOfTime };
+}
+
+/** Takes one call through the `tool` hooks, and prepares and executes whatever reaches their far end. */
+export async function answerCall<Context>(
+  run: Run<Context>,
+  call: TurnCall,
+  tools: ToolSet<Context>,
+  whyNotNow: (name: string) => ToolFailure | undefined = () => undefined,
+): Promise<CallResult> {
+  const { toolUseId, name, decision } = call;
+  run.emit(() => ({ type: "tool_call", toolUseId, name, input: deepCopy(call.input) }));
+  // An external call has taken place already, so nothing that stops this run concerns it.
+  const hasTakenPlace = isExternalOutcome(decision);
+  const refusal = finalRefusal(call) ?? (hasTakenPlace ? undefined : whyNotNow(name));
+  if (refusal) return failure(refusal, call, tools.options);
+
+  const decided = asDecided(call);
+  const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
+  const result = await run.checkpoints.tool(decided, () =>
+    throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
+      const isUnchanged =
+        given.name === name &&
+        (hasTakenPlace || isDeepStrictEqual(deepCopy(given.input), deepCopy(decided.input)));
+      const final = { toolUseId, name: given.name, input: given.input };
+      const prepared = await prepare(final, tools, { decision: isUnchanged ? decision : undefined });
+      if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options);
+
+      // Hooks and checks take time, in which the run may have stopped or lost its lease.
+      await run.journal.hold().catch(() => {});
+      const tooLate = isWanted() ? whyNotNow(final.name) : notRun("its call had been answered already");
+      return tooLate ? failure(tooLate, final, options) : execute(prepared, options);
+    }),
+  );
+  return withEditNoted(result, decision, limitsOf(options).maxResultChars);
+}
+
+export function recordResult<Context>(
+  run: Run<Context>,
+  { name }: { name: string },
+  result: CallResult,
+): ToolResultEvent {
+  const { outcome } = result;
+  const toolResult = run.history.repairer.result(result.toolResult);
+  run.journal.record({ type: "result", toolResult, outcome });
+  const { toolUseId, status, content } = toolResult;
+  const event: ToolResultEvent = {
+    type: "tool_result",
+    toolUseId,
+    name,
+    status,
+    content,
+    ...(outcome && { outcome }),
   };
-  return dispatcher;
+  run.emit(() => deepCopy(event));
+  return event;
 }
 
-export function hasTimeFor({ tools, endsAt }: Run, name: string): boolean {
-  return Date.now() + (tools.get(name)?.timeoutMs ?? 0) <= endsAt;
+/** The call with an approver's input in place of the model's. */
+export function asDecided({ toolUseId, name, input, step, index, decision }: TurnCall): StepToolCall {
+  const edited = isApproved(decision) ? decision.input : undefined;
+  return { toolUseId, name, input: edited ?? input, step, index };
 }
 
-function refusalOf(
-  run: Run,
-  { refusals, decisions }: Turn,
-  { toolUseId, name }: ToolCall,
-): Error | undefined {
-  const decision = decisions.get(toolUseId);
-  if (refusals.has(toolUseId)) return refusals.get(toolUseId);
-  if (decision && decision.approved !== true) {
-    return notRun(
-      `it was not approved${decision.reason ? `. Reason: ${String(decision.reason).replace(/\.$/, "")}` : ""}`,
-    );
-  }
-  if (run.signal.aborted) return notRun("the run was cancelled first", run.signal.reason);
-  if (hasTimeFor(run, name)) return undefined;
-  run.isOutOfTime = true;
-  return notRun("too little time was left before the deadline. Call it again");
+/** A call's input is the history's own, so hooks get a copy. */
+function shownToHooks(call: TurnCall): StepToolCall {
+  return deepCopy(asDecided(call));
+}
+
+/** The history keeps the call as the model made it, so the result has to say what it was changed to. */
+function withEditNoted(result: CallResult, decision: Decision | undefined, maxChars: number): CallResult {
+  if (!isApproved(decision) || !decision.input) return result;
+  const note = { text: `${OPENINGS.editedInput}${cutText(toJsonText(decision.input), maxChars)}]` };
+  return { ...result, toolResult: { ...result.toolResult, content: [...result.toolResult.content, note] } };
 }

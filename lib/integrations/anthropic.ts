@@ -3,7 +3,7 @@ import { mediaKind, mediaNote, type ToolResultPart } from "../messages/blocks.js
 import { toJsonText } from "../messages/json-text.js";
 import { toBase64 } from "../support/values.js";
 import type { Toolbox } from "../tools/toolbox.js";
-import type { RunToolsOptions } from "../tools/types.js";
+import type { OptionsArgument, RunToolsOptions } from "../tools/types.js";
 
 // These shapes are written out, so that the types work without `@anthropic-ai/sdk` and with any version of it.
 export interface MessagesTool {
@@ -46,12 +46,16 @@ export interface MessagesReply {
   stop_reason: string | null;
 }
 
+export type MessagesOptions<Context> = Omit<RunToolsOptions<Context>, "stopReason"> & {
+  stopReason?: string | null;
+};
+
 export interface MessagesToolbox<Context = unknown> {
   tools: MessagesTool[];
   /** Runs a reply's `tool_use` blocks. With only its `content`, pass `stopReason`, so that a cut call does not run. */
   runTools: (
     reply: MessagesReply | readonly MessagesBlock[] | string | undefined,
-    options?: Omit<RunToolsOptions<Context>, "stopReason"> & { stopReason?: string | null },
+    ...options: OptionsArgument<MessagesOptions<Context>, Context>
   ) => Promise<MessagesToolResult[]>;
 }
 
@@ -63,7 +67,8 @@ const STOP_REASONS = new Map([
 ]);
 
 /** The same tools for Anthropic's Messages API. */
-export function toMessagesToolbox<Context>(toolbox: Toolbox<Context>): MessagesToolbox<Context> {
+export function toMessagesToolbox<Context>(toolbox: Toolbox<Context>): MessagesToolbox<Context>;
+export function toMessagesToolbox(toolbox: Toolbox): MessagesToolbox {
   return {
     tools: (toolbox.toolConfig?.tools ?? []).map(({ toolSpec }) => {
       const { inputSchema, ...rest } = toolSpec ?? {};

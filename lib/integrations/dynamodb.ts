@@ -7,9 +7,9 @@ import {
   type DynamoDBClient,
   type PutItemCommandInput,
 } from "@aws-sdk/client-dynamodb";
-import type { DeletableStore, StoreEntry } from "../conversation/store.js";
 import { ConversationError } from "../messages/conversation-error.js";
-import { schedule } from "../tools/schedule.js";
+import type { DeletableStore, StoreEntry } from "../stores/store.js";
+import { schedule } from "../support/schedule.js";
 
 export interface DynamoStoreOptions {
   client: DynamoDBClient;

@@ -1,4 +1,10 @@
-import type { ContentBlock, ConverseRequest, Message, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ContentBlock,
+  ConverseRequest,
+  Message,
+  TokenUsage,
+  Tool,
+} from "@aws-sdk/client-bedrock-runtime";
 import {
   context,
   SpanKind,
@@ -9,8 +15,7 @@ import {
   type Span,
   type Tracer,
 } from "@opentelemetry/api";
-import type { Middleware } from "../conversation/middleware.js";
-import type { ConversationOptions } from "../conversation/options.js";
+import type { Middleware, RunHandle } from "../index.js";
 import { blocksOf, textOf, type AnyBlock } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
@@ -56,9 +61,37 @@ export function tracing({
     }
   }
 
-  /** The hooks of one run. They name their parent, so spans nest even with no context manager. */
-  const callsOf = (run: Context, options: ConversationOptions, shared: Attributes): Middleware => ({
-    model(request, next) {
+  // Spans name their parent, so that they nest even with no context manager.
+  const runs = new WeakMap<RunHandle, RunSpan>();
+  const runOf = (run: RunHandle): RunSpan => runs.get(run) ?? { inside: context.active(), shared: {} };
+
+  return {
+    run(options, next, run) {
+      const shared = { "gen_ai.conversation.id": options.conversationId, "gen_ai.agent.name": agentName };
+      const attributes = {
+        ...shared,
+        ...requestAttributes("invoke_agent", options),
+        "gen_ai.output.type": options.output && "json",
+      };
+      return inSpan(context.active(), agentName, attributes, async (span, inside) => {
+        runs.set(run, { inside, shared });
+        const result = await next();
+        span.setAttributes({
+          ...usageAttributes(result.usage),
+          "gen_ai.response.finish_reasons": result.stopReason && [result.stopReason],
+          "converse_tools.status": result.status,
+        });
+        return result;
+      });
+    },
+
+    plan(plan, run) {
+      runs.set(run, { ...runOf(run), tools: plan.toolbox.toolConfig?.tools });
+      return plan;
+    },
+
+    model(request, next, run) {
+      const { inside, shared } = runOf(run);
       const attributes = {
         ...shared,
         ...requestAttributes("chat", request),
@@ -68,8 +101,8 @@ export function tracing({
         ),
         ...content("gen_ai.input.messages", () => request.messages?.map(toChatMessage)),
       };
-      return inSpan(run, request.modelId, attributes, async (span) => {
-        const response = await next(request);
+      return inSpan(inside, request.modelId, attributes, async (span) => {
+        const response = await next();
         const { output, stopReason, usage } = response;
         span.setAttributes({
           ...usageAttributes(usage),
@@ -81,49 +114,34 @@ export function tracing({
         return response;
       });
     },
-    tool(call, next) {
+
+    tool(call, next, run) {
+      const { inside, shared, tools } = runOf(run);
       const attributes = {
         ...shared,
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": call.name,
         "gen_ai.tool.call.id": call.toolUseId,
         "gen_ai.tool.type": "function",
-        "gen_ai.tool.description": options.toolbox?.tools.get(call.name)?.definition.description,
+        "gen_ai.tool.description": tools?.find(({ toolSpec }) => toolSpec?.name === call.name)?.toolSpec
+          ?.description,
         ...content("gen_ai.tool.call.arguments", () => call.input),
       };
-      return inSpan(run, call.name, attributes, async (span) => {
-        const part = await next(call);
+      return inSpan(inside, call.name, attributes, async (span) => {
+        const part = await next();
         if (part.toolResult.status === "error") markFailed(span, "tool_error");
         else if (recordContent)
           span.setAttribute("gen_ai.tool.call.result", resultText(part.toolResult.content));
         return part;
       });
     },
-  });
-
-  const middleware: Middleware = {
-    run(options, next) {
-      const shared = { "gen_ai.conversation.id": options.conversationId, "gen_ai.agent.name": agentName };
-      const attributes = {
-        ...shared,
-        ...requestAttributes("invoke_agent", options),
-        "gen_ai.output.type": options.output && "json",
-      };
-      return inSpan(context.active(), agentName, attributes, async (span, inside) => {
-        const layers = options.middleware?.map((layer) =>
-          layer.run === middleware.run ? callsOf(inside, options, shared) : layer,
-        );
-        const result = await next({ ...options, middleware: layers });
-        span.setAttributes({
-          ...usageAttributes(result.usage),
-          "gen_ai.response.finish_reasons": result.stopReason && [result.stopReason],
-          "converse_tools.status": result.status,
-        });
-        return result;
-      });
-    },
   };
-  return middleware;
+}
+
+interface RunSpan {
+  inside: Context;
+  shared: Attributes;
+  tools?: Tool[] | undefined;
 }
 
 /** With no description: an error's message can quote a prompt or an input. */

@@ -25,6 +25,7 @@ interface BlockSetting {
 type BlockRepair = (block: ContentBlock, setting: BlockSetting) => ContentBlock[] | undefined | false;
 
 const REPAIRS: [description: string, repair: BlockRepair][] = [
+  ["dropped an empty block", dropEmptyBlock],
   ["dropped blank text", dropBlankText],
   ["mended broken characters", mendBrokenCharacters],
   ["replaced unusable media with a note", noteUnusableMedia],
@@ -58,6 +59,11 @@ export function repairBlocks<Block extends AnyBlock>(
     repairFrom(0, toolResult ? { toolResult: { ...toolResult, content } } : block);
   }
   return repaired as Block[];
+}
+
+/** This is what the SDK makes of a block that it cannot read. */
+function dropEmptyBlock(block: ContentBlock) {
+  return Object.values(block).every((member) => member === undefined) && [];
 }
 
 function dropBlankText({ text, citationsContent }: ContentBlock) {

@@ -20,6 +20,11 @@ export const MEDIA_KINDS = ["image", "document", "video"] as const;
 type MediaKind = (typeof MEDIA_KINDS)[number];
 export type AnyBlock = ContentBlock | ToolResultContentBlock;
 
+/** The SDK types free-form JSON more narrowly than `unknown`. */
+export function asDocument(json: unknown): NonNullable<ToolUseBlock["input"]> {
+  return json as NonNullable<ToolUseBlock["input"]>;
+}
+
 export function mediaKind(block: AnyBlock): MediaKind | undefined {
   return MEDIA_KINDS.find((kind) => block[kind]);
 }

@@ -12,6 +12,14 @@ export type ConversationErrorCode =
   | "conflict"
   | "internal";
 
+export interface ConversationErrorDetails {
+  cause?: unknown;
+  usage?: Usage;
+  messages?: Message[];
+  partialText?: string;
+  requestId?: string;
+}
+
 /** Why a run failed, with the work that it had finished. */
 export class ConversationError extends Error {
   override readonly name = "ConversationError";
@@ -20,30 +28,36 @@ export class ConversationError extends Error {
   /** AWS's id for the failed request, where there was one. */
   readonly requestId: string | undefined;
   readonly #messages: Message[];
+  readonly #partialText: string | undefined;
 
-  constructor(
-    code: ConversationErrorCode,
-    message: string,
-    details: { cause?: unknown; usage?: Usage; messages?: Message[]; requestId?: string } = {},
-  ) {
+  constructor(code: ConversationErrorCode, message: string, details: ConversationErrorDetails = {}) {
     super(message, details.cause === undefined ? {} : { cause: details.cause });
     this.code = code;
     this.usage = details.usage ?? sumUsage();
     this.requestId = details.requestId;
     this.#messages = details.messages ?? [];
+    this.#partialText = details.partialText;
   }
 
   /** The history to go on from. It is a getter so that logging the error prints no conversation. */
   get messages(): Message[] {
     return this.#messages;
   }
+
+  /** The text so far of a streamed reply that broke off. It is not in `messages`. */
+  get partialText(): string | undefined {
+    return this.#partialText;
+  }
 }
+
+export const GO_ON =
+  "To go on, call again: with the same options if there is a store, or else with this error's `messages`.";
 
 export function invalidRequest(message: string, cause?: unknown): ConversationError {
   return new ConversationError("invalid_request", message, { cause });
 }
 
 export function abortedBy(cause: unknown, usage?: Usage): ConversationError {
-  const message = "The run was cancelled. To go on, call again with this error's `messages`.";
+  const message = `The run was cancelled. ${GO_ON}`;
   return new ConversationError("aborted", message, { cause, usage });
 }

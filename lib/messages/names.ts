@@ -3,6 +3,13 @@ import type { AnyBlock } from "./blocks.js";
 export const LEGAL_TOOL_NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 /** Marks a call of a paused turn that must never run. */
 export const NOT_RUN_SUFFIX = "__not_run";
+/** The same, for a tool that the call's step did not offer. */
+export const UNKNOWN_SUFFIX = "__unknown__not_run";
+
+/** The name that the model called, from the one that the history holds. */
+export function withoutMark(name: string): string {
+  return name.replace(/(__unknown)?__not_run$/, "");
+}
 
 export function legalToolName(name: string | undefined): string {
   return (name || "unnamed").slice(0, 64).replace(/[^a-zA-Z0-9_-]/g, "_");

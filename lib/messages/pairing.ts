@@ -1,6 +1,7 @@
 import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { errorResult, isServerCall, withoutToolBlock } from "./blocks.js";
-import { legalToolName, NOT_RUN_SUFFIX, type UniqueNames } from "./names.js";
+import { legalToolName, NOT_RUN_SUFFIX, UNKNOWN_SUFFIX, withoutMark, type UniqueNames } from "./names.js";
+import { isUnknownTool, notRun, unknownTool, type ToolFailure } from "./tool-failure.js";
 import { copyInput, UNUSABLE_INPUT } from "./tool-input.js";
 
 export const CLOSED_CALL = "closed a call that had no result";
@@ -29,7 +30,7 @@ export interface ModelTurn {
   content: ContentBlock[];
   calls: CallIds;
   /** By `toolUseId`, what to tell the model about each call that had to be rewritten and so must never run. */
-  flaws: Map<string, string>;
+  flaws: Map<string, ToolFailure>;
 }
 
 /** Gives each call a legal, unused id, a legal name and an object as input. Bedrock's own results stay paired. */
@@ -39,7 +40,7 @@ export function settleCalls(
   report: (repair: string) => void,
 ): ModelTurn {
   const [calls, serverCalls] = [new CallIds(), new CallIds()];
-  const flaws = new Map<string, string>();
+  const flaws = new Map<string, ToolFailure>();
   const content = blocks.flatMap((block): ContentBlock[] => {
     const { toolUse: call, toolResult: result } = block;
     if (result) {
@@ -47,39 +48,39 @@ export function settleCalls(
       return toolUseId ? [{ toolResult: { ...result, toolUseId } }] : keepAsText(block, report);
     }
     if (!call) return [block];
-    const [toolUseId, name, input] = [
-      ids.take(call.toolUseId),
-      legalToolName(call.name),
-      copyInput(call.input),
-    ];
+    const toolUseId = ids.take(call.toolUseId);
+    const name = legalToolName(call.name);
+    const input = copyInput(call.input);
     (isServerCall(call) ? serverCalls : calls).add(call.toolUseId, toolUseId);
     if (toolUseId !== call.toolUseId) report("gave a call a new id");
-    if (name !== call.name) flaws.set(toolUseId, `Unknown tool name: ${call.name}`);
-    else if (!input) flaws.set(toolUseId, `The tool did not run: ${UNUSABLE_INPUT}.`);
-    else if (isMarked(call))
-      flaws.set(toolUseId, "The tool did not run: the call's name or input was malformed.");
+    const flaw = flawOf(call, input !== undefined);
+    if (flaw) flaws.set(toolUseId, flaw);
     if (name !== call.name || !input) report("rewrote a call's name or input");
     return [{ toolUse: { ...call, toolUseId, name, input: (input ?? {}) as ToolUseBlock["input"] } }];
   });
   return { content, calls, flaws };
 }
 
+function flawOf({ name }: ToolUseBlock, hasUsableInput: boolean): ToolFailure | undefined {
+  if (name !== legalToolName(name)) return unknownTool(name);
+  if (name.endsWith(UNKNOWN_SUFFIX)) return unknownTool(withoutMark(name));
+  if (name.endsWith(NOT_RUN_SUFFIX)) return notRun("the call's name or input was malformed");
+  return hasUsableInput ? undefined : notRun(UNUSABLE_INPUT);
+}
+
 /**
- * The turn as it can wait for approval. A paused history is all that the next run sees,
- * so a rewritten call says in its name that it must not run.
+ * The turn as it can wait. A paused history may be all that the next run sees,
+ * so a call that must not run says so in its name.
  */
 export function markFlawedCalls({ content, flaws }: Pick<ModelTurn, "content" | "flaws">): ContentBlock[] {
   return content.map((block) => {
     const { toolUse } = block;
-    if (!toolUse || !flaws.has(toolUse.toolUseId ?? "") || isServerCall(toolUse) || isMarked(toolUse))
-      return block;
-    return {
-      toolUse: { ...toolUse, name: toolUse.name?.slice(0, 64 - NOT_RUN_SUFFIX.length) + NOT_RUN_SUFFIX },
-    };
+    const flaw = toolUse && !isServerCall(toolUse) && flaws.get(toolUse.toolUseId ?? "");
+    if (!flaw || toolUse.name?.endsWith(NOT_RUN_SUFFIX)) return block;
+    const mark = isUnknownTool(flaw) ? UNKNOWN_SUFFIX : NOT_RUN_SUFFIX;
+    return { toolUse: { ...toolUse, name: toolUse.name?.slice(0, 64 - mark.length) + mark } };
   });
 }
-
-const isMarked = (call: ToolUseBlock) => call.name?.endsWith(NOT_RUN_SUFFIX);
 
 /** One result for each call of the turn before, in call order and ahead of all else. */
 export function answerCalls(

@@ -21,18 +21,20 @@ export function readMessages(messages: unknown): Message[] {
     if (!ROLES.includes(message.role)) throw refusal(where, `has the role "${String(message.role)}"`);
     const foreign = ["tool_calls", "function_call", "parts"].find((field) => message[field]);
     if (foreign) throw refusal(where, `has another API's field "${foreign}"`);
-    return { role: message.role, content: readContent(message.content, `${where}.content`) } as Message;
+    const content = readContent(message.content, `${where}.content`, message.role === "assistant");
+    return { role: message.role, content } as Message;
   });
 }
 
-export function readContent(content: unknown, where: string): ContentBlock[] {
+/** A reply may hold a kind of block that is newer than this library. */
+export function readContent(content: unknown, where: string, isReply = false): ContentBlock[] {
   if (content === undefined || content === null) return [];
   if (typeof content === "string") return [{ text: content }];
   if (!Array.isArray(content)) throw refusal(where, "is neither text nor a list of blocks");
-  return content.flatMap((block: unknown, index) => readBlock(block, `${where}[${index}]`));
+  return content.flatMap((block: unknown, index) => readBlock(block, `${where}[${index}]`, isReply));
 }
 
-function readBlock(block: unknown, where: string): ContentBlock[] {
+function readBlock(block: unknown, where: string, isReply: boolean): ContentBlock[] {
   if (typeof block === "string") return [{ text: block }];
   if (block === undefined || block === null) return [];
   if (!isRecord(block)) throw refusal(where, "is no content block");
@@ -45,6 +47,8 @@ function readBlock(block: unknown, where: string): ContentBlock[] {
       ? typeof value === "string"
       : key === "json" || (OBJECT_MEMBER.test(key) && typeof value === "object"),
   );
+  const isNewKind = isReply && known.length === 0 && members.length === 1 && isRecord(members[0]?.[1]);
+  if (isNewKind) return [block as unknown as ContentBlock];
   if (known.length === 0 && members.length > 0)
     throw refusal(where, `has an unusable "${members[0]?.[0]}" field`);
   if ("json" in block && known.length === 0) return [{ text: "null" }];

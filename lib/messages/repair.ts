@@ -1,9 +1,15 @@
-import type { ContentBlock, ConversationRole, Message } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ContentBlock,
+  ConversationRole,
+  Message,
+  ToolResultBlock,
+} from "@aws-sdk/client-bedrock-runtime";
 import { repairBlocks } from "./block-repairs.js";
 import { appendMessage, blocksOf, clientCalls, mediaKind } from "./blocks.js";
 import { documentNames, toolUseIds } from "./names.js";
 import { answerCalls, markFlawedCalls, settleCalls, type ModelTurn } from "./pairing.js";
 import { readMessages } from "./read-messages.js";
+import type { ToolFailure } from "./tool-failure.js";
 
 /** One change that made a history sendable. */
 export interface Repair {
@@ -69,7 +75,7 @@ export class Repairer {
         [asked, strayMedia] = [undefined, []];
       }
     }
-    return { messages, repairs, flaws: asked?.flaws ?? new Map<string, string>() };
+    return { messages, repairs, flaws: asked?.flaws ?? new Map<string, ToolFailure>() };
   }
 
   prompt(content: ContentBlock[]): ContentBlock[] {
@@ -81,8 +87,8 @@ export class Repairer {
     return settleCalls(this.#blocks("assistant", content), this.ids, ignore);
   }
 
-  results(content: ContentBlock[]): ContentBlock[] {
-    return this.#blocks("user", content);
+  result<Result extends ToolResultBlock>(toolResult: Result): Result {
+    return this.#blocks("user", [{ toolResult }])[0]?.toolResult as Result;
   }
 
   #blocks(place: ConversationRole, content: ContentBlock[], report: (repair: string) => void = ignore) {

@@ -3,8 +3,6 @@ import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { fromBase64, isRecord, parseJson, toBase64 } from "../support/values.js";
 import { invalidRequest } from "./conversation-error.js";
 
-const FORMAT_VERSION = 1;
-
 /** Plain JSON under a format version. */
 export interface Stored {
   version: number;
@@ -13,26 +11,28 @@ export interface Stored {
 
 /** A history as JSON text, with its bytes. `parseMessages` reads it. */
 export function stringifyMessages(messages: readonly Message[]): string {
-  return JSON.stringify(toStored({ messages }));
+  return JSON.stringify(toStored({ messages }, 1));
 }
 
 /** The history that `stringifyMessages` wrote. */
 export function parseMessages(text: string): Message[] {
-  const { messages } = fromStored<{ messages?: unknown }>(parseJson(text), "The text");
+  const { messages } = fromStored<{ messages?: unknown }>(parseJson(text), "The text", 1);
   if (Array.isArray(messages)) return messages as Message[];
   throw invalidRequest("The text holds no messages. Write it with stringifyMessages.");
 }
 
-export function toStored(fields: object): Stored {
-  return { version: FORMAT_VERSION, ...(encode(fields) as object) };
+export function toStored(fields: object, version: number): Stored {
+  return { version, ...(encode(fields) as object) };
 }
 
-export function fromStored<Fields>(stored: unknown, what: string): Fields {
-  if (isRecord(stored) && stored.version === FORMAT_VERSION) return decode(stored) as Fields;
+/** Reads any version up to `newest`. */
+export function fromStored<Fields>(stored: unknown, what: string, newest: number): Fields {
+  const version = isRecord(stored) ? stored.version : undefined;
+  if (typeof version === "number" && version >= 1 && version <= newest) return decode(stored) as Fields;
   const problem =
-    isRecord(stored) && stored.version !== undefined
-      ? `has format version ${JSON.stringify(stored.version)}, and this release reads ${FORMAT_VERSION}. Upgrade converse-tools.`
-      : "has no format version: it is cut short, or converse-tools did not write it.";
+    version === undefined
+      ? "has no format version: it is cut short, or converse-tools did not write it."
+      : `has format version ${JSON.stringify(version)}, and this release reads up to ${newest}. Upgrade converse-tools.`;
   throw invalidRequest(`${what} ${problem}`);
 }
 

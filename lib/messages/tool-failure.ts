@@ -20,6 +20,8 @@ export class ToolFailure extends Error {
 /** The tool ran to its end, so it may well have taken effect, but nobody learns with what result. */
 class LostResult extends ToolFailure {}
 
+class UnknownTool extends ToolFailure {}
+
 /** The outcome of anything that a call can fail with. An ordinary error is `"failed"`. */
 export function outcomeOf(error: unknown): ToolOutcome {
   return error instanceof ToolFailure ? error.outcome : "failed";
@@ -40,6 +42,14 @@ export function resultLost(cause: unknown): ToolFailure {
   return new LostResult("unknown", `${DID_RUN.gist}: ${describeError(cause)}`, { cause });
 }
 
+export function unknownTool(name: string | undefined): ToolFailure {
+  return new UnknownTool("not_run", `${NO_SUCH_TOOL.gist}: ${name}`);
+}
+
+export function isUnknownTool(error: unknown): boolean {
+  return error instanceof UnknownTool;
+}
+
 /** What the model has to read about a failure. A text that holds the `gist` already says it. */
 interface OutcomeNotice {
   sentence: string;
@@ -47,6 +57,7 @@ interface OutcomeNotice {
 }
 
 const DID_NOT_RUN = { sentence: "The tool did not run.", gist: "The tool did not run" };
+const NO_SUCH_TOOL = { sentence: DID_NOT_RUN.sentence, gist: "Unknown tool name" };
 const MAY_HAVE_RUN = {
   sentence: "Its outcome is unknown: it may have taken effect.",
   gist: "it may have taken effect",
@@ -58,5 +69,6 @@ const DID_RUN = {
 
 export function outcomeNoticeOf(error: unknown): OutcomeNotice | undefined {
   if (error instanceof LostResult) return DID_RUN;
+  if (error instanceof UnknownTool) return NO_SUCH_TOOL;
   return { failed: undefined, not_run: DID_NOT_RUN, unknown: MAY_HAVE_RUN }[outcomeOf(error)];
 }

@@ -1,8 +1,10 @@
+import { setTimeout as wait } from "node:timers/promises";
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const watched = new WeakMap<AbortSignal, { reactions: Set<() => void>; listener?: () => void }>();
 
 /** Returns a function that stops watching. All watchers share one listener, since Node warns at eleven. */
-function onAbort(signal: AbortSignal | undefined, react: () => void): () => void {
+export function onAbort(signal: AbortSignal | undefined, react: () => void): () => void {
   if (!signal || signal.aborted) {
     if (signal) react();
     return () => {};
@@ -77,9 +79,21 @@ export async function untilAborted<T>(work: T, signal: AbortSignal, graceMs = 0)
 }
 
 /** Resolves after `ms`, or as soon as the signal aborts. */
-export async function sleep(ms: number, signal: AbortSignal): Promise<void> {
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  await wait(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal }).catch(() => {});
+}
+
+/** Does some work under a time limit of its own. It rejects with a `TimeoutError`, or with the signal's reason. */
+export async function withTimeout<T>(
+  ms: number,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => T,
+): Promise<Awaited<T>> {
   const scope = new Scope(signal);
-  scope.limit(ms, () => "elapsed");
-  await new Promise<void>((resolve) => onAbort(scope.signal, resolve));
-  scope.release();
+  scope.limit(ms, () => new DOMException(`It timed out after ${Math.round(ms)} ms.`, "TimeoutError"));
+  try {
+    return await untilAborted(work(scope.signal), scope.signal);
+  } finally {
+    scope.release();
+  }
 }

@@ -1,3 +1,4 @@
+import { types } from "node:util";
 import type { Schema, Validated } from "./schemas/types.js";
 import type { ToolCallContext } from "./types.js";
 
@@ -5,15 +6,14 @@ import type { ToolCallContext } from "./types.js";
 export type ToolInput<S, WithDefaults extends boolean = true> =
   unknown extends Validated<S, WithDefaults> ? Record<string, unknown> : Validated<S, WithDefaults>;
 
-export interface ToolDefinition<S, Input, Context, WithDefaults extends boolean = boolean> {
+/** What every tool has, whoever runs it. */
+export interface ToolDescription<S, Input, Context, WithDefaults extends boolean = boolean> {
   /** 1 to 64 letters, digits, `_` or `-`. */
   name: string;
   /** What the model reads to decide when and how to call it. */
   description?: string;
   /** Its root must be an object. Input is validated against it before `run`. */
   inputSchema: S;
-  /** What it returns goes to the model as JSON text, unless it is `toolContent(...)`. */
-  run: (input: Input, call: ToolCallContext<Context>) => unknown;
   /** In place of the toolbox's. Under a `deadline`, the tool starts only if this much time is left. */
   timeoutMs?: number;
   /** Pauses the run until someone decides. If the function throws, the tool does not run. */
@@ -26,12 +26,54 @@ export interface ToolDefinition<S, Input, Context, WithDefaults extends boolean 
   applyDefaults?: WithDefaults;
 }
 
-/** A tool of any input, ready for `createToolbox`. */
-export type Tool<Context = unknown> = ToolDefinition<Schema, never, Context>;
+export interface ToolDefinition<
+  S,
+  Input,
+  Context,
+  WithDefaults extends boolean = boolean,
+> extends ToolDescription<S, Input, Context, WithDefaults> {
+  /** What it returns goes to the model as JSON text, unless it is `toolContent(...)`. */
+  run: (input: Input, call: ToolCallContext<Context>) => unknown;
+  external?: false;
+}
 
-/** Declares a tool. The input type of `run` is inferred from `inputSchema`. */
+export interface ExternalToolDefinition<
+  S,
+  Input,
+  Context,
+  WithDefaults extends boolean = boolean,
+> extends ToolDescription<S, Input, Context, WithDefaults> {
+  /** The run pauses, and someone else, such as a browser, supplies the result. */
+  external: true;
+  run?: undefined;
+}
+
+/** A tool of any input, ready for `createToolbox`. */
+export type Tool<Context = unknown> =
+  ToolDefinition<Schema, never, Context> | ExternalToolDefinition<Schema, never, Context>;
+
+/**
+ * Declares a tool. The input type of `run` is inferred from `inputSchema`.
+ * @throws TypeError if `run` is missing or a generator, or if an external tool has one.
+ */
 export function defineTool<const S extends Schema, Context = unknown, WithDefaults extends boolean = true>(
   definition: ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>,
-): ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults> {
+): ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>;
+export function defineTool<const S extends Schema, Context = unknown, WithDefaults extends boolean = true>(
+  definition: ExternalToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>,
+): ExternalToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>;
+export function defineTool(definition: Tool<never>): Tool<never> {
+  checkRun(definition);
   return definition;
+}
+
+export function checkRun({ name, run, external }: Tool<never>): void {
+  const tool = `Tool ${JSON.stringify(name)}`;
+  if (external && run) throw new TypeError(`${tool} is external, so it cannot have a run function.`);
+  if (!external && typeof run !== "function") throw new TypeError(`${tool} has no run function.`);
+  if (types.isGeneratorFunction(run)) {
+    throw new TypeError(
+      `${tool} has a generator as run. Return the result, and report on the way with progress().`,
+    );
+  }
 }

@@ -5,31 +5,44 @@ import { fitBlocks } from "../messages/fit-blocks.js";
 import { dataText } from "../messages/json-text.js";
 import { notData } from "../messages/live-things.js";
 import { interruptionOf } from "../messages/stop-reasons.js";
-import { notRun, outcomeNoticeOf, resultLost } from "../messages/tool-failure.js";
+import {
+  notRun,
+  outcomeNoticeOf,
+  outcomeOf,
+  resultLost,
+  type ToolFailure,
+  type ToolOutcome,
+} from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
 import { cutText } from "../support/cut-text.js";
 import { maskSecrets } from "../support/secrets.js";
 import { notify } from "../support/values.js";
 import { limitsOf } from "./limits.js";
 import { ToolContent } from "./tool-content.js";
-import type { RunToolsOptions, ToolCall } from "./types.js";
+import type { FailedCall, RunToolsOptions, ToolCall } from "./types.js";
 
 const ERROR_PREFIX = "Error: ";
 /** However low the limit, an error result has room to state its outcome. */
 const MIN_ERROR_CHARS = 100;
 
 /** Why no call of a reply may run, if so. */
-export function refusalOfReply(stopReason: string | undefined): Error | undefined {
+export function refusalOfReply(stopReason: string | undefined): ToolFailure | undefined {
   const interruption = interruptionOf(stopReason);
   return interruption && notRun(`the reply that called it was ${interruption} (${stopReason})`);
 }
 
-/** Throws `resultLost` for output that is not all data, or that cannot be read. */
-export function successResult(output: unknown, { toolUseId }: ToolCall, maxChars: number): ToolResultPart {
+/** What a call came to. Only a failure has an `outcome`. */
+export interface CallResult extends ToolResultPart {
+  outcome?: ToolOutcome | undefined;
+}
+
+/** The result for a tool's output. It is a failure after all if the output is not all data, or cannot be read. */
+export function success(output: unknown, call: ToolCall, options: RunToolsOptions): CallResult {
   try {
-    return { toolResult: { toolUseId, content: contentOf(output, maxChars), status: "success" } };
+    const content = contentOf(output, limitsOf(options).maxResultChars);
+    return { toolResult: { toolUseId: call.toolUseId, content, status: "success" } };
   } catch (error) {
-    throw resultLost(error);
+    return failure(resultLost(error), call, options);
   }
 }
 
@@ -48,12 +61,17 @@ export function fitResult({ toolResult }: ToolResultPart, options: RunToolsOptio
   return { toolResult: { ...toolResult, content: fitBlocks(toolResult.content, maxChars) } };
 }
 
-export function failureResult(error: unknown, call: ToolCall, options: RunToolsOptions): ToolResultPart {
+export function failure(
+  error: unknown,
+  { toolUseId, name, input }: ToolCall,
+  options: RunToolsOptions,
+): CallResult {
+  const outcome = outcomeOf(error);
   // Observers get an input of their own, since the call's may be the history's.
-  const shown = { ...call, input: copyInput(call.input) ?? {} };
+  const shown = { toolUseId, name, input: copyInput(input) ?? {}, outcome };
   notify(options.onToolError, error, shown);
-  const custom = customText(error, shown, options);
-  return errorResult(call.toolUseId, failureText(error, custom, maxErrorChars(options)));
+  const text = failureText(error, customText(error, shown, options), maxErrorChars(options));
+  return { ...errorResult(toolUseId, text), outcome };
 }
 
 function maxErrorChars(options: RunToolsOptions): number {
@@ -70,7 +88,7 @@ function failureText(error: unknown, custom: string | undefined, maxChars: numbe
   return cutText(whole, maxChars - ending.length) + ending;
 }
 
-function customText(error: unknown, call: ToolCall, { formatError }: RunToolsOptions): string | undefined {
+function customText(error: unknown, call: FailedCall, { formatError }: RunToolsOptions): string | undefined {
   if (!formatError) return undefined;
   try {
     const text: unknown = formatError(error, call);

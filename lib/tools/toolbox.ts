@@ -1,34 +1,59 @@
-import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
-import { isBlank, type ToolResultPart } from "../messages/blocks.js";
-import { CheckedTool, runCheckedTool } from "./checked-tool.js";
+import type { ToolConfiguration } from "@aws-sdk/client-bedrock-runtime";
+import type { ToolResultPart } from "../messages/blocks.js";
+import { declareTool, type DeclaredTool } from "./declared-tool.js";
 import type { Tool } from "./define-tool.js";
+import { whyNotReady } from "./execute.js";
 import { limitsOf } from "./limits.js";
+import { prepare } from "./prepare.js";
 import { runTools } from "./run-tools.js";
-import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
-import type { Reply, RunToolsOptions, ToolCallContext } from "./types.js";
+import { toolConfigOf } from "./tool-config.js";
+import { declareToolSet, type ToolSet } from "./tool-set.js";
+import type { OptionsArgument, Reply, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
 
 /** Declared tools. Its functions work destructured. */
 export interface Toolbox<Context = unknown> {
   /** For a `ConverseCommand`. With no tools it is `undefined`, since Bedrock refuses an empty list. */
   readonly toolConfig: ToolConfiguration | undefined;
   /** Validates the input and runs one tool. It resolves to the tool's own output, and rejects with its error. */
-  readonly runTool: (
+  runTool(
+    this: void,
     name: string,
     input: unknown,
-    call?: Partial<ToolCallContext<Context>>,
-  ) => Promise<unknown>;
-  /** `runTools` over these tools. A call that needs approval gets an error result. */
-  readonly runTools: (reply: Reply, options?: RunToolsOptions<Context>) => Promise<ToolResultPart[]>;
+    ...call: OptionsArgument<Partial<ToolCallContext<Context>>, Context>
+  ): Promise<unknown>;
+  /** `runTools` over these tools. A call that would have to wait gets an error result. */
+  runTools(
+    this: void,
+    reply: Reply,
+    ...options: OptionsArgument<RunToolsOptions<Context>, Context>
+  ): Promise<ToolResultPart[]>;
   /** Compiles every schema now, rather than at its first use, and rejects if one will not compile. */
   readonly compile: () => Promise<void>;
-  readonly tools: ReadonlyMap<string, CheckedTool<Context>>;
-  readonly defaults: RunToolsOptions<Context>;
+  /** A toolbox with just these tools, in this one's order and with its defaults. It throws for a name that it lacks. */
+  readonly only: (names: readonly string[]) => Toolbox<Context>;
 }
+
+/** The context that serves every one of these tools. */
+export type ContextOf<Tools extends readonly Tool<never>[]> = {
+  [Index in keyof Tools]: (context: Tools[Index] extends Tool<infer Context> ? Context : never) => void;
+}[number] extends (context: infer All) => void
+  ? All
+  : never;
+
+/** A toolbox that was given a default `context` needs none later. One with a tool for sure has a `toolConfig`. */
+export type ToolboxOf<Context, Tools, Defaults> = Toolbox<
+  Defaults extends { context: unknown } ? Context | undefined : Context
+> &
+  (Tools extends readonly [unknown, ...unknown[]] ? { readonly toolConfig: ToolConfiguration } : unknown);
 
 /**
  * Gathers tools; `defaults` are options for every `runTools`.
  * @throws TypeError naming the tool, for a duplicate or illegal name, or a schema whose root is no object.
  */
+export function createToolbox<Context = unknown>(
+  tools: readonly Tool<Context>[],
+  defaults: RunToolsOptions<NoInfer<Context>> & { context: NoInfer<Context> },
+): Toolbox<Context | undefined>;
 export function createToolbox<Context = unknown>(
   tools: readonly [Tool<Context>, ...Tool<Context>[]],
   defaults?: RunToolsOptions<NoInfer<Context>>,
@@ -37,60 +62,55 @@ export function createToolbox<Context = unknown>(
   tools: readonly Tool<Context>[],
   defaults?: RunToolsOptions<NoInfer<Context>>,
 ): Toolbox<Context>;
+export function createToolbox<
+  const Tools extends readonly Tool<never>[],
+  Defaults extends RunToolsOptions<ContextOf<Tools>> = object,
+>(tools: Tools, defaults?: Defaults): ToolboxOf<ContextOf<Tools>, Tools, Defaults>;
 export function createToolbox<Context>(
   definitions: readonly Tool<Context>[],
   defaults: RunToolsOptions<Context> = {},
 ): Toolbox<Context> {
   limitsOf(defaults);
-  const tools = new Map<string, CheckedTool<Context>>();
-  for (const definition of definitions) {
-    if (tools.has(definition.name))
-      throw new TypeError(`Tool "${definition.name}" is defined twice. Rename one.`);
-    tools.set(definition.name, new CheckedTool(definition));
-  }
+  return toolboxOf(definitions.map(declareTool), defaults);
+}
 
-  function runTool(name: string, input: unknown, call: Partial<ToolCallContext<Context>> = {}) {
-    const { toolUseId = crypto.randomUUID() } = call;
-    const context = (call.context ?? defaults.context) as Context;
-    const signal = call.signal ?? defaults.signal ?? new AbortController().signal;
-    return runCheckedTool(tools, { name, input, approved: false }, { toolUseId, signal, context });
+function toolboxOf<Context>(
+  tools: DeclaredTool<Context>[],
+  defaults: RunToolsOptions<Context>,
+): Toolbox<Context> {
+  const byName = new Map<string, DeclaredTool<Context>>();
+  for (const tool of tools) {
+    const { name } = tool.definition;
+    if (byName.has(name)) throw new TypeError(`Tool "${name}" is defined twice. Rename one.`);
+    byName.set(name, tool);
   }
-  runTool.rules = tools;
+  const find: ToolSet<Context>["find"] = (name) => byName.get(name);
+
+  async function runTool(name: string, input: unknown, given: Partial<ToolCallContext<Context>> = {}) {
+    const { toolUseId = crypto.randomUUID(), progress = () => {} } = given;
+    const context = (given.context ?? defaults.context) as Context;
+    const signal = given.signal ?? defaults.signal ?? new AbortController().signal;
+    await find(name)?.compile?.();
+    const call = { toolUseId, name, input: input as ToolCall["input"] };
+    const prepared = await prepare(call, { find, options: { ...defaults, context, signal } });
+    if (prepared.fate !== "ready") throw whyNotReady(prepared);
+    return prepared.tool.run(prepared.input, { ...given, toolUseId, signal, context, progress });
+  }
+  declareToolSet(runTool, { find, options: defaults });
 
   return {
-    toolConfig: toolConfigOf([...tools.values()]),
+    toolConfig: toolConfigOf(tools),
     runTool,
-    runTools: (reply, options = {}) => runTools(reply, runTool, withDefaults(defaults, options)),
+    runTools: (reply, ...options) => runTools<Context>(reply, runTool, ...options),
     async compile() {
-      for (const tool of tools.values()) await tool.compile();
+      for (const tool of tools) await tool.compile();
     },
-    tools,
-    defaults,
+    only(names) {
+      const missing = names.find((name) => !byName.has(name));
+      if (missing !== undefined) throw new TypeError(`The toolbox has no tool ${JSON.stringify(missing)}.`);
+      const wanted = new Set(names);
+      const kept = tools.filter(({ definition }) => wanted.has(definition.name));
+      return toolboxOf(kept, defaults);
+    },
   };
-}
-
-export function withDefaults<Context>(defaults: RunToolsOptions<Context>, options: RunToolsOptions<Context>) {
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  return { ...defaults, ...Object.fromEntries(given) } as RunToolsOptions<Context>;
-}
-
-function toolConfigOf<Context>(tools: CheckedTool<Context>[]): ToolConfiguration | undefined {
-  const room = { ...STRICT_LIMITS };
-  const specs = tools.map(({ definition: { name, description, strict }, sendableSchema }) => {
-    const strictForm = strict && room.tools > 0 ? strictSchema(sendableSchema) : undefined;
-    const isStrict = strictForm && strictForm.optionalProperties <= room.optionalProperties;
-    if (isStrict) {
-      room.tools--;
-      room.optionalProperties -= strictForm.optionalProperties;
-    }
-    const toolSpec: ToolSpecification = {
-      name,
-      ...(!isBlank(description) && { description }),
-      inputSchema: { json: (isStrict ? strictForm.schema : sendableSchema) as never },
-      // Models without strict mode refuse even `strict: false`.
-      ...(isStrict && { strict: true }),
-    };
-    return { toolSpec };
-  });
-  return specs.length > 0 ? { tools: specs } : undefined;
 }

@@ -1,5 +1,5 @@
 import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import type { ToolResultPart } from "../messages/blocks.js";
+import type { ToolOutcome } from "../messages/tool-failure.js";
 
 /** A whole `ConverseResponse`, which brings its stop reason along, or only its content blocks. */
 export type Reply = Pick<ConverseResponse, "output" | "stopReason"> | readonly ContentBlock[] | undefined;
@@ -11,6 +11,10 @@ export interface ToolCall {
   input: Record<string, unknown>;
 }
 
+export interface FailedCall extends ToolCall {
+  outcome: ToolOutcome;
+}
+
 /** What a tool gets beside its input. */
 export interface ToolCallContext<Context = unknown> {
   /** Names this call alone within its history, so it serves as an idempotency key. */
@@ -19,6 +23,8 @@ export interface ToolCallContext<Context = unknown> {
   signal: AbortSignal;
   /** The caller's data. The model never sees it. */
   context: Context;
+  /** Tells the caller how far the tool has got, as a `tool_progress` event. The model never sees it. */
+  progress: (data: unknown) => void;
 }
 
 /** Your switch over tool names. What it returns is the result, and what it throws is the error result. */
@@ -42,25 +48,18 @@ export interface RunToolsOptions<Context = unknown> {
   /** Longer text keeps its start and its end. Default 100,000. */
   maxResultChars?: number;
   /** Replaces the cause that the model reads for a failure. It is still told whether the tool ran. */
-  formatError?: (error: unknown, call: ToolCall) => string;
+  formatError?: (error: unknown, call: FailedCall) => string;
   /** Receives the original error, for logs. */
-  onToolError?: (error: unknown, call: ToolCall) => unknown;
+  onToolError?: (error: unknown, call: FailedCall) => unknown;
+  /** Receives what a tool passes to `progress`. */
+  onProgress?: (data: unknown, call: ToolCall) => unknown;
 }
 
-/** How a declared tool wants to be run. */
-export interface ToolRules {
-  timeoutMs?: number;
-  sequential?: boolean;
-  /** Rejects if the tool's schema will not compile. */
-  compile(): Promise<unknown>;
-}
+/** Options that must have a `context`, if the tools need one. */
+export type WithContext<Options, Context> = Options &
+  (undefined extends Context ? unknown : { context: Context });
 
-/** A switch that can say more than a bare function. The toolbox gives its `rules`, and the loop its `around`. */
-export type Dispatcher<Context> = RunTool<Context> & {
-  rules?: ReadonlyMap<string, ToolRules>;
-  around?: (
-    call: ToolCall,
-    index: number,
-    answer: (call: ToolCall) => Promise<ToolResultPart>,
-  ) => Promise<ToolResultPart>;
-};
+/** A last argument that may be left out only if the tools need no `context`. */
+export type OptionsArgument<Options, Context> = undefined extends Context
+  ? [options?: Options]
+  : [options: Options & { context: Context }];

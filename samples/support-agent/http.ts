@@ -32,6 +32,7 @@ export const STATUS_OF_RESULT: Record<ConversationResult["status"], number> = {
   done: 200,
   blocked: 200,
   needs_approval: 202,
+  needs_results: 202,
   max_tokens: 502,
   max_steps: 503,
   token_budget: 503,

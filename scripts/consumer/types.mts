@@ -3,7 +3,10 @@ import {
   createToolbox,
   defineTool,
   runConversation,
+  runTools,
   streamConversation,
+  trimHistory,
+  type Middleware,
   type ConversationOptions,
   type ConversationResult,
   type Schema,
@@ -89,6 +92,41 @@ for await (const event of streamConversation({ modelId: "m", output: standard })
 
 export const wrapped = (options: ConversationOptions): Promise<ConversationResult> =>
   runConversation({ ...options, maxSteps: 1 });
+
+// @ts-expect-error: a tool needs a context.
+await runConversation({ modelId: "m", toolbox });
+// @ts-expect-error: also in a loop of your own.
+await toolbox.runTools([]);
+// @ts-expect-error: and in a switch.
+await runTools([], (_name, _input, { context }: ToolCallContext<string>) => context);
+await runConversation({ modelId: "m", toolbox: createToolbox([inline], { context: { userId: "u" } }) });
+await runConversation({ modelId: "m", toolbox: createToolbox([fromStandard]) });
+
+const byRole = defineTool({
+  name: "by_role",
+  inputSchema: standard,
+  run: (_, { context }: ToolCallContext<{ role: string }>) => context.role,
+});
+const pickDate = defineTool({ name: "pick_date", inputSchema: standard, external: true });
+const combined = createToolbox([inline, byRole, pickDate]);
+// @ts-expect-error: tools with different contexts need all of them.
+await runConversation({ modelId: "m", toolbox: combined.only(["inline"]), context: { userId: "u" } });
+
+const byRoleOnly: Middleware<{ role: string }> = {
+  plan: (plan, { context }) => ({ ...plan, toolbox: plan.toolbox.only([context.role]) }),
+};
+const anyContext: Middleware = { run: (options, next) => next({ ...options, maxSteps: 1 }) };
+await runConversation({
+  modelId: "m",
+  toolbox: combined,
+  context: { userId: "u", role: "admin" },
+  middleware: [
+    byRoleOnly,
+    anyContext,
+    trimHistory({ maxTokens: 1000 }),
+    { tool: (call, next, { context }) => (typeOf(context.role).is<string>(true), next(call)) },
+  ],
+});
 
 // As the README writes it.
 createToolbox([

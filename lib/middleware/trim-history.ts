@@ -1,12 +1,11 @@
 import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
-import { traitsOf } from "../bedrock/families.js";
+import type { Middleware } from "../conversation/options.js";
 import { blocksOf, mediaKind, mediaNote } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
+import { BYTES_PER_TOKEN, tokensOfJson, tokensOfMessage } from "../messages/token-estimate.js";
+import { cleared, memoised, planTrim } from "../messages/trim-plan.js";
 import { cutText } from "../support/cut-text.js";
-import type { Middleware } from "./middleware.js";
-import { BYTES_PER_TOKEN, tokensOfJson, tokensOfMessage } from "./token-estimate.js";
-import { cleared, memoised, planTrim } from "./trim-plan.js";
 
 interface Limit {
   maxTokens: number;
@@ -69,13 +68,9 @@ function trim(
   };
 }
 
-/** With a thinking budget, Claude wants the reasoning of the turn in progress, and before 5.1 a trim leaves it valid. */
-function needsLastReasoning({
-  modelId = "",
-  additionalModelRequestFields: fields,
-}: ConverseRequest): boolean {
-  const thinking = (fields as { thinking?: { type?: string } } | undefined)?.thinking;
-  return thinking?.type === "enabled" && !traitsOf(modelId).bindsReasoning;
+/** With a thinking budget, Claude wants the reasoning of the turn in progress. */
+function needsLastReasoning({ additionalModelRequestFields: fields }: ConverseRequest): boolean {
+  return (fields as { thinking?: { type?: string } } | undefined)?.thinking?.type === "enabled";
 }
 
 const withoutReasoning = /* @__PURE__ */ memoised((message) => ({

@@ -3,7 +3,7 @@ import type { Stored } from "../messages/stored-form.js";
 /** Plain JSON with a format version. A store keeps it as it is, and need not look inside. */
 export type StoreEntry = Stored;
 
-/** An append-only log for each conversation. Claims, retries and conflicts are handled on top of it. */
+/** An append-only log for each conversation. Leases, retries and conflicts are handled on top of it. */
 export interface ConversationStore {
   /** Every entry, in order, the latest append included. An unknown id has none. */
   load(id: string): Promise<StoreEntry[]>;

@@ -1,6 +1,6 @@
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "../messages/blocks.js";
-import { CORRECTION } from "./output.js";
+import { blocksOf } from "./blocks.js";
+import { holdsQuestion } from "./exchanges.js";
 import { tokensOfMessage } from "./token-estimate.js";
 
 /** A cut goes down to this share of the budget, so that many steps pass before the next one resets the cache. */
@@ -77,9 +77,7 @@ export function planTrim(messages: Message[], budget: number): TrimPlan {
 const isResult = (block: ContentBlock) => block.toolResult !== undefined;
 
 function promptIn(message: Message): Message | undefined {
-  const isOurs = (block: ContentBlock) =>
-    block.toolResult ?? block.cachePoint ?? block.text?.startsWith(CORRECTION);
-  return message.role === "user" && !blocksOf(message).every(isOurs) ? withoutResults(message) : undefined;
+  return holdsQuestion(message) ? withoutResults(message) : undefined;
 }
 
 /** The same copy each time, so that what is worked out for a message is worked out once. */

@@ -1,6 +1,6 @@
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, type AnyBlock } from "../messages/blocks.js";
-import { toJsonText } from "../messages/json-text.js";
+import { blocksOf, type AnyBlock } from "./blocks.js";
+import { toJsonText } from "./json-text.js";
 
 /** Prose has about four bytes to a token, and JSON and other scripts fewer, so this errs on the high side. */
 export const BYTES_PER_TOKEN = 3;

@@ -1,0 +1,66 @@
+import { textOf } from "../messages/blocks.js";
+import { ConversationError } from "../messages/conversation-error.js";
+import { OPENINGS } from "../messages/exchanges.js";
+import { interruptionOf } from "../messages/stop-reasons.js";
+import type { ReplyPart } from "../stores/parts.js";
+import { listProblems } from "../tools/schemas/validator.js";
+import { isLook } from "./opening.js";
+import type { Ending } from "./result.js";
+import type { Run } from "./run.js";
+
+type Reply = Pick<ReplyPart, "content" | "stopReason">;
+
+export function interruptedEnding({ content, stopReason }: Reply): Ending | undefined {
+  switch (interruptionOf(stopReason)) {
+    case "cut":
+      return { status: "max_tokens", partialText: textOf(content) };
+    case "blocked":
+      return { status: "blocked", text: textOf(content) };
+    case "malformed":
+      throw new ConversationError(
+        "invalid_output",
+        `A middleware gave a ${stopReason} reply. Have it call next again.`,
+      );
+    case undefined:
+      return undefined;
+  }
+}
+
+/** Accepts the newest answer, or asks for a correction if it does not fit `output`. */
+export async function concludeAnswer<Context>(run: Run<Context>, reply: Reply): Promise<Ending | undefined> {
+  const { ending, problems } = await judge(run, reply);
+  if (ending) return ending;
+  // It is recorded even if this run gives up, so that the question counts as unanswered.
+  const text = `${OPENINGS.wrongAnswer} ${problems}. Give the whole answer again, corrected.`;
+  run.journal.record({ type: "correction", content: run.history.repairer.prompt([{ text }]) });
+  if (run.output?.takeCorrection()) return undefined;
+  throw unfit(problems);
+}
+
+/** Gives a stored answer again. */
+export async function concludeAgain<Context>(
+  run: Run<Context>,
+  reply: ReplyPart,
+): Promise<Ending | undefined> {
+  if (run.journal.state.parts.at(-1) === reply && !isLook(run)) return concludeAnswer(run, reply);
+  const { ending, problems } = await judge(run, reply);
+  if (ending || isLook(run)) return ending ?? { status: "max_steps" };
+  throw unfit(problems);
+}
+
+async function judge<Context>({ output, lifetime }: Run<Context>, reply: Reply) {
+  const interrupted = interruptedEnding(reply);
+  if (interrupted) return { ending: interrupted };
+  const verdict = output ? await lifetime.bounded(output.read(reply.content)) : { value: undefined };
+  if (verdict.problems) return { problems: listProblems(verdict.problems) };
+  const ending: Ending = { status: "done", text: textOf(reply.content), output: verdict.value };
+  return { ending };
+}
+
+function unfit(problems: string): ConversationError {
+  const advice = "Describe the fields in the schema, simplify it, or use another model.";
+  return new ConversationError(
+    "invalid_output",
+    `The answer does not fit the output schema (${problems}). ${advice}`,
+  );
+}

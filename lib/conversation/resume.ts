@@ -1,0 +1,183 @@
+import { errorResult } from "../messages/blocks.js";
+import { invalidRequest } from "../messages/conversation-error.js";
+import { toJsonText } from "../messages/json-text.js";
+import { CLOSED_CALL, NO_RESULT } from "../messages/pairing.js";
+import {
+  isApproved,
+  isExternalOutcome,
+  type Approval,
+  type Decision,
+  type PendingCall,
+} from "../messages/pauses.js";
+import { copyInput } from "../messages/tool-input.js";
+import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../stores/open-turn.js";
+import { prepare } from "../tools/prepare.js";
+import { offeredTools, planStep, withheldBy } from "./plan.js";
+import { pausedOn, type Ending } from "./result.js";
+import type { Run } from "./run.js";
+import { answerCall, asDecided, mayWait, readTurn, recordResult, review, type Turn } from "./turn.js";
+
+const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
+
+/** The turn may now run, or the run ends. With neither, its calls have been closed. */
+export interface Resumption<Context> {
+  turn?: Turn<Context>;
+  ending?: Ending;
+}
+
+/** Deals with the calls that a history ends in. They never run on their own: only decisions run them. */
+export async function resume<Context>(
+  run: Run<Context>,
+  open: Readonly<OpenTurn>,
+  hasQuestion: boolean,
+): Promise<Resumption<Context>> {
+  const { journal, lifetime } = run;
+  // The lease of whoever claimed it has run out: that process died, perhaps inside a tool.
+  if (open.isClaimed) return close(run, open, "unknown");
+
+  const given = new Map(Object.entries(run.options.decisions ?? {}));
+  const hasNewDecisions = unansweredIn(open).some(({ toolUseId = "" }) => given.has(toolUseId));
+  if (!hasNewDecisions && waitingIn(open).length > 0) {
+    return hasQuestion ? close(run, open, "not_run") : { ending: pausedOn(pendingIn(open)) };
+  }
+
+  const turn = await reopen(run, open, given);
+  const isPaused = open.hasPaused || turn.calls.some((call) => mayWait(call, turn.tools));
+  if (!isPaused) return close(run, open, "unknown");
+  const isDecided = hasNewDecisions || open.decisions.size > 0 || open.results.size > 0;
+  if (!isDecided) return hasQuestion ? close(run, open, "not_run") : showPending(run, open, turn);
+
+  await checkDecisions(turn, given);
+  await keepDecisions(run, open, turn);
+  const reviewed = await review(
+    run,
+    turn,
+    waitingIn(open).filter(({ toolUseId }) => !given.has(toolUseId)),
+  );
+  if (reviewed.waiting.length > 0) {
+    const waiting = await stayPaused(run, turn, reviewed.waiting);
+    return hasQuestion ? close(run, open, "not_run") : { ending: pausedOn(waiting) };
+  }
+
+  // A run that cannot start an approved call must not use up the approval.
+  lifetime.throwIfStopping();
+  const approved = turn.calls.filter(({ decision }) => isApproved(decision));
+  if (approved.some(({ name }) => !lifetime.hasTimeFor(turn.tools.find(name)?.timeoutMs))) {
+    return { ending: { status: "deadline" } };
+  }
+  return { turn: { ...reviewed.turn, canStayOpen: journal.isStored } };
+}
+
+/** Answers the open calls with an error, once this run is sure to have the conversation. */
+export async function close<Context>(
+  run: Run<Context>,
+  open: Readonly<OpenTurn>,
+  outcome: "unknown" | "not_run",
+): Promise<Resumption<Context>> {
+  await run.journal.save();
+  const calls = unansweredIn(open);
+  const index = (run.options.messages?.length || run.journal.state.wholeMessages.length) - 1;
+  run.emit({ type: "repair", repairs: calls.map(() => ({ index, description: CLOSED_CALL })) });
+  for (const { toolUseId = "", name = "" } of calls) {
+    recordResult(
+      run,
+      { name },
+      { ...errorResult(toolUseId, outcome === "unknown" ? NO_RESULT : OVERTAKEN), outcome },
+    );
+  }
+  return {};
+}
+
+async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, given: Map<string, Decision>) {
+  const plan = await planStep(run);
+  const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox));
+  return readTurn(run, unansweredIn(open), tools, (toolUseId) => ({
+    refusal: run.history.flaws.get(toolUseId),
+    decision: standingDecision(open.decisions.get(toolUseId), given.get(toolUseId)),
+  }));
+}
+
+/** A refusal is final, and a plain approval that is sent again does not undo an edit. */
+function standingDecision(kept: Approval | undefined, given: Decision | undefined): Decision | undefined {
+  if (!kept || !given) return kept ?? given;
+  const isRepeat = isApproved(given) && !given.input;
+  return isApproved(kept) && !isRepeat ? given : kept;
+}
+
+async function checkDecisions<Context>(
+  { calls, tools }: Turn<Context>,
+  given: Map<string, Decision>,
+): Promise<void> {
+  for (const call of calls.filter(({ toolUseId }) => given.has(toolUseId))) {
+    const { toolUseId, name, decision } = call;
+    const tool = tools.find(name);
+    const subject = `The decision for ${JSON.stringify(toolUseId)}`;
+    if (isExternalOutcome(given.get(toolUseId)) && !tool?.external) {
+      throw invalidRequest(`${subject} gives a result, and ${name} is no external tool.`);
+    }
+    if (!tool || !isApproved(decision) || !decision.input) continue;
+    const prepared = await prepare(
+      asDecided(call),
+      { ...tools, options: { ...tools.options, signal: undefined } },
+      { decision },
+    );
+    if (prepared.fate === "answered") {
+      throw invalidRequest(
+        `${subject} has input that cannot be used. ${prepared.error.message}`,
+        prepared.error,
+      );
+    }
+  }
+}
+
+/** This also takes the lease, before any hook of the turn has an effect. */
+async function keepDecisions<Context>(
+  { journal }: Run<Context>,
+  open: Readonly<OpenTurn>,
+  { calls }: Turn<Context>,
+) {
+  for (const { toolUseId, decision } of calls) {
+    if (!decision || isExternalOutcome(decision) || decision === open.decisions.get(toolUseId)) continue;
+    const kept = decision.input ? { ...decision, input: copyInput(decision.input) } : decision;
+    journal.record({ type: "decision", toolUseId, decision: kept });
+  }
+  await journal.save();
+}
+
+/** Gives the calls to show as pending. */
+async function stayPaused<Context>(
+  run: Run<Context>,
+  turn: Turn<Context>,
+  waiting: PendingCall[],
+): Promise<PendingCall[]> {
+  if (!run.journal.isStored) {
+    // Nothing is kept, so the calls that have a decision need it again.
+    const undecided = turn.calls.map((call) => ({ ...call, decision: undefined }));
+    const { pending } = await review(run, { ...turn, calls: undecided });
+    const isDecided = ({ toolUseId }: PendingCall) => Object.hasOwn(run.options.decisions ?? {}, toolUseId);
+    return pending.flatMap(
+      (call) =>
+        waiting.find(({ toolUseId }) => toolUseId === call.toolUseId) ?? (isDecided(call) ? call : []),
+    );
+  }
+  // An external result is kept as the call's result, so that the store never holds what the hooks have not seen.
+  for (const call of turn.calls.filter(({ decision }) => isExternalOutcome(decision))) {
+    recordResult(run, call, await answerCall(run, call, turn.tools));
+  }
+  recordPause(run, waiting);
+  return waiting;
+}
+
+/** For a turn whose pause did not save what waits. */
+async function showPending<Context>(run: Run<Context>, open: Readonly<OpenTurn>, turn: Turn<Context>) {
+  const { pending, waiting, turn: reviewed } = await review(run, turn);
+  if (pending.length > 0) return { ending: pausedOn(waiting.length > 0 ? waiting : pending) };
+  // A check that failed says nothing, and a turn that was seen to pause stays paused whatever the checks say today.
+  const isFree = reviewed.calls.every(({ decision }) => !decision || isApproved(decision));
+  return isFree && !open.hasPaused ? close(run, open, "unknown") : { ending: pausedOn(pendingIn(open)) };
+}
+
+export function recordPause<Context>({ journal }: Run<Context>, waiting: PendingCall[]): void {
+  // A schema's transform may give a `Set` or a `Map`, which must not be stored as `{}`.
+  journal.record({ type: "pause", pending: JSON.parse(toJsonText(waiting)) as PendingCall[] });
+}

@@ -1,0 +1,172 @@
+import { ConversationError, invalidRequest } from "../messages/conversation-error.js";
+import { describeError } from "../messages/describe-error.js";
+import { Journal } from "../stores/journal.js";
+import { Log } from "../stores/log.js";
+import { Scope, untilAborted } from "../support/abort.js";
+import { notify } from "../support/values.js";
+import { toolSetBehind } from "../tools/tool-set.js";
+import { DEFAULT_IDLE_MS } from "./ask.js";
+import { checkOptions } from "./check-options.js";
+import type { EventSink } from "./events.js";
+import { loadHistory } from "./history.js";
+import type { Checkpoints, RunHandle } from "./hooks.js";
+import { Lifetime } from "./lifetime.js";
+import { loop } from "./loop.js";
+import type { ConversationOptions } from "./options.js";
+import { OutputSchema } from "./output.js";
+import type { ConversationResult, Ending } from "./result.js";
+import type { Run } from "./run.js";
+import { Tally } from "./tally.js";
+
+const NO_CHECKPOINTS: Checkpoints = {
+  model: (work) => work(),
+  approval: (_, work) => work(),
+  tool: (_, work) => work(),
+};
+
+/** A refusal in these words is about what the prompt holds, not about the model or the caller's settings. */
+const BLAMES_CONTENT = /messages[./]\d|\b(image|document|video|audio|s3Uri|MIME)|content block/i;
+
+/** One pass through the loop, from loading the history to saving it. */
+export class SingleRun<Context> {
+  readonly lifetime: Lifetime;
+  readonly context: Context;
+  readonly #tally = new Tally();
+  readonly #journal: Journal;
+  #isLoaded = false;
+
+  constructor(
+    private readonly options: ConversationOptions<Context>,
+    private readonly sink: EventSink | undefined,
+  ) {
+    checkOptions(options);
+    const { toolbox, store, conversationId = "", signal, deadline } = options;
+    const defaults = toolbox && toolSetBehind(toolbox.runTool)?.options;
+    this.context = (options.context ?? defaults?.context) as Context;
+    this.lifetime = new Lifetime(deadline, [signal, defaults?.signal], sink?.signal);
+    const { savedBy } = this.lifetime;
+    const log = store && new Log(store, conversationId, { signal, savedBy });
+    this.#journal = new Journal(log, { savedBy, onFailure: (error) => this.lifetime.stop(error) });
+  }
+
+  get step(): number {
+    return this.#tally.step;
+  }
+
+  /** The finished work so far. */
+  get work() {
+    const messages = this.#isLoaded ? this.#journal.state.messages : Array.from(this.options.messages ?? []);
+    return { ...this.#tally.totals, messages, partialText: this.#tally.partialText };
+  }
+
+  async run(handle: RunHandle<Context>): Promise<ConversationResult> {
+    const readerWatch = this.#watchReader();
+    try {
+      const ending = await loop(await this.#assemble(handle));
+      await this.#journal.close();
+      const result = this.#resultOf(ending);
+      notify(this.options.onEvent, { type: "end", result });
+      return result;
+    } catch (error) {
+      throw await this.#salvage(error);
+    } finally {
+      readerWatch?.release();
+      this.lifetime.release();
+    }
+  }
+
+  #resultOf(ending: Ending): ConversationResult {
+    const { messages, usage, steps, stopReason } = this.work;
+    const { promptId: given, regenerate } = this.options;
+    const promptId = this.#journal.isStored
+      ? (given ?? regenerate ?? this.#journal.state.question?.promptId)
+      : undefined;
+    return { ...ending, messages, usage, steps, stopReason, ...(promptId && { promptId }) };
+  }
+
+  async #assemble(handle: RunHandle<Context>): Promise<Run<Context>> {
+    const { options, sink, lifetime } = this;
+    const { onEvent, middleware = [], checkpoints = NO_CHECKPOINTS } = options;
+    const history = await loadHistory(this.#journal, options.messages);
+    this.#isLoaded = true;
+
+    const emit: Run<Context>["emit"] = (given) => {
+      if (!onEvent && !sink) return;
+      const event = typeof given === "function" ? given() : given;
+      notify(onEvent, event);
+      sink?.push(event);
+    };
+    if (history.repairs.length > 0) emit({ type: "repair", repairs: history.repairs });
+
+    return {
+      options,
+      middleware,
+      checkpoints,
+      handle,
+      lifetime,
+      journal: this.#journal,
+      history,
+      tally: this.#tally,
+      output: await outputSchemaOf(options),
+      isStreamed: sink !== undefined,
+      emit,
+      async waitForReader() {
+        if (sink) await untilAborted(sink.caughtUp(), lifetime.stopping).catch(() => {});
+      },
+    };
+  }
+
+  /** A reader that takes nothing would otherwise keep the lease, and so the conversation, for good. */
+  #watchReader(): Scope | undefined {
+    const { sink, options } = this;
+    if (!sink || !options.store) return undefined;
+    const idleMs = options.timeouts?.idleMs ?? DEFAULT_IDLE_MS;
+    const watch = new Scope();
+    const stop = () =>
+      this.lifetime.stop(new DOMException(`The reader took nothing for ${idleMs} ms.`, "TimeoutError"));
+    watch.limit(idleMs, stop, () => idleMs - sink.idleMs());
+    return watch;
+  }
+
+  /** Saves what a failed run had finished, less a question that Bedrock refused, and gives the error to report. */
+  async #salvage(thrown: unknown): Promise<unknown> {
+    const { stopping } = this.lifetime;
+    const isAbort = thrown instanceof ConversationError && thrown.code === "aborted";
+    // A save that failed stops the run, and is the real cause.
+    const error: unknown = isAbort && stopping.reason instanceof ConversationError ? stopping.reason : thrown;
+    const hasAsked = this.#tally.step > 0 && this.#journal.state.parts.at(-1)?.kind === "question";
+    if (hasAsked && error instanceof ConversationError && this.#refusesQuestion(error)) {
+      this.#journal.record({ type: "withdraw", all: error.code === "context_overflow" });
+    }
+    try {
+      await this.#journal.close();
+    } catch (failure) {
+      // Whoever cancels expects the abort, and must hear that the work was not saved.
+      if (isAbort) return failure;
+    }
+    return error;
+  }
+
+  #refusesQuestion({ code, cause }: ConversationError): boolean {
+    const hasPrompt = this.options.prompt !== undefined;
+    const { isStored } = this.#journal;
+    const blamesContent = code === "invalid_request" && BLAMES_CONTENT.test(describeError(cause));
+    if (code === "context_overflow" || blamesContent) return hasPrompt || isStored;
+    // The caller still has the prompt, and a store would send it with every later one.
+    return hasPrompt && isStored && (code === "invalid_request" || code === "access_denied");
+  }
+}
+
+async function outputSchemaOf<Context>({ output, toolbox, toolConfig }: ConversationOptions<Context>) {
+  if (!output) return undefined;
+  try {
+    const schema = new OutputSchema(output, [
+      ...(toolbox?.toolConfig?.tools ?? []),
+      ...(toolConfig?.tools ?? []),
+    ]);
+    await schema.validator.compile();
+    return schema;
+  } catch (error) {
+    throw invalidRequest(describeError(error), error);
+  }
+}

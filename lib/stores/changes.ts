@@ -1,0 +1,24 @@
+import type { ContentBlock, Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import type { ToolResultPart } from "../messages/blocks.js";
+import type { Approval, PendingCall } from "../messages/pauses.js";
+import type { ToolOutcome } from "../messages/tool-failure.js";
+
+/** One thing that happened to a conversation. These are stored, so a released one never changes its meaning. */
+export type Change =
+  /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
+  | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
+  | { type: "question"; content: ContentBlock[]; promptId: string; at: number; replaces?: string | undefined }
+  | { type: "reply"; content: ContentBlock[]; stopReason: StopReason | undefined }
+  | { type: "correction"; content: ContentBlock[] }
+  /** The last reply's calls wait. A version 1 log does not say which. */
+  | { type: "pause"; pending?: PendingCall[] }
+  | { type: "decision"; toolUseId: string; decision: Approval }
+  /** From here on, the calls that have no result may have started. */
+  | { type: "claim" }
+  /** They never did, and the turn is paused again. */
+  | { type: "unclaim" }
+  | ({ type: "result"; outcome?: ToolOutcome | undefined } & ToolResultPart)
+  /** Takes out the newest question, or with `all` everything that was said since the last reply and its results. */
+  | { type: "withdraw"; all?: boolean }
+  /** Goes back to a question: to keep it and its calls, or to drop it too. */
+  | { type: "regenerate" | "replace"; promptId: string };

@@ -1,0 +1,42 @@
+import type { StopReason } from "@aws-sdk/client-bedrock-runtime";
+import { clientCalls } from "../messages/blocks.js";
+import type { Part } from "../messages/exchanges.js";
+import type { ToolOutcome } from "../messages/tool-failure.js";
+
+export interface Question extends Part {
+  kind: "question";
+  promptId: string;
+  /** In epoch milliseconds. */
+  at: number;
+  /** The question whose place it took. */
+  replaces?: string | undefined;
+}
+
+export interface ReplyPart extends Part {
+  kind: "reply";
+  stopReason?: StopReason | undefined;
+}
+
+/** A part of the history, with what the journal knows of it beyond its blocks. */
+export type RecordedPart =
+  | Question
+  | ReplyPart
+  | (Part & { kind: "results"; outcomes?: Map<string, ToolOutcome> })
+  | (Part & { kind: "note"; calls?: string[] })
+  | (Part & { kind: "correction" | "system" });
+
+export function isQuestion(part: RecordedPart): part is Question {
+  return part.kind === "question";
+}
+
+export function hasCalls(part: RecordedPart): boolean {
+  return part.kind === "reply" && clientCalls(part.content).length > 0;
+}
+
+/** The first reply from `index` on that calls no tool and that we did not ask to have corrected. */
+export function answerFrom(parts: readonly RecordedPart[], index: number): ReplyPart | undefined {
+  return parts.find(
+    (part, at): part is ReplyPart =>
+      at >= index && part.kind === "reply" && !hasCalls(part) && parts[at + 1]?.kind !== "correction",
+  );
+}

@@ -1,0 +1,49 @@
+import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../messages/names.js";
+import { notRun } from "../messages/tool-failure.js";
+import type { JsonSchema } from "../support/json-schema.js";
+import { checkRun, type Tool } from "./define-tool.js";
+import { withObjectRoot } from "./schemas/object-root.js";
+import { listProblems, Validator } from "./schemas/validator.js";
+import type { Callable } from "./tool-set.js";
+
+/** A tool whose definition has been checked. */
+export interface DeclaredTool<Context> extends Callable<Context> {
+  definition: Tool<Context>;
+  shownSchema: JsonSchema;
+  compile: () => Promise<void>;
+}
+
+export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Context> {
+  const { name, inputSchema, timeoutMs, sequential, external, applyDefaults, needsApproval } = definition;
+  const tool = `Tool ${JSON.stringify(name)}`;
+  if (typeof name !== "string" || !LEGAL_TOOL_NAME.test(name)) {
+    throw new TypeError(`${tool} has an illegal name. Use 1 to 64 letters, digits, "_" or "-".`);
+  }
+  if (name.endsWith(NOT_RUN_SUFFIX)) throw new TypeError(`${tool} ends in a reserved suffix. Rename it.`);
+  if (timeoutMs !== undefined && !(timeoutMs >= 1))
+    throw new RangeError(`${tool} needs a timeoutMs from 1 up.`);
+  checkRun(definition);
+
+  const validator = new Validator(inputSchema, { label: `${tool}: its inputSchema`, applyDefaults });
+  const shownSchema = withObjectRoot(validator.shownSchema);
+  if (!shownSchema) throw new TypeError(`${tool} needs an inputSchema whose root is { type: "object" }.`);
+
+  // A `Tool` hides its input's type as `never`. Only validated input gets as far as these two functions.
+  const check: Callable<Context>["needsApproval"] = (input, call) =>
+    typeof needsApproval === "function" ? needsApproval(input as never, call) : true;
+  return {
+    definition,
+    shownSchema,
+    timeoutMs,
+    sequential,
+    external,
+    compile: () => validator.compile(),
+    async validate(input) {
+      const verdict = await validator.validate(input);
+      if (verdict.problems) throw notRun(`its input is invalid. ${listProblems(verdict.problems)}`);
+      return verdict.value;
+    },
+    needsApproval: needsApproval ? check : undefined,
+    run: (input, call) => definition.run?.(input as never, call),
+  };
+}

@@ -1,0 +1,49 @@
+import { notRun, outcomeUnknown, type ToolFailure } from "../messages/tool-failure.js";
+import { withTimeout } from "../support/abort.js";
+import { notify } from "../support/values.js";
+import { CANCELLED, timeoutOf, type PreparedCall } from "./prepare.js";
+import { failure, success, type CallResult } from "./results.js";
+import type { RunToolsOptions } from "./types.js";
+
+/** Runs a call that is ready, and gives any other its error result. It never rejects. */
+export async function execute<Context>(
+  prepared: PreparedCall<Context>,
+  options: RunToolsOptions<Context>,
+): Promise<CallResult> {
+  const { call } = prepared;
+  if (prepared.fate !== "ready") return failure(whyNotReady(prepared), call, options);
+  if (options.signal?.aborted) return failure(notRun(CANCELLED, options.signal.reason), call, options);
+
+  const { tool, input } = prepared;
+  const timeoutMs = timeoutOf(tool, options);
+  let toolSignal: AbortSignal | undefined;
+  let isRunning = true;
+  const progress = (data: unknown) => {
+    if (isRunning) notify(options.onProgress, data, call);
+  };
+  try {
+    const output = await withTimeout(timeoutMs, options.signal, (signal) => {
+      toolSignal = signal;
+      return tool.run(input, {
+        toolUseId: call.toolUseId,
+        signal,
+        context: options.context as Context,
+        progress,
+      });
+    });
+    return success(output, call, options);
+  } catch (error) {
+    const what = options.signal?.aborted ? "was cancelled while it ran" : `timed out after ${timeoutMs} ms`;
+    return failure(toolSignal?.aborted ? outcomeUnknown(what, error) : error, call, options);
+  } finally {
+    isRunning = false;
+  }
+}
+
+/** For where there is no way to wait. */
+export function whyNotReady<Context>(
+  prepared: Exclude<PreparedCall<Context>, { fate: "ready" }>,
+): ToolFailure {
+  if (prepared.fate === "answered") return prepared.error;
+  return notRun(prepared.waitsFor === "approval" ? "it needs approval" : "it is external, and has no result");
+}

@@ -1,0 +1,38 @@
+import type { RunTool, RunToolsOptions, ToolCallContext } from "./types.js";
+
+/** A tool as `prepare` and `execute` see it: a declared one, or a case of a switch. */
+export interface Callable<Context> {
+  timeoutMs?: number | undefined;
+  sequential?: boolean | undefined;
+  external?: boolean | undefined;
+  /** Rejects if the tool's schema will not compile. */
+  compile?: () => Promise<void>;
+  /** Gives the input that the tool would get, or throws why it is invalid. */
+  validate: (input: Record<string, unknown>) => unknown;
+  /** Absent unless the tool is gated. */
+  needsApproval?: ((input: unknown, call: ToolCallContext<Context>) => unknown) | undefined;
+  run: (input: unknown, call: ToolCallContext<Context>) => unknown;
+}
+
+/** The tools that may be called, and how to run them. */
+export interface ToolSet<Context> {
+  find: (name: string) => Callable<Context> | undefined;
+  options: RunToolsOptions<Context>;
+}
+
+/** By a toolbox's `runTool`, so that the toolbox itself shows no internals. */
+const declared = new WeakMap<object, unknown>();
+
+export function declareToolSet<Context>(runTool: object, tools: ToolSet<Context>): void {
+  declared.set(runTool, tools);
+}
+
+/** The tools of a toolbox, given its `runTool`, with `options` over its defaults. */
+export function toolSetBehind<Context>(
+  runTool: RunTool<Context>,
+  options: RunToolsOptions<Context> = {},
+): ToolSet<Context> | undefined {
+  const tools = declared.get(runTool) as ToolSet<Context> | undefined;
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  return tools && { ...tools, options: { ...tools.options, ...Object.fromEntries(given) } };
+}
