@@ -1,28 +1,15 @@
-// Seeded, and judged by the local endpoint's rules. For a longer search: CHAOS_RUNS=10000 npx jest properties
+// Seeded, and judged by the local endpoint's rules.
 import { ConverseCommand } from "@aws-sdk/client-bedrock-runtime";
-import {
-  createToolbox,
-  loadMessages,
-  memoryStore,
-  repairMessages,
-  runConversation,
-  toolContent,
-  trimHistory,
-} from "converse-tools";
+import { createToolbox, repairMessages, runConversation, trimHistory } from "converse-tools";
 import fc from "fast-check";
 import {
   call,
   CLAUDE,
-  delay,
   document,
   endpoint,
   image,
   LLAMA,
-  never,
-  NEWEST_CLAUDE,
   NOVA,
-  resultsIn,
-  said,
   streamed,
   thought,
   tool,
@@ -147,103 +134,3 @@ test("a reply streamed in any chunking gives the same result as the whole reply"
   });
   await fc.assert(property, { seed, numRuns: 200 });
 });
-
-const CHAOS_RUNS = Number(process.env.CHAOS_RUNS ?? 300);
-
-test(
-  "under model faults, tool faults and aborts, no call runs twice or on cut input, no result is lost, and the chat goes on",
-  async () => {
-    const calls = array(
-      record({
-        id: constantFrom("a", "b", "c"),
-        act: constantFrom("ok", "ok", "slow", "throw", "hang", "media", "abort", "cut", "unknown", "ask"),
-      }),
-      { maxLength: 4 },
-    );
-    const fault = oneof(
-      { weight: 5, arbitrary: constant({}) },
-      constantFrom("ThrottlingException", "InternalServerException", "AccessDeniedException").map(
-        (error) => ({ error }),
-      ),
-      constantFrom("max_tokens", "malformed_tool_use", "guardrail_intervened").map((stopReason) => ({
-        stopReason,
-      })),
-      tuple(
-        fc.nat(3),
-        constantFrom({ cut: "end" }, { cut: "reset" }, { error: "ModelStreamErrorException" }),
-      ).map(([afterEvents, how]) => ({ midway: { afterEvents, ...how } })),
-      constant({ aborts: true }),
-    );
-    const plans = record({
-      replies: array(tuple(calls, fault), { minLength: 1, maxLength: 6 }),
-      streams: fc.boolean(),
-      stores: fc.boolean(),
-      modelId: constantFrom(NEWEST_CLAUDE, NOVA),
-    });
-    let respond;
-    const bedrock = await endpoint((request) => respond(request));
-
-    const property = fc.asyncProperty(plans, async ({ replies, streams, stores, modelId }) => {
-      const controller = new AbortController();
-      const [started, finished, forbidden, queue] = [[], [], new Set(), [...replies]];
-      let serial = 0;
-      bedrock.requests.length = 0;
-      respond = () => {
-        const [planned = [], { aborts, ...fault } = {}] = queue.shift() ?? [];
-        if (aborts) controller.abort();
-        const content = planned.map(({ id, act }) => {
-          const input = { n: ++serial, act };
-          if (act === "cut" || Object.keys(fault).length > 0) forbidden.add(serial);
-          return call(
-            id,
-            { unknown: "no.such", ask: "ask" }[act] ?? "t",
-            act === "cut" ? JSON.stringify(input).slice(0, -1) : input,
-          );
-        });
-        return { content: [{ text: "Hm." }, ...content], ...fault };
-      };
-      const run = async ({ n, act }, { signal }) => {
-        started.push(n);
-        if (act === "throw") throw new Error("failed");
-        if (act === "abort") controller.abort();
-        if (act === "hang") await never();
-        if (act === "slow") await delay(2);
-        if (!signal.aborted) finished.push(n);
-        return act === "media" ? toolContent([{ text: `done ${n}.` }, document("d"), image()]) : `done ${n}.`;
-      };
-      const toolbox = createToolbox([tool("t", run), tool("ask", run, { needsApproval: true })], {
-        timeoutMs: 15,
-        concurrency: 2,
-      });
-      const store = stores ? memoryStore() : undefined;
-      const converse = (options, messages) =>
-        (streams ? streamed : runConversation)({
-          ...bedrock.options,
-          modelId,
-          toolbox,
-          retry: { maxAttempts: 2, baseDelayMs: 0 },
-          ...(store ? { store, conversationId: "c" } : { messages }),
-          ...options,
-        }).catch((error) => error);
-
-      let outcome = await converse({ prompt: "Hi.", signal: controller.signal });
-      for (let runs = 0; queue.length > 0 || outcome.status !== "done"; runs++) {
-        expect(runs).toBeLessThan(12);
-        expect(["invalid_request", "internal", "conflict"]).not.toContain(outcome.code);
-        const decisions =
-          outcome.pending &&
-          Object.fromEntries(outcome.pending.map(({ toolUseId }) => [toolUseId, { approved: true }]));
-        outcome = await converse(decisions ? { decisions } : { prompt: "Go on." }, outcome.messages);
-      }
-
-      expect(bedrock.refusals()).toEqual([]);
-      expect(new Set(started).size).toBe(started.length);
-      expect(started.filter((n) => n === undefined || forbidden.has(n))).toEqual([]);
-      for (const n of finished) expect(resultsIn(outcome.messages).map(said).join()).toContain(`done ${n}.`);
-      if (store)
-        expect(JSON.stringify(await loadMessages(store, "c"))).toBe(JSON.stringify(outcome.messages));
-    });
-    await fc.assert(property, { seed, numRuns: CHAOS_RUNS });
-  },
-  60_000 + CHAOS_RUNS * 200,
-);

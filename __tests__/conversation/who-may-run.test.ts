@@ -245,7 +245,10 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
   });
 
   test("H6: a run hook that never settles ends at the deadline", async () => {
-    const { result } = await play(run, [], { middleware: [{ run: never }], deadline: Date.now() + 100 });
+    const { result } = await play(run, [], {
+      middleware: [{ run: never }],
+      deadline: new Date(Date.now() + 100),
+    });
     expect(result.status).toBe("deadline");
   });
 
