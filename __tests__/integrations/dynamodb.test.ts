@@ -1,5 +1,5 @@
 // What is particular to DynamoDB. The suite that runs on both stores is conversation/stores.test.ts.
-import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
+import { CreateTableCommand, DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { dynamoStore } from "converse-tools/dynamodb";
 import itemsV1 from "../fixtures/dynamodb-v1.json";
 import { startDynamo } from "../support/dynamo.js";
@@ -112,4 +112,55 @@ test("a slow delete does not touch a new conversation under the same id", async 
   });
   await store.delete("c");
   expect(await store.load("c")).toEqual([entry(10), entry(11), entry(12)]);
+});
+
+describe.each([
+  ["load", (store) => store.load("c")],
+  ["append", (store) => store.append("c", 0, entry(0))],
+])("%s", (_, use) => {
+  const failWith = (client, error) => client.middlewareStack.add(() => () => Promise.reject(error));
+
+  test("names a table that is missing", async () => {
+    const { client } = await startDynamo();
+    await expect(use(dynamoStore({ client, tableName: "absent" }))).rejects.toMatchObject({
+      code: "invalid_request",
+      message: expect.stringContaining('"absent" does not exist'),
+    });
+  });
+
+  test.each([{ pk: "S", sk: "N" }, { id: "S" }, { id: "S", seq: "S" }])(
+    "names the right keys for a table with %j",
+    async (keys) => {
+      const { client } = await startDynamo();
+      const names = Object.keys(keys);
+      await client.send(
+        new CreateTableCommand({
+          TableName: "other",
+          BillingMode: "PAY_PER_REQUEST",
+          AttributeDefinitions: names.map((name) => ({ AttributeName: name, AttributeType: keys[name] })),
+          KeySchema: names.map((name, index) => ({ AttributeName: name, KeyType: index ? "RANGE" : "HASH" })),
+        }),
+      );
+      await expect(use(dynamoStore({ client, tableName: "other" }))).rejects.toMatchObject({
+        code: "invalid_request",
+        message: expect.stringContaining("`seq` (number, sort)"),
+      });
+    },
+  );
+
+  test("names an action that is denied", async () => {
+    const { client, store } = await startDynamo();
+    failWith(client, Object.assign(new Error("not authorized"), { name: "AccessDeniedException" }));
+    await expect(use(store)).rejects.toMatchObject({
+      code: "access_denied",
+      message: expect.stringContaining("dynamodb:Query"),
+    });
+  });
+
+  test("passes other failures on as they are", async () => {
+    const { client, store } = await startDynamo();
+    const error = Object.assign(new Error("slow down"), { name: "ThrottlingException" });
+    failWith(client, error);
+    await expect(use(store)).rejects.toBe(error);
+  });
 });
