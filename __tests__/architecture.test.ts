@@ -1,0 +1,76 @@
+// The lint rules of scripts/lint/architecture.mjs, on small libraries made for the purpose.
+import { execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { afterTest, ROOT } from "./support/helpers.js";
+
+const CONFIG = `
+import architecture from ${JSON.stringify(join(ROOT, "scripts/lint/architecture.mjs"))};
+import parser from ${JSON.stringify(require.resolve("@typescript-eslint/parser"))};
+const rules = Object.fromEntries(Object.keys(architecture.rules).map((name) => ["lib/" + name, "error"]));
+export default [{ files: ["**/*.ts"], languageOptions: { parser }, plugins: { lib: architecture }, rules }];`;
+
+/** The files of `lib` that break a rule, each with the rule's name. */
+async function faultsIn(lib) {
+  const cwd = realpathSync(mkdtempSync(join(tmpdir(), "architecture-")));
+  afterTest(() => rmSync(cwd, { recursive: true }));
+  writeFileSync(join(cwd, "eslint.config.mjs"), CONFIG);
+  for (const [file, text] of Object.entries(lib)) {
+    mkdirSync(dirname(join(cwd, "lib", file)), { recursive: true });
+    writeFileSync(join(cwd, "lib", file), text);
+  }
+  const args = [join(ROOT, "node_modules/eslint/bin/eslint.js"), "--format=json", "lib"];
+  const report = await new Promise((resolve) =>
+    execFile(process.execPath, args, { cwd }, (_, out) => resolve(out)),
+  );
+  return JSON.parse(report).flatMap(({ filePath, messages }) =>
+    messages.map(({ ruleId }) => `${filePath.slice(`${cwd}/lib/`.length)} ${ruleId.slice("lib/".length)}`),
+  );
+}
+
+test("imports point one way, at any depth and in any form", async () => {
+  const faults = await faultsIn({
+    "tools/deep/down.ts": 'import "../../messages/a.js"; import "../other/b.js";',
+    "tools/deep/up.ts": 'export type A = import("../../conversation/a.js").A;',
+    "stores/across.ts": 'await import("../tools/a.js");',
+    "middleware/index-user.ts": 'export * from "../index.js";',
+  });
+  expect(faults).toEqual([
+    "middleware/index-user.ts folder-order",
+    "stores/across.ts folder-order",
+    "tools/deep/up.ts folder-order",
+  ]);
+});
+
+test("a circle is a fault, even of types alone", async () => {
+  const faults = await faultsIn({
+    "tools/a.ts": 'import type { B } from "./b.js";',
+    "tools/b.ts": 'export type { A } from "./a.js";',
+    "tools/c.ts": 'import "./a.js";',
+  });
+  expect(faults).toEqual(["tools/a.ts no-circle", "tools/b.ts no-circle"]);
+});
+
+test("middleware and integrations take only public names from the core", async () => {
+  const faults = await faultsIn({
+    "index.ts": 'export { open } from "./tools/a.js";',
+    "integrations/namesake.ts": 'import { open } from "../tools/b.js";',
+    "integrations/whole.ts": 'import * as all from "../tools/a.js";',
+    "middleware/private.ts": 'import { hidden as open } from "../tools/a.js";',
+    "middleware/public.ts": 'import { open } from "../tools/a.js";',
+  });
+  expect(faults).toEqual([
+    "integrations/namesake.ts public-names-only",
+    "integrations/whole.ts public-names-only",
+    "middleware/private.ts public-names-only",
+  ]);
+});
+
+test("the lower folders take only types from the SDK", async () => {
+  const faults = await faultsIn({
+    "stores/type.ts": 'import type { Message } from "@aws-sdk/client-bedrock-runtime";',
+    "stores/value.ts": 'import { ConverseCommand } from "@aws-sdk/client-bedrock-runtime";',
+  });
+  expect(faults).toEqual(["stores/value.ts sdk-types-only"]);
+});
