@@ -8,7 +8,7 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { ScanCommand } from "@aws-sdk/client-dynamodb";
 import { LocalDurableTestRunner, WaitingOperationStatus } from "@aws/durable-execution-sdk-js-testing";
-import { loadMessages } from "converse-tools";
+import { loadConversation } from "converse-tools";
 import { dynamoStore } from "converse-tools/dynamodb";
 import { createParser } from "eventsource-parser";
 import { createDurableHandler } from "../../samples/support-agent/durable.js";
@@ -68,7 +68,7 @@ async function shop(script) {
     pending: async () => (await invoke(handlers.pending, MANAGER)).body.pending,
     refunded: async () => (await orderBook(services).get(ORDER)).refundedCents,
     rows: async () => (await dynamo.send(new ScanCommand({ TableName: tables.approvals }))).Items,
-    history: () => loadMessages(store, `${CUSTOMER.sub}#c1`),
+    history: async () => (await loadConversation(store, `${CUSTOMER.sub}#c1`)).messages,
     lastResult: () => said(resultsIn(requests.at(-1).messages).at(-1)),
     /** Runs `hook` before each such DynamoDB command of the handlers is sent. */
     before: (command, hook) =>
@@ -89,7 +89,7 @@ test("the story pays the refund once and keeps every message", async () => {
   const { stdout, stderr } = await runScript("samples/support-agent/story.ts", {
     env: { AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_REGION: undefined },
   });
-  expect(stdout.match(/(?<=^ {2})\d{3}/gm).join(" ")).toBe("202 200 409 429 429 200 200");
+  expect(stdout.match(/(?<=^ {2})\d{3}/gm).join(" ")).toBe("202 200 409 429 429 200 200 200");
   expect(stdout).toContain("Payments: 1, of 1500 cents.");
   expect(stdout).toMatch(/cracked lid\. > get_order > success > refund_order > success > Any news\? > Yes/);
   expect(stderr).toBe("");
@@ -154,6 +154,25 @@ describe("the chat handler", () => {
     await chat();
     await chat({ ...HELLO, message: "Mine." }, STRANGER);
     expect(requests[1].messages).toEqual([user("Mine.")]);
+  });
+
+  test("answers a promptId that is sent again without asking the model again", async () => {
+    const { chat } = await shop(["One.", "Two."]);
+    await chat({ ...HELLO, promptId: "m1" });
+    expect((await chat({ ...HELLO, promptId: "m1" })).body.text).toBe("One.");
+  });
+
+  test("takes the same text under a new promptId as a new message", async () => {
+    const { chat } = await shop(["One.", "Two."]);
+    await chat({ ...HELLO, promptId: "m1" });
+    expect((await chat({ ...HELLO, promptId: "m2" })).body.text).toBe("Two.");
+  });
+
+  test("reads the answer that followed an approval", async () => {
+    const { chat, approve } = await shop([refund(), "Paid."]);
+    await chat();
+    await approve();
+    expect(await chat(GO_ON)).toEqual({ statusCode: 200, body: { status: "answered", text: "Paid." } });
   });
 
   test("lets no one in without verified claims", async () => {
@@ -290,12 +309,12 @@ describe("the approval handlers", () => {
     expect(await refunded()).toBe(0);
   });
 
-  test("pay a turn of two refunds only when one request decides both", async () => {
+  test("pay a turn of two refunds once both are decided", async () => {
     const { chat, approve, pending, refunded } = await shop([[...refund(), ...refund(100, "r2")], "Paid."]);
     await chat();
     expect(await approve()).toEqual({ statusCode: 202, body: { status: "needs_approval", results: [] } });
-    expect(await pending()).toHaveLength(2);
-    await approve(decide(undefined, { decisions: { r1: { approved: true }, r2: { approved: true } } }));
+    expect(await pending()).toMatchObject([{ toolUseId: "r2" }]);
+    await approve(decide(undefined, { decisions: { r2: { approved: true } } }));
     expect(await refunded()).toBe(1600);
   });
 
@@ -367,9 +386,9 @@ describe("the streamed handler", () => {
   test("does not return before the history is saved when the reader leaves", async () => {
     const local = await shop([{ content: "A long answer.", midway: { afterEvents: 2, stallMs: Infinity } }]);
     const [saving, maySave] = [gate(), gate()];
-    local.before("PutItemCommand", () => (saving.open(), maySave.opened));
     const { response, returned } = start(local);
     await once(response, "data");
+    local.before("PutItemCommand", () => (saving.open(), maySave.opened));
     response.destroy();
     await saving.opened;
     expect(await Promise.race([returned.then(() => "returned"), delay(50)])).toBeUndefined();
@@ -489,7 +508,7 @@ describe("the durable function", () => {
     const { execution, approval, rows, refunded, requests } = await untilAsked();
     const [row] = await rows();
     expect(row.callbackId.S).toBe(approval.getCallbackDetails().callbackId);
-    expect(JSON.parse(row.pending.S)).toEqual([refund()[0].toolUse]);
+    expect(JSON.parse(row.pending.S)).toMatchObject([refund()[0].toolUse]);
     expect(await refunded()).toBe(0);
     await approval.sendCallbackSuccess(JSON.stringify({ approved: true }));
     expect((await execution).getResult()).toEqual({ status: "done", text: "Closed." });

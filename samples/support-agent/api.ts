@@ -1,7 +1,12 @@
 // The four operations, for a user whom Lambda's authorizer or the Node service has verified.
 import type { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { runConversation, streamConversation, type ConversationOptions } from "converse-tools";
+import {
+  loadConversation,
+  runConversation,
+  streamConversation,
+  type ConversationOptions,
+} from "converse-tools";
 import { dynamoStore } from "converse-tools/dynamodb";
 import { toServerSentEvents } from "converse-tools/sse";
 import { supportAgent, type Chat } from "./agent.js";
@@ -19,7 +24,7 @@ export interface ApiRequest {
 export function supportApi(services: Services) {
   const { dynamo, tables, log } = services;
   const agent = supportAgent(services);
-  const store = dynamoStore({ client: dynamo, tableName: tables.conversations, ttlSeconds: KEEP_SECONDS });
+  const store = dynamoStore({ client: dynamo, tableName: tables.conversations, idleSeconds: KEEP_SECONDS });
   const approvals = approvalQueue(services, store);
 
   const optionsFor = (context: Chat, deadline: ApiRequest["deadline"]) => ({
@@ -34,12 +39,29 @@ export function supportApi(services: Services) {
   });
 
   function chatOptions({ user, body, deadline }: ApiRequest) {
-    const { conversationId, message } = parseBody(ChatBody, body);
-    return { ...optionsFor({ customerId: user.id, conversationId }, deadline), prompt: message };
+    const { conversationId, promptId, message } = parseBody(ChatBody, body);
+    return { ...optionsFor({ customerId: user.id, conversationId }, deadline), prompt: message, promptId };
+  }
+
+  /** How a conversation stands, unless it stopped short and needs a run to go on. */
+  async function standingOf(conversationId: string): Promise<Reply | undefined> {
+    const { state, messages } = await loadConversation(store, conversationId);
+    if (state === "unfinished") return undefined;
+    if (state === "empty") throw new Refusal(400, "bad_request");
+    if (state === "running") throw new Refusal(409, "conflict");
+    if (state === "paused") return { statusCode: 202, body: { status: "needs_approval" } };
+    const text = messages
+      .at(-1)
+      ?.content?.map((block) => block.text ?? "")
+      .join("");
+    return { statusCode: 200, body: { status: "answered", text } };
   }
 
   async function chat(request: ApiRequest): Promise<Reply> {
-    const result = await runConversation(chatOptions(request));
+    const options = chatOptions(request);
+    const standing = options.prompt === undefined && (await standingOf(options.conversationId));
+    if (standing) return standing;
+    const result = await runConversation(options);
     const text = "text" in result ? result.text : undefined;
     return { statusCode: STATUS_OF_RESULT[result.status], body: { status: result.status, text } };
   }

@@ -1,6 +1,6 @@
 // What waits for a manager. A row only points at a call: the conversation says what it is, and whether it still waits.
 import { DeleteItemCommand, PutItemCommand, paginateQuery } from "@aws-sdk/client-dynamodb";
-import { loadMessages, type ConversationStore, type Middleware } from "converse-tools";
+import { loadConversation, type ConversationStore, type Middleware } from "converse-tools";
 import type { Chat } from "./agent.js";
 import type { Services } from "./services.js";
 
@@ -14,7 +14,7 @@ export function approvalQueue({ dynamo, tables }: Services, store: ConversationS
   const TableName = tables.approvals;
 
   /** This hook runs before the pause is saved, so no conversation waits without a row. */
-  const announce = ({ customerId, conversationId }: Chat): Middleware => ({
+  const announce = ({ customerId, conversationId }: Chat): Middleware<Chat> => ({
     async approval(calls, next) {
       const review = await next(calls);
       const expiresAt = { N: `${Math.ceil(Date.now() / 1000) + KEEP_SECONDS}` };
@@ -28,11 +28,11 @@ export function approvalQueue({ dynamo, tables }: Services, store: ConversationS
 
   async function waitingCall(id: string) {
     const [customerId, conversationId, toolUseId] = JSON.parse(id) as [string, string, string];
-    const messages = await loadMessages(store, storeKey({ customerId, conversationId }));
-    const call = messages.at(-1)?.content?.find(({ toolUse }) => toolUse?.toolUseId === toolUseId)?.toolUse;
+    const { messages, pending } = await loadConversation(store, storeKey({ customerId, conversationId }));
+    const call = pending.find((call) => call.toolUseId === toolUseId);
     if (call) return [{ customerId, conversationId, toolUseId, name: call.name, input: call.input }];
     const blocks = messages.flatMap(({ content }) => content ?? []);
-    // A call that is not in the history at all may be about to be saved, so its row stays.
+    // A call that has no result may be about to be saved, or to wait again, so its row stays.
     if (blocks.some(({ toolResult }) => toolResult?.toolUseId === toolUseId))
       await dynamo.send(new DeleteItemCommand({ TableName, Key: { queue, id: { S: id } } }));
     return [];

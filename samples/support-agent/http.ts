@@ -15,14 +15,18 @@ export interface Reply {
 export const JSON_HEADERS = { "content-type": "application/json", "cache-control": "no-store" };
 export const SSE_HEADERS = { "content-type": "text/event-stream", "cache-control": "no-store" };
 
-const conversationId = z.string().regex(/^[\w-]{1,64}$/);
+const id = z.string().regex(/^[\w-]{1,64}$/);
 
-/** With no `message`, the conversation goes on from where it stopped, or gives its last answer again. */
-export const ChatBody = z.object({ conversationId, message: z.string().trim().min(1).max(4000).optional() });
+/** The client names each message with a `promptId`, so that sending it again never asks twice. */
+export const ChatBody = z.object({
+  conversationId: id,
+  promptId: id.optional(),
+  message: z.string().trim().min(1).max(4000).optional(),
+});
 
 export const ApproveBody = z.object({
   customerId: z.string().min(1).max(256),
-  conversationId,
+  conversationId: id,
   decisions: z
     .record(z.string(), z.object({ approved: z.boolean(), reason: z.string().max(500).optional() }))
     .refine((decisions) => Object.keys(decisions).length > 0),

@@ -1,6 +1,6 @@
 // Plays one refund through the real handlers. The model is scripted, and everything stays on loopback.
 import assert from "node:assert/strict";
-import { loadMessages } from "converse-tools";
+import { loadConversation } from "converse-tools";
 import { dynamoStore } from "converse-tools/dynamodb";
 import type { Responder } from "converse-tools/testing";
 import { storeKey } from "./approvals.js";
@@ -14,8 +14,12 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 
 const chat = { customerId: CUSTOMER.sub, conversationId: "lid" };
 const approval = { ...chat, decisions: { refund_1: { approved: true } } };
-const first = { conversationId: "lid", message: "The teapot in order 17 came with a cracked lid." };
-const second = { conversationId: "lid", message: "Any news?" };
+const first = {
+  conversationId: "lid",
+  promptId: "m1",
+  message: "The teapot in order 17 came with a cracked lid.",
+};
+const second = { conversationId: "lid", promptId: "m2", message: "Any news?" };
 let isThrottling = false;
 
 const model: Responder = (_request, index) => {
@@ -52,12 +56,18 @@ async function play(aws: Awaited<ReturnType<typeof startLocalAws>>) {
   await tell("The first click pays, but Bedrock throttles the closing message.", 429, click());
   await tell(`The customer, meanwhile: "${second.message}"`, 429, invoke(after.chat, CUSTOMER, second));
   isThrottling = false;
-  await tell("Bedrock recovers, and the manager tries once more.", 200, click());
-  await tell("The customer's app asks for the answer.", 200, invoke(after.chat, CUSTOMER, chat));
+  await tell(
+    "Bedrock recovers, and the app sends that message again.",
+    200,
+    invoke(after.chat, CUSTOMER, second),
+  );
+  await tell("The manager tries once more.", 200, click());
+  await tell("The customer reloads the page.", 200, invoke(after.chat, CUSTOMER, chat));
 
   const { refundedCents } = await orderBook(services).get(ORDER);
   const store = dynamoStore({ client: services.dynamo, tableName: services.tables.conversations });
-  const blocks = (await loadMessages(store, storeKey(chat))).flatMap(({ content }) => content ?? []);
+  const { messages } = await loadConversation(store, storeKey(chat));
+  const blocks = messages.flatMap(({ content }) => content ?? []);
   const kept = blocks.map(({ text, toolUse, toolResult }) => text ?? toolUse?.name ?? toolResult?.status);
   console.log(`\nPayments: ${payments}, of ${refundedCents} cents.\nStored: ${kept.join(" > ")}`);
   assert.deepEqual([payments, refundedCents, kept.length], [1, 1500, 7]);
