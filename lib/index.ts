@@ -1,5 +1,12 @@
 export { runTools } from "./tools/run-tools.js";
-export { createToolbox, type ContextOf, type Toolbox, type ToolboxOf } from "./tools/toolbox.js";
+export {
+  createToolbox,
+  type ContextOf,
+  type OptionalContext,
+  type Toolbox,
+  type ToolboxFor,
+  type ToolboxOf,
+} from "./tools/toolbox.js";
 export { defineTool } from "./tools/define-tool.js";
 export type {
   ExternalToolDefinition,
@@ -24,7 +31,7 @@ export type { Schema, StandardSchema, Validated } from "./tools/schemas/types.js
 
 export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
 export { streamConversation } from "./conversation/stream-conversation.js";
-export type { ConversationOptions, Middleware } from "./conversation/options.js";
+export type { AnyOptions, ConversationOptions, Middleware } from "./conversation/options.js";
 export type { ConversationResult, Ending } from "./conversation/result.js";
 export type { ConversationEvent, ToolResultEvent } from "./conversation/events.js";
 export type {

@@ -91,10 +91,13 @@ test("a reader that does not read holds the run back, and then gets everything",
   ).toHaveLength(100_005);
 });
 
-test("when the reader leaves, the run is cancelled and its history saved", async () => {
+test("when the reader leaves, a tool that has started finishes, and the history is saved", async () => {
   const [store, started] = [memoryStore(), gate()];
-  const toolbox = createToolbox([tool("quick"), tool("hangs", () => (started.open(), never()))]);
-  const stream = await streamOf([[call("a", "quick"), call("b", "hangs")]], {
+  const toolbox = createToolbox([
+    tool("quick"),
+    tool("slow", () => (started.open(), delay(100).then(() => 1))),
+  ]);
+  const stream = await streamOf([[call("a", "quick"), call("b", "slow")]], {
     store,
     conversationId: "c",
     toolbox,
@@ -107,10 +110,7 @@ test("when the reader leaves, the run is cancelled and its history saved", async
   await started.opened;
   reader.destroy();
   await closed;
-  expect(resultsIn(await loadMessages(store, "c")).map(said)).toEqual([
-    '"ok"',
-    expect.stringMatching(/outcome is unknown/),
-  ]);
+  expect(resultsIn(await loadMessages(store, "c")).map(said)).toEqual(['"ok"', "1"]);
 });
 
 test("a save that fails after the reader has left reaches onError", async () => {

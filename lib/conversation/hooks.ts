@@ -9,7 +9,7 @@ import type { ToolResultPart } from "../messages/blocks.js";
 import type { Decisions, PendingCall } from "../messages/pauses.js";
 import type { Usage } from "../messages/usage.js";
 import type { CallResult } from "../tools/results.js";
-import type { Toolbox } from "../tools/toolbox.js";
+import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCall } from "../tools/types.js";
 
 /** What every hook gets last. It is the same object for all hooks of one run. */
@@ -27,7 +27,7 @@ export interface RunHandle<Context = unknown> {
 export interface Plan<Context = unknown> {
   /** Its tools follow from `toolbox`. */
   request: ConverseRequest;
-  toolbox: Toolbox<Context>;
+  toolbox: ToolboxFor<Context>;
   client: BedrockRuntimeClient;
   modelFamily: ModelFamily | undefined;
 }
@@ -47,27 +47,27 @@ export interface Review {
 /** Goes on with the input that the hook was given, or with a changed copy of it. */
 export type Next<In, Out> = (input?: In) => Promise<Out>;
 
-export interface StepHooks<Context = unknown> {
+export interface StepHooks<in Context = unknown> {
   /** Gives the plan, or a changed copy. It is also called before a paused turn is resumed. */
-  plan?(plan: Plan<Context>, run: RunHandle<Context>): Plan<Context> | Promise<Plan<Context>>;
+  plan?: (plan: Plan, run: RunHandle<Context>) => Plan<Context> | Promise<Plan<Context>>;
   /** One model call with its retries. `next` rejects with a `ConversationError`. */
-  model?(
+  model?: (
     request: ConverseRequest,
     next: Next<ConverseRequest, ConverseResponse>,
     run: RunHandle<Context>,
-  ): ConverseResponse | Promise<ConverseResponse>;
+  ) => ConverseResponse | Promise<ConverseResponse>;
   /** One call, before it is validated. What the hook throws becomes the call's error result. */
-  tool?(
+  tool?: (
     call: StepToolCall,
     next: Next<StepToolCall, ToolResultPart>,
     run: RunHandle<Context>,
-  ): ToolResultPart | Promise<ToolResultPart>;
+  ) => ToolResultPart | Promise<ToolResultPart>;
   /** The checks of a turn's gated and external calls. Add `decisions` for the `pending` ones, and it does not pause. */
-  approval?(
+  approval?: (
     calls: StepToolCall[],
     next: Next<StepToolCall[], Review>,
     run: RunHandle<Context>,
-  ): Review | Promise<Review>;
+  ) => Review | Promise<Review>;
 }
 
 /** All that asking the model came to in one step. */

@@ -13,7 +13,7 @@ import type { Timeouts } from "../bedrock/send.js";
 import type { Decisions } from "../messages/pauses.js";
 import type { ConversationStore } from "../stores/store.js";
 import type { Schema } from "../tools/schemas/types.js";
-import type { Toolbox } from "../tools/toolbox.js";
+import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ConversationEvent } from "./events.js";
 import type { Checkpoints, Next, RunHandle, StepHooks } from "./hooks.js";
 import type { Deadline } from "./lifetime.js";
@@ -24,7 +24,7 @@ export interface ConversationOptions<
   Context = unknown,
   Output extends Schema | undefined = Schema | undefined,
 > extends Omit<ConverseCommandInput, "messages" | "system" | "toolConfig"> {
-  toolbox?: Toolbox<Context>;
+  toolbox?: ToolboxFor<Context>;
   /** Adds tools, such as system tools, to the toolbox's. Its `toolChoice` binds the first step only. */
   toolConfig?: Partial<ToolConfiguration>;
   /** The history so far. It is repaired, and never mutated. */
@@ -66,17 +66,23 @@ export interface ConversationOptions<
   /** Who may use it is the caller's to check. */
   conversationId?: string;
   /** The first is outermost. */
-  middleware?: readonly Middleware<NoInfer<Context>>[];
+  middleware?: readonly Middleware<Context>[];
   /** For a durable engine; `converse-tools/durable` sets it. */
   checkpoints?: Checkpoints;
 }
 
+/** The options of a run, whatever its context. */
+export interface AnyOptions extends Omit<ConversationOptions, "toolbox" | "middleware"> {
+  toolbox?: ToolboxFor<never>;
+  middleware?: readonly Middleware<never>[];
+}
+
 /** Hooks around parts of a run. Pass `next` a changed copy: what a hook receives may be the history's own. */
-export interface Middleware<Context = unknown> extends StepHooks<Context> {
+export interface Middleware<in Context = unknown> extends StepHooks<Context> {
   /** The whole run. The other hooks are read from the options that reach the loop. */
-  run?(
-    options: ConversationOptions<Context>,
-    next: Next<ConversationOptions<Context>, ConversationResult>,
+  run?: (
+    options: ConversationOptions & { context?: Context },
+    next: Next<AnyOptions, ConversationResult>,
     run: RunHandle<Context>,
-  ): ConversationResult | Promise<ConversationResult>;
+  ) => ConversationResult | Promise<ConversationResult>;
 }

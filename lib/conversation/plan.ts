@@ -28,7 +28,7 @@ export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context
   for (const layer of run.middleware) {
     if (!layer.plan) continue;
     const before = plan.toolbox;
-    plan = await run.lifetime.bounded(layer.plan({ ...plan }, run.handle));
+    plan = await run.lifetime.bounded(layer.plan({ ...plan } as Plan, run.handle));
     if (!plan?.request || !plan.toolbox || !toolSetBehind(plan.toolbox.runTool)) {
       throw invalidRequest("A plan hook must return the plan or a copy, with a toolbox from createToolbox.");
     }

@@ -2,20 +2,15 @@ import { errorResult } from "../messages/blocks.js";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
 import { CLOSED_CALL, NO_RESULT } from "../messages/pairing.js";
-import {
-  isApproved,
-  isExternalOutcome,
-  type Approval,
-  type Decision,
-  type PendingCall,
-} from "../messages/pauses.js";
+import { isApproved, isExternalOutcome, type Decision, type PendingCall } from "../messages/pauses.js";
 import { copyInput } from "../messages/tool-input.js";
 import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../stores/open-turn.js";
 import { prepare } from "../tools/prepare.js";
+import { asDecided, laterDecision, standingOf } from "./decisions.js";
 import { offeredTools, planStep, withheldBy } from "./plan.js";
 import { pausedOn, type Ending } from "./result.js";
 import type { Run } from "./run.js";
-import { answerCall, asDecided, mayWait, readTurn, recordResult, review, type Turn } from "./turn.js";
+import { answerCall, mayWait, readTurn, recordResult, review, type Turn } from "./turn.js";
 
 const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
 
@@ -47,7 +42,7 @@ export async function resume<Context>(
   const isDecided = hasNewDecisions || open.decisions.size > 0 || open.results.size > 0;
   if (!isDecided) return hasQuestion ? close(run, open, "not_run") : showPending(run, open, turn);
 
-  await checkDecisions(turn, given);
+  await checkDecisions(turn, given, waitingIn(open));
   await keepDecisions(run, open, turn);
   const reviewed = await review(
     run,
@@ -93,20 +88,14 @@ async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, give
   const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox));
   return readTurn(run, unansweredIn(open), tools, (toolUseId) => ({
     refusal: run.history.flaws.get(toolUseId),
-    decision: standingDecision(open.decisions.get(toolUseId), given.get(toolUseId)),
+    decision: laterDecision(open.decisions.get(toolUseId), given.get(toolUseId)),
   }));
-}
-
-/** A refusal is final, and a plain approval that is sent again does not undo an edit. */
-function standingDecision(kept: Approval | undefined, given: Decision | undefined): Decision | undefined {
-  if (!kept || !given) return kept ?? given;
-  const isRepeat = isApproved(given) && !given.input;
-  return isApproved(kept) && !isRepeat ? given : kept;
 }
 
 async function checkDecisions<Context>(
   { calls, tools }: Turn<Context>,
   given: Map<string, Decision>,
+  waiting: PendingCall[],
 ): Promise<void> {
   for (const call of calls.filter(({ toolUseId }) => given.has(toolUseId))) {
     const { toolUseId, name, decision } = call;
@@ -115,11 +104,17 @@ async function checkDecisions<Context>(
     if (isExternalOutcome(given.get(toolUseId)) && !tool?.external) {
       throw invalidRequest(`${subject} gives a result, and ${name} is no external tool.`);
     }
+    const awaitsApproval = waiting.some(
+      (other) => other.toolUseId === toolUseId && other.waitsFor === "approval",
+    );
+    if (isExternalOutcome(decision) && awaitsApproval) {
+      throw invalidRequest(`${subject} gives a result, and the call has not been approved yet.`);
+    }
     if (!tool || !isApproved(decision) || !decision.input) continue;
     const prepared = await prepare(
       asDecided(call),
       { ...tools, options: { ...tools.options, signal: undefined } },
-      { decision },
+      standingOf(call),
     );
     if (prepared.fate === "answered") {
       throw invalidRequest(

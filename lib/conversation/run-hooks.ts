@@ -9,9 +9,9 @@ import { sumUsage } from "../messages/usage.js";
 import { onAbort } from "../support/abort.js";
 import { maskSecrets } from "../support/secrets.js";
 import type { EventSink } from "./events.js";
-import { wrap, type RunHandle } from "./hooks.js";
+import { wrap, type Next, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
-import type { ConversationOptions } from "./options.js";
+import type { AnyOptions, ConversationOptions } from "./options.js";
 import type { ConversationResult } from "./result.js";
 import { SingleRun } from "./single-run.js";
 
@@ -28,7 +28,15 @@ export async function throughRunHooks<Context>(
     const layers = given.middleware?.filter((layer) => layer.run) ?? [];
     if (layers.length === 0) return await runs.start(given);
     const hooked = wrap<ConversationOptions<Context>, ConversationResult>(
-      layers.map((layer) => (options, next) => layer.run!(options, next, runs.handle)),
+      // A `run` hook may replace the toolbox and the context alike, so the types cannot tie the two together here.
+      layers.map(
+        (layer) => (options, next) =>
+          layer.run!(
+            options as ConversationOptions & { context?: Context },
+            next as Next<AnyOptions, ConversationResult>,
+            runs.handle,
+          ),
+      ),
       (options) => runs.start(options),
     );
     return await Promise.race([runs.givenUp(), hooked(given)]);

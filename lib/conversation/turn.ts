@@ -3,8 +3,6 @@ import { isDeepStrictEqual } from "node:util";
 import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
-import { OPENINGS } from "../messages/exchanges.js";
-import { toJsonText } from "../messages/json-text.js";
 import {
   isApproved,
   isExternalOutcome,
@@ -13,20 +11,18 @@ import {
   type PendingCall,
 } from "../messages/pauses.js";
 import { notRun, type ToolFailure } from "../messages/tool-failure.js";
-import { cutText } from "../support/cut-text.js";
 import { deepCopy, notify } from "../support/values.js";
 import { execute } from "../tools/execute.js";
 import { limitsOf } from "../tools/limits.js";
-import { CANCELLED, finalRefusal, prepare, type Standing } from "../tools/prepare.js";
+import { CANCELLED, prepare } from "../tools/prepare.js";
 import { failure, type CallResult } from "../tools/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../tools/run-tools.js";
 import type { ToolSet } from "../tools/tool-set.js";
+import { asDecided, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
 import type { ToolResultEvent } from "./events.js";
 import { wrap, type Review, type StepToolCall } from "./hooks.js";
 import type { Run } from "./run.js";
 import { throughToolHooks } from "./tool-hooks.js";
-
-export interface TurnCall extends StepToolCall, Standing {}
 
 export interface Turn<Context> {
   calls: TurnCall[];
@@ -42,12 +38,12 @@ export async function readTurn<Context>(
   run: Run<Context>,
   blocks: ToolUseBlock[],
   tools: ToolSet<Context>,
-  standingOf: (toolUseId: string) => Standing,
+  knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision">,
 ): Promise<Turn<Context>> {
   const { step } = run.tally;
   const calls = blocks
     .map(toToolCall)
-    .map((call, index) => ({ ...call, step, index, ...standingOf(call.toolUseId) }));
+    .map((call, index) => ({ ...call, step, index, ...knownOf(call.toolUseId) }));
   // That a schema will not compile is for the programmer to hear, not for the model.
   await compileSchemas(calls, tools).catch((error: unknown) =>
     Promise.reject(invalidRequest(describeError(error), error)),
@@ -112,7 +108,9 @@ async function check<Context>(
 ): Promise<Review> {
   const ids = new Set(wanted.map(({ toolUseId }) => toolUseId));
   const checked = calls.filter(({ toolUseId }) => ids.has(toolUseId));
-  const prepared = await inCallOrder(checked, tools, (call) => prepare(shownToHooks(call), tools, call));
+  const prepared = await inCallOrder(checked, tools, (call) =>
+    prepare(shownToHooks(call), tools, standingOf(call)),
+  );
   const pending: PendingCall[] = [];
   const decided: [string, Decision][] = [];
   for (const verdict of prepared) {
@@ -154,7 +152,7 @@ export async function answer<Context>(
     isOutOfTime = true;
     return notRun(NO_TIME);
   };
-  const staysOpen = (call: TurnCall) => turn.canStayOpen && !finalRefusal(call) && whyNotNow(call.name);
+  const staysOpen = (call: TurnCall) => turn.canStayOpen && !standingOf(call).refusal && whyNotNow(call.name);
 
   const results = await inCallOrder(turn.calls, turn.tools, async (call) => {
     if (!isExternalOutcome(call.decision) && staysOpen(call)) return [];
@@ -172,11 +170,12 @@ export async function answerCall<Context>(
   tools: ToolSet<Context>,
   whyNotNow: (name: string) => ToolFailure | undefined = () => undefined,
 ): Promise<CallResult> {
-  const { toolUseId, name, decision } = call;
+  const { toolUseId, name } = call;
+  const standing = standingOf(call);
   run.emit(() => ({ type: "tool_call", toolUseId, name, input: deepCopy(call.input) }));
   // An external call has taken place already, so nothing that stops this run concerns it.
-  const hasTakenPlace = isExternalOutcome(decision);
-  const refusal = finalRefusal(call) ?? (hasTakenPlace ? undefined : whyNotNow(name));
+  const hasTakenPlace = Boolean(standing.supplied && tools.find(name)?.external);
+  const refusal = standing.refusal ?? (hasTakenPlace ? undefined : whyNotNow(name));
   if (refusal) return failure(refusal, call, tools.options);
 
   const decided = asDecided(call);
@@ -187,7 +186,7 @@ export async function answerCall<Context>(
         given.name === name &&
         (hasTakenPlace || isDeepStrictEqual(deepCopy(given.input), deepCopy(decided.input)));
       const final = { toolUseId, name: given.name, input: given.input };
-      const prepared = await prepare(final, tools, { decision: isUnchanged ? decision : undefined });
+      const prepared = await prepare(final, tools, isUnchanged ? standing : {});
       if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options);
 
       // Hooks and checks take time, in which the run may have stopped or lost its lease.
@@ -196,7 +195,7 @@ export async function answerCall<Context>(
       return tooLate ? failure(tooLate, final, options) : execute(prepared, options);
     }),
   );
-  return withEditNoted(result, decision, limitsOf(options).maxResultChars);
+  return withEditNoted(result, call, limitsOf(options).maxResultChars);
 }
 
 export function recordResult<Context>(
@@ -220,20 +219,7 @@ export function recordResult<Context>(
   return event;
 }
 
-/** The call with an approver's input in place of the model's. */
-export function asDecided({ toolUseId, name, input, step, index, decision }: TurnCall): StepToolCall {
-  const edited = isApproved(decision) ? decision.input : undefined;
-  return { toolUseId, name, input: edited ?? input, step, index };
-}
-
 /** A call's input is the history's own, so hooks get a copy. */
 function shownToHooks(call: TurnCall): StepToolCall {
   return deepCopy(asDecided(call));
-}
-
-/** The history keeps the call as the model made it, so the result has to say what it was changed to. */
-function withEditNoted(result: CallResult, decision: Decision | undefined, maxChars: number): CallResult {
-  if (!isApproved(decision) || !decision.input) return result;
-  const note = { text: `${OPENINGS.editedInput}${cutText(toJsonText(decision.input), maxChars)}]` };
-  return { ...result, toolResult: { ...result.toolResult, content: [...result.toolResult.content, note] } };
 }

@@ -2,7 +2,7 @@ import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedro
 import { mediaKind, mediaNote, type ToolResultPart } from "../messages/blocks.js";
 import { toJsonText } from "../messages/json-text.js";
 import { toBase64 } from "../support/values.js";
-import type { Toolbox } from "../tools/toolbox.js";
+import type { ToolboxFor } from "../tools/toolbox.js";
 import type { OptionsArgument, RunToolsOptions } from "../tools/types.js";
 
 // These shapes are written out, so that the types work without `@anthropic-ai/sdk` and with any version of it.
@@ -67,8 +67,8 @@ const STOP_REASONS = new Map([
 ]);
 
 /** The same tools for Anthropic's Messages API. */
-export function toMessagesToolbox<Context>(toolbox: Toolbox<Context>): MessagesToolbox<Context>;
-export function toMessagesToolbox(toolbox: Toolbox): MessagesToolbox {
+export function toMessagesToolbox<Context>(toolbox: ToolboxFor<Context>): MessagesToolbox<Context>;
+export function toMessagesToolbox(toolbox: ToolboxFor<unknown>): MessagesToolbox {
   return {
     tools: (toolbox.toolConfig?.tools ?? []).map(({ toolSpec }) => {
       const { inputSchema, ...rest } = toolSpec ?? {};
@@ -85,7 +85,9 @@ export function toMessagesToolbox(toolbox: Toolbox): MessagesToolbox {
         ({ id, name, input }) => ({ toolUse: { toolUseId: id, name, input } }) as ContentBlock,
       );
       const reason = STOP_REASONS.get(stopReason ?? "") ?? stopReason;
-      return (await toolbox.runTools(parts, { ...options, stopReason: reason })).map(toMessagesResult);
+      return (await toolbox.runTools(parts, { context: undefined, ...options, stopReason: reason })).map(
+        toMessagesResult,
+      );
     },
   };
 }

@@ -9,6 +9,9 @@ const RENEW_AFTER_MS = 20_000;
 /** How long a save is tried when there is no lease to say so. */
 const MIN_PATIENCE_MS = 3000;
 
+/** A lease that cannot be given up runs out by itself, but keeps other runs out until then. */
+const RELEASE_PATIENCE_MS = 1000;
+
 export interface JournalOptions {
   /** No lease lasts past this time, in epoch milliseconds. */
   savedBy?: number;
@@ -73,8 +76,7 @@ export class Journal {
       const hasWork = this.#unsaved.length > 0 || Boolean(this.#inDoubt?.changes.length);
       if (!hasWork && this.#leasedAt === undefined && !this.#inDoubt) return;
       if (hasWork && this.#failure && this.#failure.code !== "unavailable") throw this.#failure;
-      // A lease that cannot be given up runs out by itself.
-      const patienceMs = hasWork && !this.#failure ? this.#patienceMs() : 0;
+      const patienceMs = hasWork && !this.#failure ? this.#patienceMs() : RELEASE_PATIENCE_MS;
       await this.#append({ patienceMs, keepsLease: false }).catch((error: unknown) => {
         if (hasWork) throw error;
       });

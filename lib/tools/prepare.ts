@@ -1,5 +1,5 @@
 import { describeError } from "../messages/describe-error.js";
-import { isApproved, isExternalOutcome, type Decision, type PendingCall } from "../messages/pauses.js";
+import { isApproved, type PendingCall } from "../messages/pauses.js";
 import { notRun, ToolFailure, unknownTool } from "../messages/tool-failure.js";
 import { copyInput, UNUSABLE_INPUT } from "../messages/tool-input.js";
 import { withTimeout } from "../support/abort.js";
@@ -16,9 +16,11 @@ export type PreparedCall<Context> = { call: ToolCall } & (
 
 /** What is known of a call before its tool is looked at. */
 export interface Standing {
-  /** Why it must not run, whatever anyone decides. */
+  /** Why it must not run. */
   refusal?: ToolFailure | undefined;
-  decision?: Decision | undefined;
+  isApproved?: boolean;
+  /** For an external call that has taken place: gives its result, or throws its error. */
+  supplied?: () => unknown;
 }
 
 export const CANCELLED = "the run was cancelled first";
@@ -27,21 +29,16 @@ export const CANCELLED = "the run was cancelled first";
 export async function prepare<Context>(
   call: ToolCall,
   { find, options }: ToolSet<Context>,
-  standing: Standing = {},
+  { refusal, isApproved, supplied }: Standing = {},
 ): Promise<PreparedCall<Context>> {
   const answered = (error: ToolFailure) => ({ call, fate: "answered", error }) as const;
-  const { decision } = standing;
   const tool = find(call.name);
   const written = copyInput(call.input);
 
-  const refusal = finalRefusal(standing);
   if (refusal) return answered(refusal);
   if (!tool) return answered(unknownTool(call.name));
-  if (isExternalOutcome(decision)) {
-    if (!tool.external) return answered(notRun("it was not approved"));
-    const run = () => ("error" in decision ? rethrow(decision.error) : decision.result);
-    return { call, fate: "ready", tool: { ...tool, run }, input: written };
-  }
+  if (supplied && tool.external)
+    return { call, fate: "ready", tool: { ...tool, run: supplied }, input: written };
   if (!written) return answered(notRun(UNUSABLE_INPUT));
   if (options.signal?.aborted) return answered(notRun(CANCELLED, options.signal.reason));
 
@@ -53,7 +50,7 @@ export async function prepare<Context>(
       input = await tool.validate(written);
       isValid = true;
       const context = { toolUseId: call.toolUseId, signal, context: options.context, progress() {} };
-      return !isApproved(decision) && tool.needsApproval?.(input, context as ToolCallContext<Context>);
+      return !isApproved && tool.needsApproval?.(input, context as ToolCallContext<Context>);
     });
     if (needsApproval) return { call, fate: "waiting", waitsFor: "approval", input };
     if (tool.external) return { call, fate: "waiting", waitsFor: "result", input };
@@ -65,23 +62,10 @@ export async function prepare<Context>(
   }
 }
 
-/** A refusal that no change to the call could lift. */
-export function finalRefusal({ refusal, decision }: Standing): ToolFailure | undefined {
-  if (refusal || !decision || isApproved(decision) || isExternalOutcome(decision)) return refusal;
-  const { reason } = decision as { reason?: string };
-  return notRun(
-    reason ? `it was not approved. Reason: ${withoutStop(String(reason))}` : "it was not approved",
-  );
-}
-
 export function timeoutOf<Context>(tool: Callable<Context>, options: ToolSet<Context>["options"]): number {
   return tool.timeoutMs ?? limitsOf(options).timeoutMs;
 }
 
 export function withoutStop(sentence: string): string {
   return sentence.replace(/\.$/, "");
-}
-
-function rethrow(error: unknown): never {
-  throw error;
 }

@@ -8,30 +8,42 @@ import { prepare } from "./prepare.js";
 import { runTools } from "./run-tools.js";
 import { toolConfigOf } from "./tool-config.js";
 import { declareToolSet, type ToolSet } from "./tool-set.js";
-import type { OptionsArgument, Reply, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
+import type { Reply, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
 
-/** Declared tools. Its functions work destructured. */
-export interface Toolbox<Context = unknown> {
+/** What every toolbox has. Its functions work destructured. */
+export interface ToolboxFor<in Context> {
   /** For a `ConverseCommand`. With no tools it is `undefined`, since Bedrock refuses an empty list. */
   readonly toolConfig: ToolConfiguration | undefined;
   /** Validates the input and runs one tool. It resolves to the tool's own output, and rejects with its error. */
-  runTool(
-    this: void,
+  readonly runTool: (
     name: string,
     input: unknown,
-    ...call: OptionsArgument<Partial<ToolCallContext<Context>>, Context>
-  ): Promise<unknown>;
+    call: Partial<ToolCallContext> & { context: Context },
+  ) => Promise<unknown>;
   /** `runTools` over these tools. A call that would have to wait gets an error result. */
-  runTools(
-    this: void,
+  readonly runTools: (
     reply: Reply,
-    ...options: OptionsArgument<RunToolsOptions<Context>, Context>
-  ): Promise<ToolResultPart[]>;
+    options: RunToolsOptions & { context: Context },
+  ) => Promise<ToolResultPart[]>;
   /** Compiles every schema now, rather than at its first use, and rejects if one will not compile. */
   readonly compile: () => Promise<void>;
   /** A toolbox with just these tools, in this one's order and with its defaults. It throws for a name that it lacks. */
-  readonly only: (names: readonly string[]) => Toolbox<Context>;
+  readonly only: (names: readonly string[]) => this;
 }
+
+/** The same functions, where the tools need no `context`. */
+export interface OptionalContext<Context> {
+  readonly runTool: (
+    name: string,
+    input: unknown,
+    call?: Partial<ToolCallContext<Context>>,
+  ) => Promise<unknown>;
+  readonly runTools: (reply: Reply, options?: RunToolsOptions<Context>) => Promise<ToolResultPart[]>;
+}
+
+/** Declared tools. */
+export type Toolbox<Context = unknown> = ToolboxFor<Context> &
+  (undefined extends Context ? OptionalContext<Context> : unknown);
 
 /** The context that serves every one of these tools. */
 export type ContextOf<Tools extends readonly Tool<never>[]> = {
@@ -66,29 +78,23 @@ export function createToolbox<
   const Tools extends readonly Tool<never>[],
   Defaults extends RunToolsOptions<ContextOf<Tools>> = object,
 >(tools: Tools, defaults?: Defaults): ToolboxOf<ContextOf<Tools>, Tools, Defaults>;
-export function createToolbox<Context>(
-  definitions: readonly Tool<Context>[],
-  defaults: RunToolsOptions<Context> = {},
-): Toolbox<Context> {
+export function createToolbox(definitions: readonly Tool[], defaults: RunToolsOptions = {}): Toolbox {
   limitsOf(defaults);
   return toolboxOf(definitions.map(declareTool), defaults);
 }
 
-function toolboxOf<Context>(
-  tools: DeclaredTool<Context>[],
-  defaults: RunToolsOptions<Context>,
-): Toolbox<Context> {
-  const byName = new Map<string, DeclaredTool<Context>>();
+function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): Toolbox {
+  const byName = new Map<string, DeclaredTool<unknown>>();
   for (const tool of tools) {
     const { name } = tool.definition;
     if (byName.has(name)) throw new TypeError(`Tool "${name}" is defined twice. Rename one.`);
     byName.set(name, tool);
   }
-  const find: ToolSet<Context>["find"] = (name) => byName.get(name);
+  const find: ToolSet<unknown>["find"] = (name) => byName.get(name);
 
-  async function runTool(name: string, input: unknown, given: Partial<ToolCallContext<Context>> = {}) {
+  async function runTool(name: string, input: unknown, given: Partial<ToolCallContext> = {}) {
     const { toolUseId = crypto.randomUUID(), progress = () => {} } = given;
-    const context = (given.context ?? defaults.context) as Context;
+    const context = given.context ?? defaults.context;
     const signal = given.signal ?? defaults.signal ?? new AbortController().signal;
     await find(name)?.compile?.();
     const call = { toolUseId, name, input: input as ToolCall["input"] };
@@ -101,7 +107,7 @@ function toolboxOf<Context>(
   return {
     toolConfig: toolConfigOf(tools),
     runTool,
-    runTools: (reply, ...options) => runTools<Context>(reply, runTool, ...options),
+    runTools: (reply: Reply, options?: RunToolsOptions) => runTools(reply, runTool, options),
     async compile() {
       for (const tool of tools) await tool.compile();
     },

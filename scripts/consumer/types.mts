@@ -7,6 +7,7 @@ import {
   streamConversation,
   trimHistory,
   type Middleware,
+  type Plan,
   type ConversationOptions,
   type ConversationResult,
   type Schema,
@@ -115,7 +116,13 @@ await runConversation({ modelId: "m", toolbox: combined.only(["inline"]), contex
 const byRoleOnly: Middleware<{ role: string }> = {
   plan: (plan, { context }) => ({ ...plan, toolbox: plan.toolbox.only([context.role]) }),
 };
-const anyContext: Middleware = { run: (options, next) => next({ ...options, maxSteps: 1 }) };
+export const annotated: Middleware = { plan: (plan: Plan) => plan };
+export const swapping: Middleware<{ role: string }> = {
+  plan: (plan) => ({ ...plan, toolbox: createToolbox([byRole]) }),
+};
+// @ts-expect-error: a middleware needs its context too.
+await runConversation({ modelId: "m", middleware: [byRoleOnly] });
+const anyContext: Middleware = { run: (options, next) => next({ ...options, context: { role: "guest" } }) };
 await runConversation({
   modelId: "m",
   toolbox: combined,

@@ -1,0 +1,50 @@
+import { OPENINGS } from "../messages/exchanges.js";
+import { toJsonText } from "../messages/json-text.js";
+import { isApproved, isExternalOutcome, type Approval, type Decision } from "../messages/pauses.js";
+import { notRun, type ToolFailure } from "../messages/tool-failure.js";
+import { cutText } from "../support/cut-text.js";
+import { withoutStop, type Standing } from "../tools/prepare.js";
+import type { CallResult } from "../tools/results.js";
+import type { StepToolCall } from "./hooks.js";
+
+/** A call of a turn, as the model made it, with what is known about it. */
+export interface TurnCall extends StepToolCall {
+  /** Why it must not run, whatever anyone decides. */
+  refusal?: ToolFailure | undefined;
+  decision?: Decision | undefined;
+}
+
+/** What a call's decision means to the gate. */
+export function standingOf({ refusal, decision }: TurnCall): Standing {
+  if (refusal || !decision) return { refusal };
+  if (isExternalOutcome(decision)) {
+    const supplied = () => {
+      if ("error" in decision) throw decision.error;
+      return decision.result;
+    };
+    return { supplied };
+  }
+  if (decision.approved === true) return { isApproved: true };
+  const reason = decision.reason ? `. Reason: ${withoutStop(String(decision.reason))}` : "";
+  return { refusal: notRun(`it was not approved${reason}`) };
+}
+
+/** The call with an approver's input in place of the model's. */
+export function asDecided({ toolUseId, name, input, step, index, decision }: TurnCall): StepToolCall {
+  const edited = isApproved(decision) ? decision.input : undefined;
+  return { toolUseId, name, input: edited ?? input, step, index };
+}
+
+/** The history keeps the call as the model made it, so the result has to say what it was changed to. */
+export function withEditNoted(result: CallResult, { decision }: TurnCall, maxChars: number): CallResult {
+  if (!isApproved(decision) || !decision.input) return result;
+  const note = { text: `${OPENINGS.editedInput}${cutText(toJsonText(decision.input), maxChars)}]` };
+  return { ...result, toolResult: { ...result.toolResult, content: [...result.toolResult.content, note] } };
+}
+
+/** Which of two decisions for one call holds. A refusal is final, and an approval sent again does not undo an edit. */
+export function laterDecision(kept: Approval | undefined, given: Decision | undefined): Decision | undefined {
+  if (!kept || !given) return kept ?? given;
+  const isRepeat = isApproved(given) && !given.input;
+  return isApproved(kept) && !isRepeat ? given : kept;
+}
