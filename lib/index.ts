@@ -27,7 +27,13 @@ export type {
   ToolCallContext,
   WithContext,
 } from "./tools/types.js";
-export type { Schema, StandardSchema, Validated } from "./tools/schemas/types.js";
+export type {
+  FromJsonSchema,
+  InlineSchema,
+  Schema,
+  StandardSchema,
+  Validated,
+} from "./tools/schemas/types.js";
 
 export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
 export { streamConversation } from "./conversation/stream-conversation.js";

@@ -13,7 +13,7 @@ export interface MessagesTool {
   strict?: boolean;
 }
 
-type ImageType = `image/${"png" | "jpeg" | "gif" | "webp"}`;
+export type ImageType = `image/${"png" | "jpeg" | "gif" | "webp"}`;
 
 export type MessagesResultBlock =
   | { type: "text"; text: string }

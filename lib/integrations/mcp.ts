@@ -9,7 +9,7 @@ import { checkHeaderDeclarations, mirrorsHeaders } from "./mcp/headers.js";
 import { listTools } from "./mcp/list-tools.js";
 import type { McpClient, McpTool } from "./mcp/types.js";
 
-export type { McpClient, McpTool } from "./mcp/types.js";
+export type { ClientV1, ClientV2, McpClient, McpTool, RequestOptions } from "./mcp/types.js";
 
 export interface McpToolsOptions {
   /** Goes before each name as it is, such as `"files_"`. It keeps the tools of two servers apart. */

@@ -1,5 +1,5 @@
 import { describeError } from "../messages/describe-error.js";
-import { isApproved, type PendingCall } from "../messages/pauses.js";
+import type { PendingCall } from "../messages/pauses.js";
 import { notRun, ToolFailure, unknownTool } from "../messages/tool-failure.js";
 import { copyInput, UNUSABLE_INPUT } from "../messages/tool-input.js";
 import { withTimeout } from "../support/abort.js";

@@ -26,7 +26,7 @@ export interface McpTool {
 /** A `Client` from `@modelcontextprotocol/client` 2 or `@modelcontextprotocol/sdk` 1. */
 export type McpClient = ClientV1 | ClientV2;
 
-interface ClientV1 {
+export interface ClientV1 {
   /** Not `Transport`, which neither SDK's would fit under `exactOptionalPropertyTypes`. */
   readonly transport: object | undefined;
   request(
@@ -36,7 +36,7 @@ interface ClientV1 {
   ): Promise<unknown>;
 }
 
-interface ClientV2 extends ClientV1 {
+export interface ClientV2 extends ClientV1 {
   getProtocolEra(): string | undefined;
   callTool(
     params: { name: string; arguments?: Record<string, unknown> },
@@ -44,7 +44,7 @@ interface ClientV2 extends ClientV1 {
   ): Promise<unknown>;
 }
 
-interface RequestOptions {
+export interface RequestOptions {
   signal?: AbortSignal;
   timeout?: number;
 }

@@ -44,7 +44,7 @@ type HasIdleDefault<S, InChoice = false, Path extends unknown[] = []> = Path["le
         | IsUnfit<S>
       : never;
 
-type FromJsonSchema<S extends JSONSchema, WithDefaults> = FromSchema<
+export type FromJsonSchema<S extends JSONSchema, WithDefaults> = FromSchema<
   S,
   {
     keepDefaultedPropertiesOptional: true extends HasIdleDefault<S>
@@ -63,12 +63,12 @@ export type Validated<S, WithDefaults extends boolean = true> =
     ? Output
     : S extends { static: infer FromTypeBox; params: unknown[] }
       ? FromTypeBox
-      : S extends JSONSchema & Literal
+      : S extends JSONSchema & InlineSchema
         ? FromJsonSchema<S, WithDefaults>
         : unknown;
 
 /** A schema whose content the compiler knows. One that is merely typed as a schema has none of these for sure. */
-type Literal =
+export type InlineSchema =
   | { type: unknown }
   | { anyOf: unknown }
   | { oneOf: unknown }
