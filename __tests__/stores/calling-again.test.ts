@@ -43,7 +43,7 @@ describe.each([
     test("it finishes after the store was lost for the rest of the run", async () => {
       const chat = storedChat();
       const store = aroundAppend(chat.store, (write, _, seq) =>
-        seq >= failing ? Promise.reject(new ConversationError("unavailable", "Down for good.")) : write(),
+        seq >= failing ? Promise.reject(new ConversationError("internal", "Down for good.")) : write(),
       );
       const first = await chat.run(agent, { ...question, store });
       outlastLease();

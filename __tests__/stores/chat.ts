@@ -26,6 +26,13 @@ export function storedChat(store = memoryStore()) {
   };
 }
 
+/** A conversation whose log already has these entries. */
+export async function chatOf(entries) {
+  const chat = storedChat();
+  for (const [seq, entry] of entries.entries()) await chat.store.append("c", seq, entry);
+  return chat;
+}
+
 /** The store, with `around(write, entry, seq)` in charge of each append. */
 export const aroundAppend = (store, around) => ({
   load: (id) => store.load(id),

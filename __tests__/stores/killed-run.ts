@@ -12,7 +12,7 @@ const store = dynamoStore({
 });
 
 async function append(id, seq, entry) {
-  const what = entry.claimedUntil ? "the claim" : "the result";
+  const what = `the ${entry.changes.findLast(({ type }) => type === "claim" || type === "result")?.type}`;
   dieAt(`before ${what}`);
   await store.append(id, seq, entry);
   dieAt(`after ${what}`);

@@ -22,14 +22,14 @@ test("after 200 runs on one signal, nothing keeps the process alive, and nothing
 });
 
 test.each([
-  ["before the claim", "paid\n", /"paid"/, false],
-  ["after the claim", "", /outcome is unknown/, true],
-  ["during the tool", "paid\n", /outcome is unknown/, true],
-  ["before the result", "paid\n", /outcome is unknown/, true],
-  ["after the result", "paid\n", /"paid"/, false],
+  ["before the claim", "paid\n", /"paid"/],
+  ["after the claim", "", /outcome is unknown/],
+  ["during the tool", "paid\n", /outcome is unknown/],
+  ["before the result", "paid\n", /outcome is unknown/],
+  ["after the result", "paid\n", /"paid"/],
 ])(
   "after SIGKILL %s, the conversation opens and the tool never runs a second time",
-  async (moment, payments, told, isClaimed) => {
+  async (moment, payments, told) => {
     const folder = mkdtempSync(join(tmpdir(), "ledger-"));
     afterTest(() => rmSync(folder, { recursive: true }));
     const ledger = join(folder, "ledger");
@@ -48,9 +48,9 @@ test.each([
     await expect(
       runScript("__tests__/stores/killed-run.ts", { args: [moment, bedrock.url, url, ledger] }),
     ).rejects.toMatchObject({ signal: "SIGKILL" });
-    expect((await approve()).code).toBe(isClaimed ? "conflict" : undefined);
+    expect((await approve()).code).toBe("conflict");
 
-    const clock = jest.spyOn(Date, "now").mockReturnValue(Date.now() + 306_000);
+    const clock = jest.spyOn(Date, "now").mockReturnValue(Date.now() + 61_000);
     afterTest(() => clock.mockRestore());
     expect((await approve()).text).toBe("Done.");
     expect(readFileSync(ledger, "utf8")).toBe(payments);

@@ -8,13 +8,7 @@ import unknownBlock from "../fixtures/unknown-block-v1.json";
 import withdrawnQuestion from "../fixtures/withdrawn-question-v1.json";
 import { startDynamo } from "../support/dynamo.js";
 import { assistant, call, result, resultsIn, said, user } from "../support/helpers.js";
-import { APPROVED, setClock, storedChat, textsIn } from "./chat.js";
-
-async function chatOf(entries) {
-  const chat = storedChat();
-  for (const [seq, entry] of entries.entries()) await chat.store.append("c", seq, entry);
-  return chat;
-}
+import { APPROVED, chatOf, setClock, storedChat, textsIn } from "./chat.js";
 
 describe("a paused turn", () => {
   test("it opens whole, with its open calls pending", async () => {

@@ -64,9 +64,9 @@ describe.each([
       assistant(call("p", "pay")),
     ]);
     expect((await approve(["Paid."])).result.text).toBe("Paid.");
-    await store.append("new", 0, { version: 2 });
+    await store.append("new", 0, { version: 3 });
     expect((await chat([], { conversationId: "new" })).error.message).toMatch(
-      /Entry 0 .* version 2.*Upgrade/,
+      /Entry 0 .* version 3.*Upgrade/,
     );
   });
 
@@ -102,14 +102,9 @@ describe.each([
     expect(resultsIn(await stored()).map(said)).toEqual(["7"]);
   });
 
-  test("of two runs that answer at once, the loser runs no tool", async () => {
-    const [both, look] = [gate(), tool("look")];
-    const { options } = await endpoint(
-      (request, index) => (
-        index === 1 && both.open(),
-        both.opened.then(() => (index < 2 ? [call("a", "look")] : "Done."))
-      ),
-    );
+  test("of two runs that ask at once, the loser runs no tool", async () => {
+    const [lost, look] = [gate(), tool("look")];
+    const { options } = await endpoint([() => lost.opened.then(() => [call("a", "look")]), "Done."]);
     const ask = (prompt) =>
       runConversation({
         ...options,
@@ -117,7 +112,7 @@ describe.each([
         conversationId: "c",
         toolbox: createToolbox([look]),
         prompt,
-      }).catch((error) => error);
+      }).catch((error) => (lost.open(), error));
     expect(
       (await Promise.all([ask("A"), ask("B")])).map(({ status, code }) => status ?? code).sort(),
     ).toEqual(["conflict", "done"]);
@@ -144,7 +139,7 @@ describe.each([
 
   test("half an answer does not come back as a whole one", async () => {
     await chat([{ content: "Half", stopReason: "max_tokens" }]);
-    expect((await chat([], { prompt: undefined })).result).toMatchObject({
+    expect((await chat([], { prompt: undefined, maxSteps: 0 })).result).toMatchObject({
       status: "max_tokens",
       partialText: "Half",
     });
@@ -165,7 +160,7 @@ describe.each([
     expect(pay.run).toHaveBeenCalledTimes(1);
   });
 
-  test("a refused or blocked prompt is not saved; a throttled one is, until it turns out to be blocked", async () => {
+  test("a refused or blocked prompt is withdrawn; a throttled one stays, until it turns out to be blocked", async () => {
     const { messages } = await chat(["Hello."]);
     await chat([{ error: "ValidationException" }], { prompt: "Refused." });
     await chat([{ content: "No.", stopReason: "guardrail_intervened" }], { prompt: "Blocked." });
@@ -174,7 +169,10 @@ describe.each([
     expect(await stored()).toEqual([...messages, user("Bad.")]);
     await chat([{ content: "No.", stopReason: "guardrail_intervened" }], { prompt: undefined });
     expect(await stored()).toEqual(messages);
-    expect((await chat([], { prompt: undefined })).result).toMatchObject({ status: "done", text: "Hello." });
+    expect((await chat([], { prompt: undefined, maxSteps: 0 })).result).toMatchObject({
+      status: "done",
+      text: "Hello.",
+    });
   });
 
   test("a 3 MB image and 2,000 messages come back byte for byte, and a step's writes do not grow", async () => {
@@ -195,12 +193,15 @@ describe.each([
       user(`Question ${n} é😀 ${"x".repeat(1200)}`),
       assistant(`Answer ${n}`),
     ]);
-    for (const [n, messages] of filler.entries()) await store.append("c", 4 + n, { version: 1, messages });
+    const { length } = await store.load("c");
+    for (const [n, messages] of filler.entries())
+      await store.append("c", length + n, { version: 1, messages });
 
     const messages = await stored();
     expect(bytes.equals(messages[4].content[1].image.source.bytes)).toBe(true);
     expect(messages.slice(6)).toEqual(filler.flat());
-    expect(await step("b")).toEqual(early);
+    // An entry records its own number, which has more digits by now.
+    expect(await step("b")).toEqual(early.map((size) => expect.closeTo(size, -2)));
   });
 
   test("an append that landed but reported a failure is no failure", async () => {
@@ -213,29 +214,30 @@ describe.each([
   });
 
   test.each([
-    [0, 0],
-    [1, 1],
-  ])("if append %i fails, %i tools have run, and the error has their results", async (failing, ran) => {
+    [1, 0, /did not run/],
+    [2, 1, /"ok"/],
+  ])("if append %i fails, %i tools have run, and the error has their results", async (failing, ran, told) => {
     const look = tool("look");
     const broken = {
       load: store.load,
       append: (id, seq, entry) =>
         seq >= failing ? Promise.reject(new Error("down")) : store.append(id, seq, entry),
     };
-    const { error } = await chat([[call("a", "look")]], { store: broken, toolbox: createToolbox([look]) });
+    const { error } = await chat([[call("a", "look")]], {
+      store: broken,
+      toolbox: createToolbox([look]),
+      deadline: new Date(Date.now() + 1000),
+    });
     expect(error).toMatchObject({ code: "unavailable", cause: { message: "down" } });
-    expect([
-      look.run.mock.calls.length,
-      resultsIn(error.messages).length,
-      error.messages.at(-1).role,
-    ]).toEqual([ran, ran, "user"]);
+    expect(look.run).toHaveBeenCalledTimes(ran);
+    expect(resultsIn(error.messages).map(said)).toEqual([expect.stringMatching(told)]);
   });
 
   test("looking at what is pending changes nothing, even if the check fails or the toolbox is missing", async () => {
     await chat([[call("p", "pay")]]);
     for (const tools of [[pay], [{ ...pay, needsApproval: () => JSON.parse("{") }], []]) {
       const { result } = await chat([], { prompt: undefined, maxSteps: 0, toolbox: createToolbox(tools) });
-      expect(result.pending).toEqual([{ toolUseId: "p", name: "pay", input: {} }]);
+      expect(result.pending).toEqual([{ toolUseId: "p", name: "pay", input: {}, waitsFor: "approval" }]);
     }
     await approve(["Paid."]);
     expect(pay.run).toHaveBeenCalledTimes(1);
@@ -254,19 +256,19 @@ describe.each([
     expect([error.code, await stored()]).toEqual(["aborted", [user("Hi.")]]);
   });
 
-  test("a tool does not start once a slow hook has outlasted the claim", async () => {
-    const look = tool("look", undefined, { timeoutMs: 100 });
-    const slowHook = (call, next) => {
-      const clock = jest.spyOn(Date, "now").mockReturnValue(Date.now() + 6000);
-      return next(call).finally(() => clock.mockRestore());
-    };
-    const { messages } = await chat([[call("a", "look")], "Done."], {
+  test("a tool does not start once a slow hook has outlasted the lease and another run has taken over", async () => {
+    const look = tool("look");
+    async function slowHook(call, next) {
+      const clock = jest.spyOn(Date, "now").mockReturnValue(Date.now() + 61_000);
+      afterTest(() => clock.mockRestore());
+      await chat(["Not sure."], { prompt: undefined });
+      return next(call);
+    }
+    const { error } = await chat([[call("a", "look")], "Done."], {
       toolbox: createToolbox([look]),
       middleware: [{ tool: slowHook }],
     });
-    expect([look.run.mock.calls, resultsIn(messages).map(said)]).toEqual([
-      [],
-      [expect.stringMatching(/did not run/)],
-    ]);
+    expect(error.code).toBe("conflict");
+    expect(look.run).not.toHaveBeenCalled();
   });
 });
