@@ -303,3 +303,24 @@ test("of twenty first prompts at once, only one reaches the model", async () => 
   expect(outcomes.flatMap(({ reason }) => reason?.code ?? [])).toEqual(Array(19).fill("conflict"));
   expect(bedrock.requests).toHaveLength(1);
 });
+
+test("a run whose conversation was deleted starts no call, even if a new one has grown to the same length", async () => {
+  const chat = storedChat();
+  const staleReply = held([call("r", "refund")]);
+  await chat.run(["Old answer."], { prompt: "Old question." });
+  const stale = chat.run([staleReply.wait, "Refunded."], { prompt: "Refund it." });
+  await staleReply.reached;
+
+  await chat.store.delete("c");
+  const newReply = held("Second answer.");
+  await chat.run(["First answer."], { prompt: "First question." });
+  const live = chat.run([newReply.wait], { prompt: "Second question." });
+  await newReply.reached;
+
+  staleReply.release();
+  const { error } = await stale;
+  newReply.release();
+  await live;
+  expect(chat.refund.run).not.toHaveBeenCalled();
+  expect(error?.code).toBe("invalid_request");
+});
