@@ -1,5 +1,15 @@
-import { createToolbox, memoryStore, runConversation } from "converse-tools";
-import { afterTest, call, delay, endpoint, resultsIn, said, tool, user } from "../support/helpers.js";
+import { createToolbox, loadMessages, memoryStore, runConversation } from "converse-tools";
+import {
+  afterTest,
+  blocksIn,
+  call,
+  delay,
+  endpoint,
+  resultsIn,
+  said,
+  tool,
+  user,
+} from "../support/helpers.js";
 import {
   APPROVED,
   aroundAppend,
@@ -304,7 +314,7 @@ test("of twenty first prompts at once, only one reaches the model", async () => 
   expect(bedrock.requests).toHaveLength(1);
 });
 
-test("a run whose conversation was deleted starts no call, even if a new one has grown to the same length", async () => {
+test("a run whose conversation was deleted adds nothing to a new one that has grown to the same length", async () => {
   const chat = storedChat();
   const staleReply = held([call("r", "refund")]);
   await chat.run(["Old answer."], { prompt: "Old question." });
@@ -318,9 +328,14 @@ test("a run whose conversation was deleted starts no call, even if a new one has
   await newReply.reached;
 
   staleReply.release();
-  const { error } = await stale;
+  await stale;
   newReply.release();
-  await live;
-  expect(chat.refund.run).not.toHaveBeenCalled();
-  expect(error?.code).toBe("invalid_request");
+  const { messages } = await live;
+  expect(blocksIn(messages).map(({ text }) => text)).toEqual([
+    "First question.",
+    "First answer.",
+    "Second question.",
+    "Second answer.",
+  ]);
+  expect(await loadMessages(chat.store, "c")).toEqual(messages);
 });

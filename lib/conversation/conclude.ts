@@ -10,6 +10,8 @@ import type { Run } from "./run.js";
 
 type Reply = Pick<ReplyPart, "content" | "stopReason">;
 
+type Judgement = { ending: Ending; problems?: undefined } | { ending?: undefined; problems: string };
+
 export function interruptedEnding({ content, stopReason }: Reply): Ending | undefined {
   switch (interruptionOf(stopReason)) {
     case "cut":
@@ -27,8 +29,10 @@ export function interruptedEnding({ content, stopReason }: Reply): Ending | unde
 }
 
 /** Accepts the newest answer, or asks for a correction if it does not fit `output`. */
-export async function concludeAnswer<Context>(run: Run<Context>, reply: Reply): Promise<Ending | undefined> {
-  const { ending, problems } = await judge(run, reply);
+export function concludeAnswer<Context>(
+  run: Run<Context>,
+  { ending, problems }: Judgement,
+): Ending | undefined {
   if (ending) return ending;
   // It is recorded even if this run gives up, so that the question counts as unanswered.
   const text = `${OPENINGS.wrongAnswer} ${problems}. Give the whole answer again, corrected.`;
@@ -42,13 +46,14 @@ export async function concludeAgain<Context>(
   run: Run<Context>,
   reply: ReplyPart,
 ): Promise<Ending | undefined> {
-  if (run.journal.state.parts.at(-1) === reply && !isLook(run)) return concludeAnswer(run, reply);
-  const { ending, problems } = await judge(run, reply);
+  const judgement = await judge(run, reply);
+  if (run.journal.state.parts.at(-1) === reply && !isLook(run)) return concludeAnswer(run, judgement);
+  const { ending, problems } = judgement;
   if (ending || isLook(run)) return ending ?? { status: "max_steps" };
   throw unfit(problems);
 }
 
-async function judge<Context>({ output, lifetime }: Run<Context>, reply: Reply) {
+export async function judge<Context>({ output, lifetime }: Run<Context>, reply: Reply): Promise<Judgement> {
   const interrupted = interruptedEnding(reply);
   if (interrupted) return { ending: interrupted };
   const verdict = output ? await lifetime.bounded(output.read(reply.content)) : { value: undefined };

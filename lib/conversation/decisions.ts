@@ -12,6 +12,12 @@ export interface TurnCall extends StepToolCall {
   /** Why it must not run, whatever anyone decides. */
   refusal?: ToolFailure | undefined;
   decision?: Decision | undefined;
+  /** The input that an earlier approval gave a call whose result has now come. */
+  earlierEdit?: Record<string, unknown> | undefined;
+}
+
+export function editOf({ decision, earlierEdit }: TurnCall): Record<string, unknown> | undefined {
+  return isApproved(decision) ? decision.input : earlierEdit;
 }
 
 /** What a call's decision means to the gate. */
@@ -30,15 +36,16 @@ export function standingOf({ refusal, decision }: TurnCall): Standing {
 }
 
 /** The call with an approver's input in place of the model's. */
-export function asDecided({ toolUseId, name, input, step, index, decision }: TurnCall): StepToolCall {
-  const edited = isApproved(decision) ? decision.input : undefined;
-  return { toolUseId, name, input: edited ?? input, step, index };
+export function asDecided(call: TurnCall): StepToolCall {
+  const { toolUseId, name, input, step, index } = call;
+  return { toolUseId, name, input: editOf(call) ?? input, step, index };
 }
 
 /** The history keeps the call as the model made it, so the result has to say what it was changed to. */
-export function withEditNoted(result: CallResult, { decision }: TurnCall, maxChars: number): CallResult {
-  if (!isApproved(decision) || !decision.input) return result;
-  const note = { text: `${OPENINGS.editedInput}${cutText(toJsonText(decision.input), maxChars)}]` };
+export function withEditNoted(result: CallResult, call: TurnCall, maxChars: number): CallResult {
+  const edit = editOf(call);
+  if (!edit) return result;
+  const note = { text: `${OPENINGS.editedInput}${cutText(toJsonText(edit), maxChars)}]` };
   return { ...result, toolResult: { ...result.toolResult, content: [...result.toolResult.content, note] } };
 }
 

@@ -55,6 +55,11 @@ export function readIntent(options: Options, state: ConversationState, isStored:
   );
 }
 
+/** Only a question that the model has never taken. One that is being regenerated had an answer. */
+export function mayWithdraw({ regenerate }: Options, { state }: { state: ConversationState }): boolean {
+  return !regenerate && state.parts.at(-1)?.kind === "question";
+}
+
 function regenerating(promptId: string, state: ConversationState, decided: number[]): Intent {
   const index = state.indexOfQuestion(promptId);
   if (index < 0) throw unknownQuestion("regenerate", promptId);
@@ -112,7 +117,7 @@ function isSame(question: { content: ContentBlock[] }, other: Question | undefin
   return printOf(question.content) === printOf(other?.content);
 }
 
-function unknownQuestion(option: string, id: string) {
+export function unknownQuestion(option: string, id: string) {
   return invalidRequest(
     `${option} is ${JSON.stringify(id)}, and the conversation has no such question, or no longer has it.`,
   );

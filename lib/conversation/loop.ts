@@ -7,13 +7,15 @@ import { unknownTool } from "../messages/tool-failure.js";
 import { deepCopy } from "../support/values.js";
 import { refusalOfReply } from "../tools/results.js";
 import { Asker } from "./ask.js";
-import { concludeAgain, concludeAnswer, interruptedEnding } from "./conclude.js";
+import { concludeAgain, concludeAnswer, interruptedEnding, judge } from "./conclude.js";
+import { mayWithdraw } from "./intent.js";
 import { open } from "./opening.js";
 import { offeredTools, planStep } from "./plan.js";
-import { pausedOn, type Ending } from "./result.js";
-import { recordPause } from "./resume.js";
+import type { Ending } from "./result.js";
+import { pause } from "./resume.js";
+import { review } from "./review.js";
 import type { Run } from "./run.js";
-import { answer, readTurn, review, type Turn } from "./turn.js";
+import { answer, readTurn, type Turn } from "./turn.js";
 
 /** The one loop, streamed or not. */
 export async function loop<Context>(run: Run<Context>): Promise<Ending> {
@@ -62,30 +64,32 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   const interrupted = interruptedEnding({ content: written, stopReason });
 
   // Left in the history, a blocked question would block every later turn.
-  if (interruptionOf(stopReason) === "blocked" && journal.state.parts.at(-1)?.kind === "question") {
+  if (interruptionOf(stopReason) === "blocked" && mayWithdraw(run.options, journal)) {
     journal.record({ type: "withdraw", all: true });
     return interrupted;
   }
 
   const { content, flaws } = run.history.repairer.reply(written);
   if (clientCalls(content).length === 0) {
+    // It is judged first, so that a run which fails in between leaves the question unanswered.
+    const judgement = await judge(run, { content: written, stopReason });
     journal.record({ type: "reply", content, stopReason });
     emitStep(run);
-    return concludeAnswer(run, { content: written, stopReason });
+    return concludeAnswer(run, judgement);
   }
 
   const tools = offeredTools(run, plan, withheld);
   const read = await readTurn(run, clientCalls(content), tools, (toolUseId) => ({
     refusal: refusalOfReply(stopReason) ?? flaws.get(toolUseId),
   }));
-  const { turn, waiting } = await review(run, read);
-  if (waiting.length > 0) {
+  const reviewed = await review(run, read);
+  const { turn } = reviewed;
+  if (reviewed.waiting.length > 0) {
     // The next run may offer more tools than this step did.
     const unknown = turn.calls.filter(({ name, refusal }) => !refusal && !tools.find(name));
     for (const { toolUseId, name } of unknown) flaws.set(toolUseId, unknownTool(name));
     journal.record({ type: "reply", content: markFlawedCalls({ content, flaws }), stopReason });
-    recordPause(run, waiting);
-    return pausedOn(waiting);
+    return pause(run, reviewed);
   }
 
   journal.record({ type: "reply", content, stopReason });

@@ -1,8 +1,8 @@
 import { OPENINGS } from "../messages/exchanges.js";
 import { Overtaken } from "../stores/log.js";
 import { pendingIn } from "../stores/open-turn.js";
-import { answerFrom, isQuestion, type ReplyPart } from "../stores/parts.js";
-import { readIntent, type Intent } from "./intent.js";
+import { answerFrom, isQuestion } from "../stores/parts.js";
+import { readIntent, unknownQuestion, type Intent } from "./intent.js";
 import { pausedOn } from "./result.js";
 import { close, resume, type Resumption } from "./resume.js";
 import type { Run } from "./run.js";
@@ -50,10 +50,13 @@ export function isLook<Context>({ options }: Run<Context>): boolean {
 async function look<Context>(run: Run<Context>): Promise<Opening<Context>> {
   const { state, isBusy } = run.journal;
   const { openTurn, parts } = state;
+  const { promptId } = run.options;
+  const asked = promptId === undefined ? parts.findLastIndex(isQuestion) : state.indexOfQuestion(promptId);
+  if (promptId !== undefined && asked < 0) throw unknownQuestion("promptId", promptId);
+  const answer = answerFrom(parts, asked);
+  if (answer && !openTurn) return { answer };
   if (isBusy || openTurn?.isClaimed) return { ending: { status: "max_steps" } };
   if (openTurn?.hasPaused && !openTurn.savedPending && openTurn.decisions.size === 0)
     return resume(run, openTurn, false);
-  if (openTurn) return { ending: pausedOn(pendingIn(openTurn)) };
-  const answer: ReplyPart | undefined = answerFrom(parts, parts.findLastIndex(isQuestion));
-  return answer ? { answer } : { ending: { status: "max_steps" } };
+  return { ending: openTurn ? pausedOn(pendingIn(openTurn)) : { status: "max_steps" } };
 }

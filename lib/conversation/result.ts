@@ -11,7 +11,7 @@ export type Ending<Output = unknown> =
   | { status: "max_tokens"; partialText: string }
   /** Paused, and nothing in the last turn has run. To go on, pass `messages` and `decisions`. */
   | { status: "needs_approval" | "needs_results"; pending: PendingCall[] }
-  /** A limit ended it. To go on, pass `messages`. */
+  /** A limit ended it. To go on, pass `messages`; if a turn is still paused, also the same `decisions` and `prompt`. */
   | { status: "max_steps" | "token_budget" | "deadline" };
 
 export function pausedOn(pending: PendingCall[]): Ending {

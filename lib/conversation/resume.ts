@@ -9,8 +9,9 @@ import { prepare } from "../tools/prepare.js";
 import { asDecided, laterDecision, standingOf } from "./decisions.js";
 import { offeredTools, planStep, withheldBy } from "./plan.js";
 import { pausedOn, type Ending } from "./result.js";
+import { mayWait, review, type Reviewed } from "./review.js";
 import type { Run } from "./run.js";
-import { answerCall, mayWait, readTurn, recordResult, review, type Turn } from "./turn.js";
+import { answerCall, readTurn, recordResult, type Turn } from "./turn.js";
 
 const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
 
@@ -43,20 +44,18 @@ export async function resume<Context>(
   if (!isDecided) return hasQuestion ? close(run, open, "not_run") : showPending(run, open, turn);
 
   await checkDecisions(turn, given, waitingIn(open));
-  await keepDecisions(run, open, turn);
-  const reviewed = await review(
-    run,
-    turn,
-    waitingIn(open).filter(({ toolUseId }) => !given.has(toolUseId)),
-  );
+  const rest = await keepDecisions(run, open, turn);
+  const held = waitingIn(open).filter(({ toolUseId }) => !given.has(toolUseId));
+  const reviewed = await review(run, rest, held);
   if (reviewed.waiting.length > 0) {
-    const waiting = await stayPaused(run, turn, reviewed.waiting);
-    return hasQuestion ? close(run, open, "not_run") : { ending: pausedOn(waiting) };
+    if (hasQuestion) return close(run, open, "not_run");
+    if (!journal.isStored) return { ending: pausedOn(await withUnkept(run, turn, reviewed.waiting)) };
+    return { ending: pause(run, reviewed) };
   }
 
   // A run that cannot start an approved call must not use up the approval.
   lifetime.throwIfStopping();
-  const approved = turn.calls.filter(({ decision }) => isApproved(decision));
+  const approved = reviewed.turn.calls.filter(({ decision }) => isApproved(decision));
   if (approved.some(({ name }) => !lifetime.hasTimeFor(turn.tools.find(name)?.timeoutMs))) {
     return { ending: { status: "deadline" } };
   }
@@ -89,6 +88,7 @@ async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, give
   return readTurn(run, unansweredIn(open), tools, (toolUseId) => ({
     refusal: run.history.flaws.get(toolUseId),
     decision: laterDecision(open.decisions.get(toolUseId), given.get(toolUseId)),
+    earlierEdit: isExternalOutcome(given.get(toolUseId)) ? open.decisions.get(toolUseId)?.input : undefined,
   }));
 }
 
@@ -125,42 +125,31 @@ async function checkDecisions<Context>(
   }
 }
 
-/** This also takes the lease, before any hook of the turn has an effect. */
-async function keepDecisions<Context>(
-  { journal }: Run<Context>,
-  open: Readonly<OpenTurn>,
-  { calls }: Turn<Context>,
-) {
-  for (const { toolUseId, decision } of calls) {
+/** Saves what was decided, which also takes the lease before any hook has an effect. It gives the rest of the turn. */
+async function keepDecisions<Context>(run: Run<Context>, open: Readonly<OpenTurn>, turn: Turn<Context>) {
+  const { journal } = run;
+  if (!journal.isStored) return turn;
+  for (const { toolUseId, decision } of turn.calls) {
     if (!decision || isExternalOutcome(decision) || decision === open.decisions.get(toolUseId)) continue;
     const kept = decision.input ? { ...decision, input: copyInput(decision.input) } : decision;
     journal.record({ type: "decision", toolUseId, decision: kept });
   }
   await journal.save();
-}
-
-/** Gives the calls to show as pending. */
-async function stayPaused<Context>(
-  run: Run<Context>,
-  turn: Turn<Context>,
-  waiting: PendingCall[],
-): Promise<PendingCall[]> {
-  if (!run.journal.isStored) {
-    // Nothing is kept, so the calls that have a decision need it again.
-    const undecided = turn.calls.map((call) => ({ ...call, decision: undefined }));
-    const { pending } = await review(run, { ...turn, calls: undecided });
-    const isDecided = ({ toolUseId }: PendingCall) => Object.hasOwn(run.options.decisions ?? {}, toolUseId);
-    return pending.flatMap(
-      (call) =>
-        waiting.find(({ toolUseId }) => toolUseId === call.toolUseId) ?? (isDecided(call) ? call : []),
-    );
-  }
   // An external result is kept as the call's result, so that the store never holds what the hooks have not seen.
   for (const call of turn.calls.filter(({ decision }) => isExternalOutcome(decision))) {
     recordResult(run, call, await answerCall(run, call, turn.tools));
   }
-  recordPause(run, waiting);
-  return waiting;
+  return { ...turn, calls: turn.calls.filter(({ decision }) => !isExternalOutcome(decision)) };
+}
+
+/** With no store nothing is kept, so the calls that have a decision need it again. */
+async function withUnkept<Context>(run: Run<Context>, turn: Turn<Context>, waiting: PendingCall[]) {
+  const undecided = turn.calls.map((call) => ({ ...call, decision: undefined }));
+  const { pending } = await review(run, { ...turn, calls: undecided });
+  const isDecided = ({ toolUseId }: PendingCall) => Object.hasOwn(run.options.decisions ?? {}, toolUseId);
+  return pending.flatMap(
+    (call) => waiting.find(({ toolUseId }) => toolUseId === call.toolUseId) ?? (isDecided(call) ? call : []),
+  );
 }
 
 /** For a turn whose pause did not save what waits. */
@@ -172,7 +161,13 @@ async function showPending<Context>(run: Run<Context>, open: Readonly<OpenTurn>,
   return isFree && !open.hasPaused ? close(run, open, "unknown") : { ending: pausedOn(pendingIn(open)) };
 }
 
-export function recordPause<Context>({ journal }: Run<Context>, waiting: PendingCall[]): void {
+/** Records that the last reply's calls wait. What a hook has refused stays refused, whoever approves it later. */
+export function pause<Context>({ journal }: Run<Context>, { turn, waiting }: Reviewed<Context>): Ending {
+  for (const { toolUseId, decision } of turn.calls) {
+    const isRefused = decision && !isExternalOutcome(decision) && !decision.approved;
+    if (isRefused) journal.record({ type: "decision", toolUseId, decision });
+  }
   // A schema's transform may give a `Set` or a `Map`, which must not be stored as `{}`.
   journal.record({ type: "pause", pending: JSON.parse(toJsonText(waiting)) as PendingCall[] });
+  return pausedOn(waiting);
 }

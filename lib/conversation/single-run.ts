@@ -10,6 +10,7 @@ import { checkOptions } from "./check-options.js";
 import type { EventSink } from "./events.js";
 import { loadHistory } from "./history.js";
 import type { Checkpoints, RunHandle } from "./hooks.js";
+import { mayWithdraw } from "./intent.js";
 import { Lifetime } from "./lifetime.js";
 import { loop } from "./loop.js";
 import type { ConversationOptions } from "./options.js";
@@ -134,7 +135,7 @@ export class SingleRun<Context> {
     const isAbort = thrown instanceof ConversationError && thrown.code === "aborted";
     // A save that failed stops the run, and is the real cause.
     const error: unknown = isAbort && stopping.reason instanceof ConversationError ? stopping.reason : thrown;
-    const hasAsked = this.#tally.step > 0 && this.#journal.state.parts.at(-1)?.kind === "question";
+    const hasAsked = this.#tally.step > 0 && mayWithdraw(this.options, this.#journal);
     if (hasAsked && error instanceof ConversationError && this.#refusesQuestion(error)) {
       this.#journal.record({ type: "withdraw", all: error.code === "context_overflow" });
     }

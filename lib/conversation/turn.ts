@@ -1,17 +1,11 @@
-// The life of a reply's calls: they are read, reviewed in case one must wait, and answered.
+// A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
 import { isDeepStrictEqual } from "node:util";
 import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
-import {
-  isApproved,
-  isExternalOutcome,
-  stillWaits,
-  type Decision,
-  type PendingCall,
-} from "../messages/pauses.js";
+import { isExternalOutcome } from "../messages/pauses.js";
 import { notRun, type ToolFailure } from "../messages/tool-failure.js";
-import { deepCopy, notify } from "../support/values.js";
+import { deepCopy } from "../support/values.js";
 import { execute } from "../tools/execute.js";
 import { limitsOf } from "../tools/limits.js";
 import { CANCELLED, prepare } from "../tools/prepare.js";
@@ -20,7 +14,6 @@ import { compileSchemas, inCallOrder, toToolCall } from "../tools/run-tools.js";
 import type { ToolSet } from "../tools/tool-set.js";
 import { asDecided, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
 import type { ToolResultEvent } from "./events.js";
-import { wrap, type Review, type StepToolCall } from "./hooks.js";
 import type { Run } from "./run.js";
 import { throughToolHooks } from "./tool-hooks.js";
 
@@ -38,7 +31,7 @@ export async function readTurn<Context>(
   run: Run<Context>,
   blocks: ToolUseBlock[],
   tools: ToolSet<Context>,
-  knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision">,
+  knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision" | "earlierEdit">,
 ): Promise<Turn<Context>> {
   const { step } = run.tally;
   const calls = blocks
@@ -49,89 +42,6 @@ export async function readTurn<Context>(
     Promise.reject(invalidRequest(describeError(error), error)),
   );
   return { calls, tools, canStayOpen: false };
-}
-
-export function mayWait<Context>({ name }: TurnCall, { find }: ToolSet<Context>): boolean {
-  const tool = find(name);
-  return Boolean(tool?.needsApproval ?? tool?.external);
-}
-
-/**
- * Prepares the calls that may have to wait, through the `approval` hooks. It gives the turn with what is now decided,
- * and the calls that still wait. `held` calls paused the turn earlier, and wait whatever their tool says today.
- */
-export async function review<Context>(
-  run: Run<Context>,
-  turn: Turn<Context>,
-  held: PendingCall[] = [],
-): Promise<{ turn: Turn<Context>; waiting: PendingCall[]; pending: PendingCall[] }> {
-  const heldById = new Map(held.map((call) => [call.toolUseId, call]));
-  const isOpen = ({ name, decision }: TurnCall) =>
-    !decision || (isApproved(decision) && turn.tools.find(name)?.external);
-  const open = turn.calls.filter(
-    (call) => !call.refusal && isOpen(call) && (mayWait(call, turn.tools) || heldById.has(call.toolUseId)),
-  );
-  if (open.length === 0) return { turn, waiting: [], pending: [] };
-
-  const hooked = wrap<StepToolCall[], Review>(
-    run.middleware.map(
-      (layer) => layer.approval && ((calls, next) => layer.approval!(calls, next, run.handle)),
-    ),
-    (calls) => check(calls, turn, heldById),
-  );
-  const { pending, decisions } = await run.checkpoints.approval(run.tally.step, () =>
-    run.lifetime.bounded(hooked(open.map(shownToHooks))),
-  );
-  run.lifetime.throwIfStopping();
-
-  const reviewed = new Set(open.map(({ toolUseId }) => toolUseId));
-  const decisionFor = (id: string) =>
-    reviewed.has(id) && Object.hasOwn(decisions, id) ? decisions[id] : undefined;
-  const calls = turn.calls.map((call) => ({
-    ...call,
-    decision: decisionFor(call.toolUseId) ?? call.decision,
-  }));
-  const waiting = pending
-    .map((call): PendingCall => {
-      const needsResult = isApproved(decisionFor(call.toolUseId)) && turn.tools.find(call.name)?.external;
-      return needsResult ? { ...call, waitsFor: "result" } : call;
-    })
-    .filter((call) => stillWaits(call, decisionFor(call.toolUseId)));
-  return { turn: { ...turn, calls }, waiting, pending };
-}
-
-/** A verdict is about the call that would run, so a hook can narrow which calls are checked but cannot alter them. */
-async function check<Context>(
-  wanted: StepToolCall[],
-  { calls, tools }: Turn<Context>,
-  held: Map<string, PendingCall>,
-): Promise<Review> {
-  const ids = new Set(wanted.map(({ toolUseId }) => toolUseId));
-  const checked = calls.filter(({ toolUseId }) => ids.has(toolUseId));
-  const prepared = await inCallOrder(checked, tools, (call) =>
-    prepare(shownToHooks(call), tools, standingOf(call)),
-  );
-  const pending: PendingCall[] = [];
-  const decided: [string, Decision][] = [];
-  for (const verdict of prepared) {
-    const { toolUseId, name } = verdict.call;
-    const heldCall = held.get(toolUseId);
-    if (heldCall) pending.push(heldCall);
-    else if (verdict.fate === "ready") decided.push([toolUseId, { approved: true }]);
-    else if (verdict.fate === "waiting") {
-      pending.push({
-        toolUseId,
-        name,
-        input: verdict.input as PendingCall["input"],
-        waitsFor: verdict.waitsFor,
-      });
-    } else if (verdict.hasFailedCheck) {
-      notify(tools.options.onToolError, verdict.error.cause, { ...verdict.call, outcome: "not_run" });
-      decided.push([toolUseId, { approved: false, reason: "its approval check failed" }]);
-    }
-    // Invalid input is no one's to approve. The model is told about it when the turn is answered.
-  }
-  return { pending, decisions: Object.fromEntries(decided) };
 }
 
 /** Claims the turn and records a result for each call. With a store, no tool starts before the claim is saved. */
@@ -217,9 +127,4 @@ export function recordResult<Context>(
   };
   run.emit(() => deepCopy(event));
   return event;
-}
-
-/** A call's input is the history's own, so hooks get a copy. */
-function shownToHooks(call: TurnCall): StepToolCall {
-  return deepCopy(asDecided(call));
 }

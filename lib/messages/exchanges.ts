@@ -42,6 +42,12 @@ export function holdsQuestion(message: Message): boolean {
   return message.role === "user" && partsOf(message).some(({ kind }) => kind === "question");
 }
 
+/** The JSON of the input that an approver gave a call, from the note that ends its result. */
+export function editIn(result: readonly { text?: string | undefined }[]): string | undefined {
+  const last = result.length > 1 ? result.at(-1)?.text : undefined;
+  return last?.startsWith(OPENINGS.editedInput) ? last.slice(OPENINGS.editedInput.length, -1) : undefined;
+}
+
 function kindOf({ toolResult, text }: ContentBlock): PartKind {
   if (toolResult) return "results";
   if (text?.startsWith(OPENINGS.goneCalls)) return "note";

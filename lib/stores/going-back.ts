@@ -1,5 +1,5 @@
 import { clientCalls } from "../messages/blocks.js";
-import { OPENINGS } from "../messages/exchanges.js";
+import { editIn, OPENINGS } from "../messages/exchanges.js";
 import { toJsonText } from "../messages/json-text.js";
 import { cutText } from "../support/cut-text.js";
 import { hasCalls, isQuestion, type RecordedPart } from "./parts.js";
@@ -34,13 +34,11 @@ function noteOf(gone: RecordedPart[]): RecordedPart[] {
 
 function callsThatRan(reply: RecordedPart, results: RecordedPart | undefined): string[] {
   if (results?.kind !== "results") return [];
-  const statuses = new Map(
-    results.content.map(({ toolResult }) => [toolResult?.toolUseId, toolResult?.status]),
-  );
+  const byId = new Map(results.content.map(({ toolResult }) => [toolResult?.toolUseId, toolResult]));
   return clientCalls(reply.content).flatMap(({ toolUseId = "", name, input }) => {
-    const outcome = results.outcomes?.get(toolUseId) ?? statuses.get(toolUseId) ?? "success";
-    return outcome === "not_run"
-      ? []
-      : `- ${name} ${cutText(toJsonText(input), MAX_INPUT_CHARS)} (outcome: ${outcome})`;
+    const result = byId.get(toolUseId);
+    const outcome = results.outcomes?.get(toolUseId) ?? result?.status ?? "success";
+    const ranOn = editIn(result?.content ?? []) ?? toJsonText(input);
+    return outcome === "not_run" ? [] : `- ${name} ${cutText(ranOn, MAX_INPUT_CHARS)} (outcome: ${outcome})`;
   });
 }
