@@ -141,3 +141,29 @@ test("a script that has run out fails the request at once, and says so", async (
   const { client } = await endpoint([]);
   await expect(client.send(new ConverseCommand(BASE))).rejects.toThrow(/no reply for request 1/);
 });
+
+const trace = { guardrail: { actionReason: "Guardrail masked." } };
+
+test("a reply has its trace", async () => {
+  const { client } = await endpoint([{ content: "Hello.", trace }]);
+  expect((await client.send(new ConverseCommand(BASE))).trace).toEqual(trace);
+});
+
+test("a stream has the trace in its metadata event", async () => {
+  const { client } = await endpoint([{ content: "Hello.", trace }]);
+  const events = [];
+  for await (const event of (await client.send(new ConverseStreamCommand(BASE))).stream) events.push(event);
+  expect(events.at(-1).metadata.trace).toEqual(trace);
+});
+
+test("an intervention with no trace and no usage has no output tokens", async () => {
+  const { client } = await endpoint([{ content: "Blocked.", stopReason: "guardrail_intervened" }]);
+  expect((await client.send(new ConverseCommand(BASE))).usage.outputTokens).toBe(0);
+});
+
+test("an error has its headers", async () => {
+  const headers = { "x-amz-retry-after": "1500" };
+  const { client } = await endpoint([{ error: { name: "ModelTimeoutException", headers } }]);
+  const error = await client.send(new ConverseCommand(BASE)).catch((error) => error);
+  expect(error.$response.headers).toMatchObject(headers);
+});

@@ -13,9 +13,10 @@ export function toResponse(reply: LocalReply, inputBytes: number): ConverseRespo
     return block.toolUse ? { toolUse: Object.assign({ toolUseId, input: {} }, block.toolUse) } : block;
   }) as ContentBlock[];
   const hasCall = content.some(({ toolUse }) => toolUse && toolUse.type !== "server_tool_use");
+  const isInputBlocked = reply.stopReason === "guardrail_intervened" && !reply.trace && !reply.usage;
   const {
     inputTokens = Math.ceil(inputBytes / 4),
-    outputTokens = Math.ceil(toWireJson(content).length / 4),
+    outputTokens = isInputBlocked ? 0 : Math.ceil(toWireJson(content).length / 4),
   } = reply.usage ?? {};
   const { cacheReadInputTokens = 0, cacheWriteInputTokens = 0 } = reply.usage ?? {};
   const totalTokens = inputTokens + outputTokens + cacheReadInputTokens + cacheWriteInputTokens;
@@ -24,12 +25,14 @@ export function toResponse(reply: LocalReply, inputBytes: number): ConverseRespo
     stopReason: reply.stopReason ?? (hasCall ? "tool_use" : "end_turn"),
     usage: { inputTokens, outputTokens, totalTokens, ...reply.usage },
     metrics: { latencyMs: 1 },
+    trace: reply.trace,
   };
 }
 
 export function sendError(response: Response, error: LocalError): void {
   const { name, message, status } = errorDetails(error);
-  response.writeHead(status, { ...headers("application/json"), "x-amzn-errortype": name });
+  const scripted = typeof error === "string" ? {} : error.headers;
+  response.writeHead(status, { ...headers("application/json"), "x-amzn-errortype": name, ...scripted });
   response.end(JSON.stringify({ message }));
 }
 

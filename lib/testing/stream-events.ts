@@ -7,7 +7,7 @@ export function* streamEvents(
   response: ConverseResponse,
   chunkSize: number | number[] = 16,
 ): Generator<StreamEvent> {
-  const { output, stopReason, usage, metrics } = response;
+  const { output, stopReason, usage, metrics, trace } = response;
   const sizes = [chunkSize].flat();
   let turn = 0;
   function* chunks<Whole extends string | Uint8Array>(whole: Whole | undefined): Generator<Whole> {
@@ -49,7 +49,7 @@ export function* streamEvents(
     yield ["contentBlockStop", { contentBlockIndex }];
   }
   yield ["messageStop", { stopReason }];
-  yield ["metadata", { usage, metrics }];
+  yield ["metadata", { usage, metrics, trace }];
 }
 
 /** Text, reasoning and citations have no start event. */

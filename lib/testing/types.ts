@@ -2,6 +2,7 @@ import type {
   BedrockRuntimeClient,
   ContentBlock,
   ConverseRequest,
+  ConverseTrace,
   Message,
   StopReason,
   TokenUsage,
@@ -19,7 +20,8 @@ export interface LocalRequest extends ConverseRequest {
 }
 
 /** An error by its name, such as `ThrottlingException`. The status follows from the name unless it is given. */
-export type LocalError = string | { name: string; message?: string; status?: number };
+export type LocalError =
+  string | { name: string; message?: string; status?: number; headers?: Record<string, string> };
 
 /** A call's id is made up if it is left out. In a stream, a string as `input` is sent as it is, whole JSON or not. */
 export type LocalBlock =
@@ -29,8 +31,10 @@ export interface LocalReply {
   content?: string | LocalBlock[];
   /** Default: `tool_use` if there is a client call, otherwise `end_turn`. */
   stopReason?: StopReason;
-  /** Default: about four bytes to a token. */
+  /** Default: about four bytes to a token. With `guardrail_intervened` and no `trace`, no output: the input was blocked. */
   usage?: Partial<TokenUsage>;
+  /** What a guardrail or a prompt router did. A stream has it in its metadata event. */
+  trace?: ConverseTrace;
   /** Fails the request. */
   error?: LocalError;
   /** Waits before it answers. `Infinity` never answers. */
