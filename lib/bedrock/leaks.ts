@@ -1,0 +1,244 @@
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { parseJson } from "../support/values.js";
+import { MalformedReply } from "./failures.js";
+import { markersOf, type Markers } from "./leak-markers.js";
+import type { Delta, OnDelta } from "./reply-assembler.js";
+
+interface LeakOptions {
+  modelId: string;
+  family: string | undefined;
+  toolNames: string[];
+  expectsJson: boolean;
+}
+
+type Span = [start: number, end: number];
+
+/** A call names its tool within this many characters. */
+const HEAD_LENGTH = 400;
+/** What the families write between a call's first token and the tool's name. */
+const MARKUP =
+  /^(?:[\s[{]|TOOL_CALLS\]|<_*function=|<[^\s<>]*invoke name="|<[^\s<>]+>|(?:function|assistant)(?=<)|(?:\w+ )?to=|functions\.|"type": ?"function",|"name":\s*")*/;
+const CALLED_NAME = /^([\w-]+)(?:\s*[<>"{[(]|\n```|:\d|\.call\(| json|\s*$)/;
+/** These two are for text without its whitespace. */
+const JSON_STARTS = ['{"type":"function"', '{"name":"'].flatMap((start) => [start, `[${start}`]);
+const JSON_CALL =
+  /^\[?\{(?:"type":"function",(?:"function":\{)?)?"name":"([\w-]+)",(?:"type":"function",)?"(?:parameters|arguments)":/;
+
+/** One attempt's filter: leading thoughts become reasoning, and a call written as text is never the answer. */
+export class LeakFilter {
+  readonly #markers: Markers;
+  readonly #tokens: string[];
+  /** A stream starts before its answer, and is held from its first token on, since only its end can judge that. */
+  #phase: "unstreamed" | "leading" | "thinking" | "answering" | "held" = "unstreamed";
+  #pending = "";
+  #thought = { closer: "", text: "" };
+  readonly #sent = { thoughts: 0, characters: 0 };
+
+  constructor(
+    private readonly options: LeakOptions,
+    private readonly emit: OnDelta,
+  ) {
+    const { thoughts, calls, writesJsonCalls } = markersOf(options.modelId, options.family);
+    const hasTools = options.toolNames.length > 0;
+    this.#markers = { thoughts, calls, writesJsonCalls: writesJsonCalls && hasTools && !options.expectsJson };
+    this.#tokens = hasTools ? Object.entries(calls).flat().filter(Boolean) : [];
+  }
+
+  get #isIdle(): boolean {
+    return this.#tokens.length === 0 && this.#markers.thoughts.length === 0;
+  }
+
+  /** Passes on at once what is certain, and holds back text that may be a marker. */
+  push(delta: Delta): void {
+    if (delta.type !== "text" || this.#isIdle) return this.emit(delta);
+    if (this.#phase === "unstreamed") this.#phase = "leading";
+    let rest = delta.delta;
+    while (rest !== "" && this.#phase !== "held") {
+      if (this.#phase === "leading") rest = this.#readLead(rest);
+      else if (this.#phase === "thinking") rest = this.#readThought(rest);
+      else return this.#readAnswer(rest);
+    }
+  }
+
+  /** The whole reply's blocks, cleaned. After a stream, it also emits what was held back. */
+  finish(content: ContentBlock[], isCut: boolean): ContentBlock[] {
+    if (this.#isIdle) return content;
+    const text = content.map(textOf).join("");
+    const { thoughts, answerStart } = leadingThoughts(text, this.#markers.thoughts, isCut);
+    const hasCall = content.some(({ toolUse }) => toolUse && toolUse.type !== "server_tool_use");
+    const leaks = this.#leaksIn(text, answerStart, hasCall);
+    if (leaks.length > 0 && !hasCall) throw new MalformedReply("the model wrote a tool call as text");
+
+    let cleaned = withoutSpans(content, [[0, answerStart], ...leaks]);
+    const isBlank = leaks.length > 0 && cleaned.every((block) => textOf(block).trim() === "");
+    if (isBlank) cleaned = cleaned.filter((block) => textOf(block) === "");
+    if (this.#phase !== "unstreamed") {
+      for (const thought of thoughts.slice(this.#sent.thoughts)) this.#sendThought(thought);
+      this.#sendText(cleaned.map(textOf).join("").slice(this.#sent.characters));
+    }
+    const reasoning = thoughts
+      .filter(Boolean)
+      .map((text) => ({ reasoningContent: { reasoningText: { text } } }));
+    return [...reasoning, ...cleaned];
+  }
+
+  #readLead(piece: string): string {
+    this.#pending += piece;
+    if (piece.trim() === "") return "";
+    const lead = this.#pending.trimStart();
+    const { thoughts: tags, writesJsonCalls } = this.#markers;
+    const tag = tags.find((name) => lead.startsWith(`<${name}>`));
+    if (tag) {
+      this.#phase = "thinking";
+      this.#pending = "";
+      this.#thought = { closer: `</${tag}>`, text: "" };
+      return lead.slice(`<${tag}>`.length);
+    }
+    const head = headOf(lead);
+    const starts = [...this.#tokens.map(headOf), ...(writesJsonCalls ? JSON_STARTS : [])];
+    if (starts.some((start) => head.startsWith(start))) this.#phase = "held";
+    const mayBeMarker = [...starts, ...tags.map((name) => `<${name}>`)].some((start) =>
+      start.startsWith(head),
+    );
+    if (this.#phase === "held" || (mayBeMarker && lead.length < HEAD_LENGTH)) return "";
+
+    const answer = this.#sent.thoughts > 0 ? lead : this.#pending;
+    this.#phase = "answering";
+    this.#pending = "";
+    return answer;
+  }
+
+  /** A thought is sent only once it closes, since one that never does is the answer. */
+  #readThought(piece: string): string {
+    const { closer } = this.#thought;
+    const text = this.#pending + piece;
+    const end = text.indexOf(closer);
+    if (end < 0) {
+      this.#thought.text += text.slice(0, -closer.length);
+      this.#pending = text.slice(-closer.length);
+      return "";
+    }
+    this.#sendThought((this.#thought.text + text.slice(0, end)).trim());
+    this.#phase = "leading";
+    this.#pending = "";
+    return text.slice(end + closer.length);
+  }
+
+  #readAnswer(piece: string): void {
+    const text = this.#pending + piece;
+    let certain = text.length;
+    for (const { index } of text.matchAll(/[<[]/g)) {
+      const head = text.slice(index, index + HEAD_LENGTH);
+      if (this.#tokens.some((token) => head.startsWith(token))) this.#phase = "held";
+      else if (!this.#tokens.some((token) => token.startsWith(head))) continue;
+      certain = index;
+      break;
+    }
+    this.#sendText(text.slice(0, certain));
+    this.#pending = text.slice(certain);
+  }
+
+  #sendThought(delta: string): void {
+    this.#sent.thoughts++;
+    if (delta) this.emit({ type: "reasoning", delta });
+  }
+
+  #sendText(delta: string): void {
+    this.#sent.characters += delta.length;
+    if (delta) this.emit({ type: "text", delta });
+  }
+
+  /** The calls and stray tokens in the answer, outside code. */
+  #leaksIn(text: string, answerStart: number, hasCall: boolean): Span[] {
+    const { toolNames, expectsJson } = this.options;
+    const answer = text.slice(answerStart).trim();
+    if (this.#tokens.length === 0 || (expectsJson && parseJson(answer) !== undefined)) return [];
+    const isJson = this.#markers.writesJsonCalls && /[}\];]/.test(answer.slice(-1));
+    if (isJson && toolNames.includes(JSON_CALL.exec(headOf(answer))?.[1] ?? ""))
+      return [[answerStart, text.length]];
+
+    const tokens = this.#tokens.map((token) => token.replace(/[|[\]]/g, "\\$&"));
+    const scanner = new RegExp(`\`+|~{3,}|\n|${tokens.join("|")}`, "g");
+    scanner.lastIndex = answerStart;
+    const leaks: Span[] = [];
+    let quote = "";
+    let namesOtherTool = false;
+    for (let match = scanner.exec(text); match; match = scanner.exec(text)) {
+      const { 0: token, index: start } = match;
+      const isToken = this.#tokens.includes(token);
+      if (!isToken) quote = quoteAfter(quote, token);
+      if (!isToken || quote) continue;
+
+      const end = scanner.lastIndex + (text[scanner.lastIndex] === ">" ? 1 : 0);
+      const afterMarkup = text.slice(end, end + HEAD_LENGTH).replace(MARKUP, "");
+      const closer = this.#markers.calls[token];
+      const name = closer === undefined ? undefined : CALLED_NAME.exec(afterMarkup)?.[1];
+      // A plain tag inside a sentence is a word of that sentence, and `</function>` may end an answer in XML.
+      const standsOut = /[|｜[]/.test(token) || start === answerStart || /[\n>]/.test(text.charAt(start - 1));
+      const isLast = afterMarkup === "";
+      const isStray = /[|｜]|tool_call/i.test(token) && (hasCall ? standsOut || isLast : standsOut && isLast);
+      if (name && toolNames.includes(name)) {
+        const closerStart = closer ? text.indexOf(closer, end) : -1;
+        scanner.lastIndex = closer && closerStart >= 0 ? closerStart + closer.length : text.length;
+        leaks.push([start, scanner.lastIndex]);
+      } else if (name) namesOtherTool = true;
+      else if (!namesOtherTool && isStray) leaks.push([start, end]);
+    }
+    return leaks;
+  }
+}
+
+function headOf(text: string): string {
+  return text.slice(0, HEAD_LENGTH).replace(/\s/g, "");
+}
+
+function textOf({ text, citationsContent }: ContentBlock): string {
+  return text ?? citationsContent?.content?.map((part) => part.text).join("") ?? "";
+}
+
+/** The code mark that is open after this mark or line break. Only a fence outlasts its line. */
+function quoteAfter(open: string, mark: string): string {
+  if (mark === "\n") return open.length < 3 ? "" : open;
+  if (open === "") return mark;
+  return mark.startsWith(open) ? "" : open;
+}
+
+function leadingThoughts(text: string, tags: string[], isCut: boolean) {
+  const thoughts: string[] = [];
+  let answerStart = 0;
+  for (;;) {
+    const rest = text.slice(answerStart).trimStart();
+    if (thoughts.length > 0) answerStart = text.length - rest.length;
+    const tag = tags.find((name) => rest.startsWith(`<${name}>`));
+    const end = tag ? rest.indexOf(`</${tag}>`) : -1;
+    if (!tag || (end < 0 && !isCut)) return { thoughts, answerStart };
+    thoughts.push(rest.slice(`<${tag}>`.length, end < 0 ? undefined : end).trim());
+    answerStart = end < 0 ? text.length : text.length - rest.length + end + `</${tag}>`.length;
+  }
+}
+
+/** The spans are in order, and count through the text of all the blocks. */
+function withoutSpans(content: ContentBlock[], spans: Span[]): ContentBlock[] {
+  let blockStart = 0;
+  let next = 0;
+  return content.flatMap((block): ContentBlock[] => {
+    const text = textOf(block);
+    let kept = "";
+    let from = 0;
+    for (let span = spans[next]; span && span[0] < blockStart + text.length; span = spans[++next]) {
+      kept += text.slice(from, Math.max(span[0] - blockStart, 0));
+      from = span[1] - blockStart;
+      if (from > text.length) break;
+    }
+    kept += text.slice(from);
+    blockStart += text.length;
+    if (kept === text) return [block];
+    if (kept === "") return [];
+    const { citationsContent } = block;
+    return [
+      citationsContent
+        ? { citationsContent: { ...citationsContent, content: [{ text: kept }] } }
+        : { text: kept },
+    ];
+  });
+}
