@@ -37,7 +37,7 @@ export type {
 
 export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
 export { streamConversation } from "./conversation/stream-conversation.js";
-export type { AnyOptions, ConversationOptions, Middleware } from "./conversation/options.js";
+export type { AnyOptions, ConversationOptions, FallbackModel, Middleware } from "./conversation/options.js";
 export type { ConversationResult, Ending } from "./conversation/result.js";
 export type { ConversationEvent, ToolResultEvent } from "./conversation/events.js";
 export type {
@@ -62,7 +62,8 @@ export type { ConversationStore, DeletableStore, StoreEntry } from "./stores/sto
 export { createClient, type ClientConfig } from "./bedrock/client.js";
 export type { AssumeRoleParams } from "./bedrock/assume-role.js";
 export type { CacheOption } from "./bedrock/cache-points.js";
-export type { Retry, RetryPolicy } from "./bedrock/call-model.js";
+export type { RetryPolicy } from "./bedrock/backoff.js";
+export type { Retry } from "./bedrock/call-model.js";
 export type { ModelFamily } from "./bedrock/families.js";
 export type { Delta } from "./bedrock/reply-assembler.js";
 export type { Timeouts } from "./bedrock/send.js";
@@ -81,4 +82,6 @@ export {
 } from "./messages/tool-failure.js";
 export type { Approval, Decision, Decisions, ExternalOutcome, PendingCall } from "./messages/pauses.js";
 export type { ToolResultPart } from "./messages/blocks.js";
+export type { ReplyState } from "./messages/stop-reasons.js";
+export type { Warning, WarningCode } from "./messages/warnings.js";
 export type { Usage } from "./messages/usage.js";

@@ -6,38 +6,35 @@ import type {
   ToolResultContentBlock,
 } from "@aws-sdk/client-bedrock-runtime";
 import {
+  asDocument,
   blocksOf,
+  isServerCall,
   mediaKind,
   mediaNote,
-  textOf,
   withoutToolBlock,
   type AnyBlock,
 } from "../messages/blocks.js";
 import { toJsonText } from "../messages/json-text.js";
-import { omit } from "../support/values.js";
+import { fileLeftOut, type Warn } from "../messages/warnings.js";
+import { isRecord, omit } from "../support/values.js";
 import type { Traits } from "./families.js";
+import type { WireNames } from "./wire-names.js";
 
 export interface Adaptation {
   traits: Traits;
   /** Bedrock refuses tool blocks in a request that has no tools. */
   hasTools: boolean;
-  /** Why each of these is left out, by `payloadOf` its block. */
-  leftOut: ReadonlyMap<unknown, string>;
-  /** Payloads of what the user has just asked. An answer that ignored them would be wrong, so Bedrock may refuse them. */
+  names: WireNames;
+  /** Payloads of the question. An answer that ignored them would be wrong, so Bedrock may refuse them. */
   asked: ReadonlySet<unknown>;
-}
-
-/** What a block holds. It stays the same object when the block is moved or rewrapped. */
-export function payloadOf(block: AnyBlock): unknown {
-  return Object.values(block).find((member) => member !== undefined);
+  warn: Warn;
 }
 
 /** A message as this model takes it, which may be several. The history keeps the original. */
 export function adaptMessage(message: Message, adaptation: Adaptation): Message[] {
   const { role } = message;
-  const { traits, hasTools, leftOut } = adaptation;
-  const isQuoted = (block: ContentBlock) => !hasTools || leftOut.has(block.toolUse ?? block.toolResult);
-  let blocks = blocksOf(message).flatMap((block) => (isQuoted(block) ? withoutToolBlock(block) : block));
+  const { traits, hasTools } = adaptation;
+  let blocks = hasTools ? blocksOf(message) : blocksOf(message).flatMap(withoutToolBlock);
   if (!traits.longIds) blocks = blocks.map(withShortId);
   if (role === "assistant") return [{ role, content: adaptReply(blocks, adaptation) }];
 
@@ -58,30 +55,59 @@ export function adaptMessage(message: Message, adaptation: Adaptation): Message[
   ];
 }
 
-function adaptReply(blocks: ContentBlock[], { traits, leftOut }: Adaptation): ContentBlock[] {
+function adaptReply(blocks: ContentBlock[], { traits, names, warn }: Adaptation): ContentBlock[] {
   const dropsText = !traits.textBesideCall && blocks.some((block) => block.toolUse);
+  const withoutMedia = <Block extends AnyBlock>(block: Block) => {
+    if (!mediaKind(block)) return block;
+    const why = "only a user's turn can hold it";
+    warn(fileLeftOut(why));
+    return mediaNote(block, why);
+  };
   const adapted = blocks.flatMap((block): ContentBlock[] => {
-    const { reasoningContent: reasoning, citationsContent: cited } = block;
+    const { reasoningContent: reasoning, toolUse, toolResult } = block;
     if (reasoning) {
       // Unsigned reasoning goes to no model: several refuse it, and none is known to need it.
       const isTaken = reasoning.redactedContent
         ? traits.redactedReasoning
         : traits.signedReasoning && reasoning.reasoningText?.signature;
-      return isTaken && !leftOut.has(reasoning) ? [block] : [];
+      return isTaken ? [block] : [];
     }
-    if (block.toolResult) {
-      const result = { ...block.toolResult, content: block.toolResult.content?.map(withoutMedia) };
+    if (toolUse)
+      return [
+        { toolUse: { ...toolUse, name: names.toWire(toolUse.name), input: withoutEmptyKeys(toolUse.input) } },
+      ];
+    if (toolResult) {
+      const result = { ...toolResult, content: toolResult.content?.map(withoutMedia) };
       return [{ toolResult: traits.resultStatus ? result : omit(result, "status") }];
     }
-    if (dropsText && (block.text || cited)) return [];
-    if (cited && leftOut.has(cited)) return textOf([block]).trim() ? [{ text: textOf([block]) }] : [];
-    return [withoutMedia(block)];
+    if (!dropsText || !isText(block)) return [withoutMedia(block)];
+    warn({
+      code: "text_left_out",
+      message: "Text beside a call was left out of the request: this model refuses it.",
+    });
+    return [];
   });
-  return adapted.some((block) => !block.cachePoint) ? adapted : [{ text: "(no reply)" }];
+  if (adapted.every((block) => block.cachePoint)) return [{ text: "(no reply)" }];
+  return traits.textAfterCall ? adapted : withTextFirst(adapted);
 }
 
-function withoutMedia<Block extends AnyBlock>(block: Block): Block | { text: string } {
-  return mediaKind(block) ? mediaNote(block, "only a user's turn can hold it") : block;
+const isText = (block: ContentBlock) => Boolean(block.text ?? block.citationsContent);
+
+/** Only text moves, so reasoning keeps its place among the calls. */
+function withTextFirst(blocks: ContentBlock[]): ContentBlock[] {
+  const firstCall = blocks.findIndex(({ toolUse }) => toolUse && !isServerCall(toolUse));
+  if (firstCall < 0) return blocks;
+  const rest = blocks.slice(firstCall);
+  return [...blocks.slice(0, firstCall), ...rest.filter(isText), ...rest.filter((block) => !isText(block))];
+}
+
+/** Models write the key "" in a call's input, and Bedrock refuses to take it back. */
+function withoutEmptyKeys(json: unknown): ReturnType<typeof asDocument> {
+  if (Array.isArray(json)) return json.map(withoutEmptyKeys);
+  if (!isRecord(json) || ArrayBuffer.isView(json)) return asDocument(json);
+  return Object.fromEntries(
+    Object.entries(json).map(([key, value]) => [key || "(empty)", withoutEmptyKeys(value)]),
+  );
 }
 
 /** Media that cannot stay inside the result is added to `moved`. */
@@ -90,6 +116,7 @@ function adaptResult(result: ToolResultBlock, moved: ContentBlock[], adaptation:
   const failed = result.status === "error";
   const content = (result.content ?? []).map((block): ToolResultContentBlock => {
     if (block.searchResult && !traits.searchResults) return { text: toJsonText(block.searchResult) };
+    if (block.json) return { json: withoutEmptyKeys(block.json) };
     const kind = mediaKind(block);
     if (!kind) return block;
     const note = noteFor(block, adaptation);
@@ -103,15 +130,14 @@ function adaptResult(result: ToolResultBlock, moved: ContentBlock[], adaptation:
   return { toolResult: { ...omit(result, "status"), content } };
 }
 
-function noteFor(block: AnyBlock, { traits, leftOut, asked }: Adaptation): { text: string } | undefined {
+function noteFor(block: AnyBlock, { traits, asked, warn }: Adaptation): { text: string } | undefined {
   const kind = mediaKind(block);
-  if (!kind) return undefined;
-  const why = leftOut.get(block[kind]);
-  if (why) return mediaNote(block, why);
-  if (asked.has(block[kind])) return undefined;
-  if (traits[kind] === "none") return mediaNote(block, "this model cannot read it");
+  if (!kind || asked.has(block[kind])) return undefined;
   const isTooLarge = (block.image?.source?.bytes?.length ?? 0) > traits.maxImageBytes;
-  return isTooLarge ? mediaNote(block, "it is too large for this model") : undefined;
+  if (traits[kind] !== "none" && !isTooLarge) return undefined;
+  const why = isTooLarge ? "it is too large for this model" : "this model cannot read it";
+  warn(fileLeftOut(why));
+  return mediaNote(block, why);
 }
 
 function withShortId(block: ContentBlock): ContentBlock {

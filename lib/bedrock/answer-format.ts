@@ -1,5 +1,5 @@
 import type { ContentBlock, ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "../messages/blocks.js";
+import { asDocument, blocksOf } from "../messages/blocks.js";
 import { copyJson, isTooDeep } from "../messages/tool-input.js";
 import type { JsonSchema } from "../support/json-schema.js";
 import type { Traits } from "./families.js";
@@ -31,7 +31,7 @@ export function askForFormat(
   const description = "Gives your final answer. Call it once, on its own, when you need no other tool.";
   const tools = [
     ...(request.toolConfig?.tools ?? []),
-    { toolSpec: { name, description, inputSchema: { json: schema as never } } },
+    { toolSpec: { name, description, inputSchema: { json: asDocument(schema) } } },
   ];
   return {
     ...request,

@@ -1,28 +1,19 @@
 import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { abortedBy, ConversationError } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
-import { interruptionOf } from "../messages/stop-reasons.js";
-import { sumUsage, type Usage } from "../messages/usage.js";
+import { sumUsage } from "../messages/usage.js";
+import type { Warn } from "../messages/warnings.js";
 import { sleep } from "../support/abort.js";
 import { maskSecrets } from "../support/secrets.js";
-import { answerAsText } from "./answer-format.js";
-import {
-  classify,
-  MalformedReply,
-  NoTimeToRetry,
-  wordingOf,
-  type Failure,
-  type SdkError,
-} from "./failures.js";
-import type { ModelFit } from "./model-fit.js";
-import { send, type SendSettings } from "./send.js";
-
-export interface RetryPolicy {
-  /** Per model call. Default 6. */
-  maxAttempts: number;
-  /** The first wait is about this long, five times that for throttling, and each later one doubles. Default 100. */
-  baseDelayMs: number;
-}
+import { attempt } from "./attempt.js";
+import { backoffMs, type RetryPolicy } from "./backoff.js";
+import { classify, NoTimeToRetry, type Failure, type SdkError } from "./failures.js";
+import type { Outgoing } from "./model-fit.js";
+import type { Model } from "./model.js";
+import { Recovery } from "./recovery.js";
+import type { SendSettings } from "./send.js";
+import type { Throttle } from "./throttle.js";
+import { SIMPLIFIED } from "./treat.js";
 
 export interface Retry {
   /** The attempt that failed, from 1. */
@@ -31,78 +22,148 @@ export interface Retry {
   error: unknown;
 }
 
-export interface CallSettings extends SendSettings {
-  fit: ModelFit;
+export interface CallSettings extends Omit<SendSettings, "client"> {
   retry: RetryPolicy;
+  recover: boolean;
+  /** Another model can take over, so this one is not worth a long wait. */
+  hasFallback: boolean;
   /** The run's deadline, in epoch milliseconds. */
   endsAt: number;
   onRetry: (retry: Retry) => void;
+  onWarning: Warn;
 }
 
 const MAX_REASKS = 2;
-const MAX_DELAY_MS = 20_000;
+const MAX_ATTEMPTS_BEFORE_FALLBACK = 2;
 
-/** One model call with its retries and fallbacks. Its usage includes the replies that were thrown away. */
-export async function callModel(request: ConverseRequest, settings: CallSettings): Promise<ConverseResponse> {
-  const { fit, retry, signal } = settings;
-  let [usage, failedAttempts, reasks] = [sumUsage(), 0, 0];
+/** One model call with its retries and cures. Its usage includes the replies that were thrown away. */
+export async function callModel(
+  request: ConverseRequest,
+  model: Model,
+  settings: CallSettings,
+): Promise<ConverseResponse> {
+  const throttle = model.memory.throttleOf(model.choice.modelId);
+  const leave = throttle.join();
+  try {
+    return await new ModelCall(request, model, throttle, settings).run();
+  } finally {
+    leave();
+  }
+}
 
-  for (let attempt = 1; !signal.aborted; attempt++) {
-    const outgoing = fit.outgoing(request);
+class ModelCall {
+  readonly #recovery: Recovery;
+  #usage = sumUsage();
+  #attempts = 0;
+  #reasks = 0;
+  /** This call's own failures, and those of the probes that it waited for. */
+  #failures = { own: 0, shared: 0 };
+  #isProbe = false;
+  #mayStream = true;
+
+  constructor(
+    private readonly request: ConverseRequest,
+    private readonly model: Model,
+    private readonly throttle: Throttle,
+    private readonly settings: CallSettings,
+  ) {
+    this.#recovery = new Recovery(request, model.fit, model.terms, settings.recover);
+  }
+
+  async run(): Promise<ConverseResponse> {
+    const { signal } = this.settings;
     try {
-      const response = await send(outgoing, settings);
-      fit.accepted();
-      usage = sumUsage(usage, response.usage);
-      if (interruptionOf(response.stopReason) === "malformed") {
-        throw Object.assign(new MalformedReply(`the model's reply was ${response.stopReason}`), {
-          $metadata: (response as SdkError).$metadata,
-        });
+      if (this.throttle.lastingError) await this.#waitForThrottle(this.throttle.lastingError);
+      for (;;) {
+        // A run that has become the probe must send, since the others wait for it.
+        if (!this.#isProbe) signal.throwIfAborted();
+        const outgoing = this.model.fit.outgoing(this.request, this.#recovery.terms);
+        try {
+          return this.#accept(await this.#send(outgoing), outgoing);
+        } catch (error) {
+          signal.throwIfAborted();
+          await this.#prepareRetry(error, outgoing);
+        }
       }
-      return answerAsText({ ...response, usage: { ...response.usage, ...usage } }, fit.options.format);
     } catch (error) {
-      if (signal.aborted) break;
-      const failure = classify(error);
-      const { remedy } = failure;
-      if (remedy === "retry") failedAttempts += (Object(error) as SdkError).$metadata?.attempts ?? 1;
-      const goesOn =
-        (remedy === "retry" && failedAttempts < retry.maxAttempts) ||
-        (remedy === "reask" && reasks++ < MAX_REASKS) ||
-        (remedy === "adapt" && fit.fallBack(wordingOf(error), request));
-      if (!goesOn) throw toConversationError(error, failure, usage);
-
-      const delayMs = remedy === "retry" ? backoff(error, failure, failedAttempts, retry) : 0;
-      if (Date.now() + delayMs >= settings.endsAt)
-        throw toConversationError(error, failure, usage, NoTimeToRetry);
-      settings.onRetry({ attempt, delayMs, error });
-      await sleep(delayMs, signal);
+      throw signal.aborted ? abortedBy(signal.reason, this.#usage) : error;
     }
   }
-  throw abortedBy(signal.reason, usage);
-}
 
-/** Jitter keeps runs that were throttled together from coming back together. */
-function backoff(
-  error: unknown,
-  { code }: Failure,
-  failedAttempts: number,
-  { baseDelayMs }: RetryPolicy,
-): number {
-  const ceiling = Math.min(
-    baseDelayMs * (code === "throttled" ? 5 : 1) * 2 ** (failedAttempts - 1),
-    MAX_DELAY_MS,
-  );
-  const askedMs = Number((Object(error) as SdkError).$response?.headers?.["retry-after"]) * 1000 || 0;
-  return Math.round(Math.min(askedMs, MAX_DELAY_MS) + ceiling * (0.25 + 0.75 * Math.random()));
-}
+  #send(outgoing: Outgoing): Promise<ConverseResponse> {
+    const onAccepted = ({ usage }: ConverseResponse) => void (this.#usage = sumUsage(this.#usage, usage));
+    const send = () =>
+      attempt({ ...outgoing, stream: outgoing.stream && this.#mayStream }, this.model, {
+        ...this.settings,
+        onAccepted,
+      });
+    if (!this.#isProbe) return send();
+    this.#isProbe = false;
+    return this.throttle.probe(send, (error) => classify(error).code === "throttled", this.settings.signal);
+  }
 
-function toConversationError(
-  cause: unknown,
-  { code, advice }: Failure,
-  usage: Usage,
-  Kind = ConversationError,
-): ConversationError {
-  const requestId = (Object(cause) as SdkError).$metadata?.requestId;
-  const said = maskSecrets(describeError(cause)).slice(0, 1000).replace(/\.$/, "");
-  const message = `The model call failed: ${said}. ${advice}${requestId ? ` (AWS request id ${requestId})` : ""}`;
-  return new Kind(code, message, { cause, usage, requestId });
+  #accept(response: ConverseResponse, { warnings }: Outgoing): ConverseResponse {
+    this.model.adopt(this.#recovery.attempts);
+    for (const warning of warnings) this.settings.onWarning(warning);
+    if (this.model.isSimplified) this.settings.onWarning(SIMPLIFIED);
+    return { ...response, usage: { ...response.usage, ...this.#usage } };
+  }
+
+  /** Resolves when it is time for the next attempt, and rejects if there is to be none. */
+  async #prepareRetry(error: unknown, refused: Outgoing): Promise<void> {
+    const failure = classify(error);
+    const { name = "", $metadata } = Object(error) as SdkError;
+    // A model that is silent while it writes a large input can time out in a stream, and would again.
+    if (/^ModelTimeout/i.test(name) && !$metadata?.httpStatusCode) this.#mayStream = false;
+
+    if (failure.remedy === "wait") {
+      this.#failures.own += $metadata?.attempts ?? 1;
+      if (failure.code === "throttled") return this.#waitForThrottle(error);
+      return sleep(this.#announceWait(error, failure, this.#failures.own), this.settings.signal);
+    }
+    if (failure.remedy === "reask" && this.#reasks++ < MAX_REASKS) {
+      if (failure.refusal) this.#recovery.tryAgain(error, failure, refused);
+    } else if (failure.remedy !== "recover") throw this.#errorFor(error, failure);
+    else if (!this.#recovery.tryAgain(error, failure, refused)) {
+      const first = this.#recovery.firstRefusal ?? { error, failure };
+      throw this.#errorFor(first.error, first.failure);
+    }
+    this.settings.onRetry({ attempt: ++this.#attempts, delayMs: 0, error });
+  }
+
+  async #waitForThrottle(firstError: unknown): Promise<void> {
+    const { hasFallback, signal } = this.settings;
+    let error = firstError;
+    for (;;) {
+      const { own, shared } = this.#failures;
+      // A run that came late must not probe sooner than the rest, since that would use up their attempts.
+      const failures = Math.max(own + shared, this.throttle.failures + 1);
+      if (hasFallback && failures > MAX_ATTEMPTS_BEFORE_FALLBACK)
+        throw this.#errorFor(error, classify(error));
+      const found = await this.throttle.wait(this.#announceWait(error, classify(error), failures), signal);
+      if (found === "probe") return void (this.#isProbe = true);
+      // Once the model answers again, only a run's own failures count against it.
+      if (!found.error) return void (this.#failures.shared = 0);
+      this.#failures.shared++;
+      error = found.error;
+    }
+  }
+
+  /** Gives the time to wait, or throws if the attempts or the time are used up. */
+  #announceWait(error: unknown, failure: Failure, failures: number): number {
+    const { retry, hasFallback, endsAt, onRetry } = this.settings;
+    const maxAttempts = Math.min(retry.maxAttempts, hasFallback ? MAX_ATTEMPTS_BEFORE_FALLBACK : Infinity);
+    if (this.#failures.own + this.#failures.shared >= maxAttempts) throw this.#errorFor(error, failure);
+    const delayMs = backoffMs(error, failure, failures, retry);
+    if (Date.now() + delayMs >= endsAt) throw this.#errorFor(error, failure, NoTimeToRetry);
+    onRetry({ attempt: ++this.#attempts, delayMs, error });
+    return delayMs;
+  }
+
+  #errorFor(cause: unknown, { code, advice }: Failure, Kind = ConversationError): ConversationError {
+    const requestId = (Object(cause) as SdkError).$metadata?.requestId;
+    const said = maskSecrets(describeError(cause)).slice(0, 1000).replace(/\.$/, "");
+    const message = `The model call failed: ${said}. ${advice}${requestId ? ` (AWS request id ${requestId})` : ""}`;
+    return new Kind(code, message, { cause, usage: this.#usage, requestId });
+  }
 }

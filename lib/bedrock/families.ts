@@ -7,10 +7,15 @@ export interface Traits {
   /** Other content in the user turn that holds results. */
   contentBesideResult: boolean;
   textBesideCall: boolean;
+  textAfterCall: boolean;
+  /** A history that ends in the assistant's turn. */
+  closingReply: boolean;
   image: Placement;
   document: Placement;
   video: Placement;
   maxImageBytes: number;
+  /** Images and documents in one request. */
+  maxFiles: number;
   searchResults: boolean;
   signedReasoning: boolean;
   redactedReasoning: boolean;
@@ -21,7 +26,9 @@ export interface Traits {
   choiceAuto: boolean;
   choiceAny: boolean;
   choiceTool: boolean;
+  streams: boolean;
   streamsTools: boolean;
+  hyphensInNames: boolean;
   strictTools: boolean;
   /** References, and root keywords other than `type`, `properties` and `required`. */
   richSchemas: boolean;
@@ -34,15 +41,21 @@ export interface Traits {
   cacheTtl: boolean;
 }
 
-/** A model that no row knows is offered everything: a refusal costs one request, and is remembered. */
+/**
+ * A model that no row knows is offered nearly everything: a refusal costs one request, and is remembered.
+ * Text after a call is the exception, since newer Claude models take it for a prefill and moving it costs nothing.
+ */
 const UNKNOWN: Traits = {
   resultStatus: true,
   contentBesideResult: true,
   textBesideCall: true,
+  textAfterCall: false,
+  closingReply: true,
   image: "inside",
   document: "inside",
   video: "inside",
   maxImageBytes: Infinity,
+  maxFiles: Infinity,
   searchResults: true,
   signedReasoning: true,
   redactedReasoning: true,
@@ -51,7 +64,9 @@ const UNKNOWN: Traits = {
   choiceAuto: true,
   choiceAny: true,
   choiceTool: true,
+  streams: true,
   streamsTools: true,
+  hyphensInNames: true,
   strictTools: true,
   richSchemas: true,
   longIds: true,
@@ -63,6 +78,7 @@ const UNKNOWN: Traits = {
 
 /** Only Claude is known to sign its reasoning, or to take search results and strict tools. */
 const PLAIN: Partial<Traits> = {
+  textAfterCall: true,
   image: "beside",
   document: "beside",
   video: "beside",
@@ -95,6 +111,8 @@ const ROWS = [
   ["claude", /claude-(opus-5-5|sonnet-5-5|fable-5-[12])/, { choiceAny: false, choiceTool: false }],
   // Nova refuses a PDF or a video inside a result, and a cache point among tools or with a lifetime.
   ["nova", /amazon\.nova/, { ...PLAIN, image: "inside", cache: true, cacheAtTools: false, cacheTtl: false }],
+  // A hyphen in a tool's name makes it fail with an invalid sequence.
+  ["nova", /amazon\.nova/, { hyphensInNames: false }],
   // Llama, Mistral and Writer want results in a turn of their own, and use no tools in a stream.
   [
     "llama",
@@ -124,5 +142,9 @@ export const MODEL_FAMILIES = [...new Set(ROWS.map(([family]) => family))];
 export function traitsOf(modelId: string, family?: ModelFamily): Traits {
   const matching = ROWS.filter(([name, modelIds]) => (!family || name === family) && modelIds.test(modelId));
   const rows = [ROWS.find(([name]) => name === family), ...matching];
+  // Some models answer another's reasoning with a bare 500, from which nothing can be learned. An ARN may hide Claude.
+  if (!family && matching.length === 0 && !modelId.startsWith("arn:")) {
+    return { ...UNKNOWN, signedReasoning: false, redactedReasoning: false };
+  }
   return rows.reduce<Traits>((traits, row) => ({ ...traits, ...row?.[2] }), UNKNOWN);
 }

@@ -1,62 +1,85 @@
-import { isDeepStrictEqual } from "node:util";
 import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, isBlank } from "../messages/blocks.js";
+import { blocksOf, isBlank, payloadOf, type AnyBlock } from "../messages/blocks.js";
+import type { Treatments } from "../messages/cures.js";
+import { MAX_DOCUMENTS } from "../messages/media.js";
+import type { Warn, Warning } from "../messages/warnings.js";
 import { isRecord, omit } from "../support/values.js";
-import { adaptMessage, payloadOf, type Adaptation } from "./adapt-message.js";
+import { adaptMessage, type Adaptation } from "./adapt-message.js";
 import { adaptTools } from "./adapt-tools.js";
 import { askForFormat, type AnswerFormat } from "./answer-format.js";
 import { placeCachePoints, type CacheOption } from "./cache-points.js";
-import { FALLBACKS, type Fallback } from "./fallbacks.js";
-import { traitsOf, type ModelFamily, type Traits } from "./families.js";
+import type { Traits } from "./families.js";
+import { filesIn, itemsOf, locate, sizeKey, type Item, type QuestionPlace } from "./items.js";
+import { treatMessages, withoutGoneExchanges } from "./treat.js";
+import { WireNames } from "./wire-names.js";
 
-const MAX_DOCUMENTS = 5;
-const MAX_REMEMBERED_MODELS = 1000;
+export interface FitOptions {
+  cache: CacheOption | undefined;
+  format: AnswerFormat | undefined;
+  isStreamed: boolean;
+  /** The blocks of the newest prompt. */
+  question: ContentBlock[];
+}
 
-/** By model id, what Bedrock's refusals have taught this process. */
-const learned = new Map<string, Partial<Traits>>();
-
-interface FitOptions {
-  modelFamily?: ModelFamily;
-  cache?: CacheOption;
-  format?: AnswerFormat;
-  stream: boolean;
-  /** The blocks of the question that this run answers. */
-  asked: ContentBlock[];
+/** What the model takes, and what this conversation has given up for it. */
+export interface Terms {
+  traits: Traits;
+  blocks: Treatments;
 }
 
 export interface Outgoing {
   request: ConverseRequest;
   stream: boolean;
+  /** For each of the request's messages, the index of the one that it was made from. */
+  sources: number[];
+  names: WireNames;
+  warnings: Warning[];
 }
 
 interface AdaptedMessage {
   messages: Message[];
-  documents: unknown[];
+  warnings: Warning[];
   hasCachePoint: boolean;
 }
 
-/** Fits one run's requests to one model. Each message is adapted once, until a fallback changes the rules. */
-export class ModelFit {
-  #traits: Traits;
-  #leftOut = new Map<unknown, string>();
-  #adapted = new WeakMap<Message, AdaptedMessage>();
-  #hadTools = false;
-  #lessons: Partial<Traits> | undefined;
-  readonly #asked: Set<unknown>;
+const SAME_NAMES = /* @__PURE__ */ new WireNames();
+const fileCounts = new WeakMap<Message, { documents: number; files: number }>();
 
-  constructor(
-    private readonly modelId: string,
-    readonly options: FitOptions,
-  ) {
-    this.#traits = { ...traitsOf(modelId, options.modelFamily), ...learned.get(modelId) };
-    this.#asked = new Set(options.asked.map(payloadOf));
+/** Fits one run's requests to one model. Each message is adapted once, for as long as the terms stay the same. */
+export class ModelFit {
+  #adapted = new WeakMap<Message, AdaptedMessage>();
+  #adaptedFor: unknown[] = [];
+
+  constructor(readonly options: FitOptions) {}
+
+  itemsOf({ messages = [] }: ConverseRequest): Item[] {
+    return itemsOf(messages, locate(this.options.question, messages));
   }
 
-  outgoing(given: ConverseRequest): Outgoing {
-    const traits = this.#traits;
+  outgoing(given: ConverseRequest, terms: Terms): Outgoing {
+    const { traits } = terms;
+    const warnings: Warning[] = [];
+    const warn: Warn = (warning) => void warnings.push(warning);
     const { system = [], ...request } = askForFormat(given, this.options.format, traits);
-    const toolConfig = adaptTools(request.toolConfig, traits);
-    const { messages, marked } = this.#adaptMessages(request.messages ?? [], toolConfig !== undefined);
+    const history = request.messages ?? [];
+    const question = locate(this.options.question, history);
+
+    // A prompt ARN brings its own tools, and refuses a request that has any.
+    const isPrompt = request.modelId?.includes(":prompt/") ?? false;
+    const names = traits.hyphensInNames || isPrompt ? SAME_NAMES : new WireNames(request.toolConfig?.tools);
+    const toolConfig = isPrompt ? undefined : adaptTools(request.toolConfig, { traits, names, warn });
+    const hasTools = isPrompt || toolConfig !== undefined;
+    const asked = new Set(question.blocks.map(payloadOf));
+    const { messages, sources, marked } = this.#adaptAll(treated(history, question, terms, warn), {
+      traits,
+      hasTools,
+      names,
+      asked,
+      warn,
+    });
+    if (!traits.closingReply && messages.at(-1)?.role === "assistant")
+      messages.push({ role: "user", content: [{ text: "Go on." }] });
+
     const instructions = system.filter(({ text }) => text === undefined || !isBlank(text));
     const fitted: ConverseRequest = {
       ...request,
@@ -65,113 +88,100 @@ export class ModelFit {
       messages,
     };
     const fields = request.additionalModelRequestFields;
-    if (!traits.thinking && isRecord(fields)) fitted.additionalModelRequestFields = omit(fields, "thinking");
+    if (!traits.thinking && isRecord(fields) && "thinking" in fields) {
+      fitted.additionalModelRequestFields = omit(fields, "thinking");
+      warn({
+        code: "setting_left_out",
+        message: "thinking is off for this run: the turn in progress has no reasoning to send.",
+      });
+    }
+    const stream = this.options.isStreamed && traits.streams && (traits.streamsTools || !hasTools);
     return {
       request: placeCachePoints(fitted, marked, this.options.cache, traits),
-      stream: this.options.stream && (traits.streamsTools || !toolConfig),
+      stream,
+      sources,
+      names,
+      warnings,
     };
   }
 
-  /** Gives up a feature that the refusal names. `false` if there is none whose loss would change the request. */
-  fallBack(refusal: string, request: ConverseRequest): boolean {
-    const refused = this.outgoing(request);
-    const named = namedIn(refusal, refused.request);
-    const [traits, leftOut] = [this.#traits, this.#leftOut];
-    for (const fallback of FALLBACKS.filter((candidate) => candidate.refusal.test(refusal))) {
-      this.#change(
-        narrowed(traits, fallback.traits),
-        new Map([...leftOut, ...this.#picked(fallback, request, named)]),
-      );
-      if (isDeepStrictEqual(this.outgoing(request), refused)) continue;
-      if (fallback.remember) this.#lessons = { ...this.#lessons, ...fallback.traits };
-      return true;
-    }
-    this.#change(traits, leftOut);
-    return false;
-  }
+  /** `marked` has the indexes of the messages that hold a cache point. */
+  #adaptAll(history: { message: Message; source: number }[], adaptation: Adaptation) {
+    const rules = [adaptation.traits, adaptation.hasTools, adaptation.names.signature];
+    if (rules.some((rule, index) => rule !== this.#adaptedFor[index])) this.#adapted = new WeakMap();
+    this.#adaptedFor = rules;
 
-  /** A lesson counts for other runs only once a request has been accepted with it. */
-  accepted(): void {
-    if (!this.#lessons) return;
-    if (learned.size >= MAX_REMEMBERED_MODELS) learned.clear();
-    learned.set(this.modelId, { ...learned.get(this.modelId), ...this.#lessons });
-    this.#lessons = undefined;
-  }
-
-  #change(traits: Traits, leftOut: Map<unknown, string>): void {
-    [this.#traits, this.#leftOut, this.#adapted] = [traits, leftOut, new WeakMap()];
-  }
-
-  #picked(
-    { leaveOut }: Fallback,
-    { messages = [] }: ConverseRequest,
-    named: Set<unknown>,
-  ): [unknown, string][] {
-    return messages
-      .flatMap((message) =>
-        allBlocks(message).filter((block) =>
-          leaveOut?.(block, { role: message.role, isNamed: named.has(payloadOf(block)) }),
-        ),
-      )
-      .map(payloadOf)
-      .filter((payload) => !this.#asked.has(payload))
-      .map((payload) => [payload, "the model refused it"]);
-  }
-
-  #adaptMessages(history: Message[], hasTools: boolean): { messages: Message[]; marked: number[] } {
-    if (hasTools !== this.#hadTools) this.#change(this.#traits, this.#leftOut);
-    this.#hadTools = hasTools;
-    const adaptation: Adaptation = {
-      traits: this.#traits,
-      hasTools,
-      leftOut: this.#leftOut,
-      asked: this.#asked,
-    };
-    const [messages, marked, documents]: [Message[], number[], unknown[]] = [[], [], []];
-    for (const message of history) {
+    const messages: Message[] = [];
+    const sources: number[] = [];
+    const marked: number[] = [];
+    for (const { message, source } of history) {
       const adapted = this.#adapted.get(message) ?? this.#adapt(message, adaptation);
-      messages.push(...adapted.messages);
+      for (const sent of adapted.messages) {
+        messages.push(sent);
+        sources.push(source);
+      }
       if (adapted.hasCachePoint) marked.push(messages.length - 1);
-      documents.push(...adapted.documents);
+      adapted.warnings.forEach(adaptation.warn);
     }
-    if (documents.length <= MAX_DOCUMENTS) return { messages, marked };
-
-    for (const oldest of documents.slice(0, -MAX_DOCUMENTS)) {
-      this.#leftOut.set(oldest, `a request holds at most ${MAX_DOCUMENTS} documents`);
-    }
-    this.#change(this.#traits, this.#leftOut);
-    return this.#adaptMessages(history, hasTools);
+    return { messages, sources, marked };
   }
 
   #adapt(message: Message, adaptation: Adaptation): AdaptedMessage {
-    const messages = adaptMessage(message, adaptation);
-    const blocks = messages.flatMap(allBlocks);
+    const warnings: Warning[] = [];
+    const messages = adaptMessage(message, { ...adaptation, warn: (warning) => void warnings.push(warning) });
     const adapted = {
       messages,
-      documents: blocks.flatMap(({ document }) => document ?? []),
-      hasCachePoint: blocks.some((block) => block.cachePoint),
+      warnings,
+      hasCachePoint: messages.flatMap(blocksOf).some((block) => block.cachePoint),
     };
     this.#adapted.set(message, adapted);
     return adapted;
   }
 }
 
-function allBlocks(message: Message): ContentBlock[] {
-  return blocksOf(message).flatMap((block) => [
-    block,
-    ...((block.toolResult?.content ?? []) as ContentBlock[]),
-  ]);
+function treated(messages: Message[], question: QuestionPlace, terms: Terms, warn: Warn) {
+  const counts = messages.map(countFiles);
+  const total = (kind: "documents" | "files") => counts.reduce((sum, count) => sum + count[kind], 0);
+  const isWithinLimits = total("documents") <= MAX_DOCUMENTS && total("files") <= terms.traits.maxFiles;
+  if (isWithinLimits && Object.keys(terms.blocks).length === 0)
+    return messages.map((message, source) => ({ message, source }));
+  const items = itemsOf(messages, question);
+  return treatMessages(items, { ...terms.blocks, ...overTheLimits(items, terms) }, warn);
 }
 
-/** The payloads at the path that a refusal gives, such as `messages.2.content.0`. */
-function namedIn(refusal: string, { messages = [] }: ConverseRequest): Set<unknown> {
-  const [, index, position] = /messages[./](\d+)[./]content[./](\d+)/.exec(refusal) ?? [];
-  const block = blocksOf(messages[Number(index)])[Number(position)];
-  return new Set(allBlocks({ role: "user", content: block && [block] }).map(payloadOf));
+function countFiles(message: Message): { documents: number; files: number } {
+  let counts = fileCounts.get(message);
+  if (!counts) {
+    const blocks = blocksOf(message).flatMap((block): AnyBlock[] => block.toolResult?.content ?? [block]);
+    const documents = blocks.filter((block) => block.document).length;
+    counts = { documents, files: documents + blocks.filter((block) => block.image).length };
+    fileCounts.set(message, counts);
+  }
+  return counts;
 }
 
-/** A fallback only ever takes away, so that fallbacks come to an end. */
-function narrowed(traits: Traits, change: Partial<Traits> = {}): Traits {
-  const narrowing = Object.entries(change).filter(([trait]) => traits[trait as keyof Traits] !== "none");
-  return { ...traits, ...Object.fromEntries(narrowing) };
+/** The oldest files give way, but never the question's. */
+function overTheLimits(all: Item[], { traits, blocks }: Terms): Treatments {
+  const items = withoutGoneExchanges(all, blocks).filter((item) => blocks[sizeKey(item)] !== "tooLong");
+  const excessOf = (files: Item[], limit: number) =>
+    files.filter(({ age }) => age !== "question").slice(0, Math.max(files.length - limit, 0));
+  const files = filesIn(items).filter(({ key, block }) => !blocks[key] && !block.video);
+  const documents = excessOf(
+    files.filter(({ block }) => block.document),
+    MAX_DOCUMENTS,
+  );
+  const excess = [
+    ...documents,
+    ...excessOf(
+      files.filter((file) => !documents.includes(file)),
+      traits.maxFiles,
+    ),
+  ];
+  const treatments: Treatments = Object.fromEntries(excess.map(({ key }) => [key, "tooMany"]));
+
+  // The newest file pushed an old one out, which voids the signatures that were made before it came.
+  const changedAt = excess.length > 0 && traits.bindsReasoning ? (files.at(-1)?.message ?? 0) : 0;
+  for (const { key, block, message } of items)
+    if (block.reasoningContent && message < changedAt) treatments[key] = "stale";
+  return treatments;
 }

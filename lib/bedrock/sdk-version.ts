@@ -1,5 +1,6 @@
 import * as sdk from "@aws-sdk/client-bedrock-runtime";
-import { OLDEST_SDK, OutdatedSdk } from "./failures.js";
+import { OutdatedSdk } from "./failures.js";
+import { OLDEST_SDK } from "./refusals/settings.js";
 
 /** A test double or a wrapper may have nothing but `send`. */
 interface MaybeClient {

@@ -6,7 +6,7 @@ import {
   type ConverseResponse,
 } from "@aws-sdk/client-bedrock-runtime";
 import { Scope, untilAborted } from "../support/abort.js";
-import type { SdkError } from "./failures.js";
+import { markUnsent, type SdkError } from "./failures.js";
 import type { Outgoing } from "./model-fit.js";
 import { ReplyAssembler, type OnDelta } from "./reply-assembler.js";
 import { checkSdk } from "./sdk-version.js";
@@ -25,8 +25,6 @@ export interface SendSettings {
   onDelta: OnDelta;
 }
 
-/** Takes the place of the client's retry middleware for one command, so that attempts do not multiply. */
-const singleAttempt = <Handler>(next: Handler) => next;
 const IN_PLACE_OF_RETRIES = {
   name: "retryMiddleware",
   step: "finalizeRequest",
@@ -53,9 +51,11 @@ export async function send({ request, stream }: Outgoing, settings: SendSettings
 
 async function converse(request: ConverseRequest, scope: Scope, { client, timeouts }: SendSettings) {
   const command = new ConverseCommand(request);
-  command.middlewareStack.add(singleAttempt, IN_PLACE_OF_RETRIES);
+  const attempt = singleAttempt();
+  command.middlewareStack.add(attempt.middleware, IN_PLACE_OF_RETRIES);
   scope.limit(timeouts.requestMs, () => silentFor(timeouts.requestMs));
-  const response = await untilAborted(client.send(command, { abortSignal: scope.signal }), scope.signal);
+  const sending = client.send(command, { abortSignal: scope.signal }).catch(attempt.rethrow);
+  const response = await untilAborted(sending, scope.signal);
   if (!response.stopReason) throw new Error("The reply is incomplete");
   return response;
 }
@@ -66,7 +66,8 @@ async function converseStream(
   { client, timeouts, onDelta }: SendSettings,
 ) {
   const command = new ConverseStreamCommand(request);
-  command.middlewareStack.add(singleAttempt, IN_PLACE_OF_RETRIES);
+  const attempt = singleAttempt();
+  command.middlewareStack.add(attempt.middleware, IN_PLACE_OF_RETRIES);
   const reply = new ReplyAssembler(onDelta);
   const idleMs = Math.min(timeouts.idleMs, timeouts.requestMs);
   let $metadata: SdkError["$metadata"];
@@ -81,7 +82,7 @@ async function converseStream(
   );
 
   async function read() {
-    const response = await client.send(command, { abortSignal: scope.signal });
+    const response = await client.send(command, { abortSignal: scope.signal }).catch(attempt.rethrow);
     $metadata = response.$metadata;
     for await (const event of response.stream ?? []) {
       scope.signal.throwIfAborted();
@@ -107,6 +108,29 @@ async function converseStream(
     scope.abort(error);
   }
   return { ...reply.response(), $metadata };
+}
+
+/**
+ * Takes the place of the client's retry middleware for one command, so that attempts do not multiply.
+ * An error from before that point never reached the network.
+ */
+function singleAttempt() {
+  let isResolved = false;
+  let isSent = false;
+  return {
+    middleware<Input, Output>(this: void, next: (input: Input) => Output) {
+      isResolved = true;
+      return (input: Input) => {
+        isSent = true;
+        return next(input);
+      };
+    },
+    rethrow(this: void, error: unknown): never {
+      // A test double, or a client that caches its middleware, never resolves this one.
+      if (isResolved && !isSent) markUnsent(error);
+      throw error;
+    },
+  };
 }
 
 function silentFor(ms: number): DOMException {

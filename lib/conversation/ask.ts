@@ -1,104 +1,105 @@
 import type { ContentBlock, ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { callModel, type CallSettings, type Retry } from "../bedrock/call-model.js";
-import { ModelFit } from "../bedrock/model-fit.js";
+import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/reply-assembler.js";
 import { blocksOf, textOf } from "../messages/blocks.js";
-import { ConversationError } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
+import { stateOfReply, wasInputBlocked } from "../messages/stop-reasons.js";
 import { isTooDeep } from "../messages/tool-input.js";
-import { sumUsage } from "../messages/usage.js";
+import { addByModel } from "../messages/usage.js";
 import { toolSetBehind } from "../tools/tool-set.js";
 import { wrap, type ModelOutcome, type Plan } from "./hooks.js";
+import { Models, type Listeners } from "./models.js";
 import { withheldBy } from "./plan.js";
 import type { Run } from "./run.js";
 
-export const DEFAULT_IDLE_MS = 120_000;
 /** By then the first request has left. */
 const WARM_UP_AFTER_MS = 100;
 
 /** Asks the model for one run's steps, through the `model` hooks, and tells a stream's reader what arrives. */
 export class Asker<Context> {
-  /** By model id, since a hook may send a step to another model. */
-  readonly #fits = new Map<string, ModelFit>();
+  readonly #models: Models<Context>;
   /** Whether the reader has deltas of this step that no `retry` has taken back. */
   #hasStreamed = false;
 
-  constructor(private readonly run: Run<Context>) {}
+  constructor(private readonly run: Run<Context>) {
+    this.#models = new Models(run);
+  }
 
   /** Rejects with the failure, once its tokens are counted. */
-  async ask(plan: Plan<Context>): Promise<{ response: ConverseResponse; withheld: string[] }> {
-    const { checkpoints, tally, isStreamed } = this.run;
+  async ask(plan: Plan<Context>): Promise<ModelOutcome & { response: ConverseResponse }> {
+    const { checkpoints, tally, isStreamed, handle } = this.run;
+    const { modelId = "" } = plan.request;
     this.#hasStreamed = false;
     const warmUp = tally.step === 1 ? setTimeout(loadValidator, WARM_UP_AFTER_MS, plan) : undefined;
     const outcome = await checkpoints
-      .model(() => this.#throughHooks(plan))
+      .model(modelId, () => this.#throughHooks(plan))
       .finally(() => clearTimeout(warmUp));
-    const { response, withheld } = outcome;
-    tally.spend(outcome.usage);
+    const { response } = outcome;
+    tally.spend(outcome.usageByModel);
     if (!response) throw outcome.failure;
 
+    this.#models.stayWith(modelId, outcome.fallbacks);
+    for (const warning of outcome.warnings) handle.warn(warning);
     // A reply that came whole, from Converse or from a hook, still reaches the reader.
     if (isStreamed && !this.#hasStreamed)
       blocksOf(response.output?.message).flatMap(wholeDelta).forEach(this.#onDelta);
-    tally.noteReply(response.stopReason);
-    return { response, withheld };
+    tally.noteReply(response.stopReason, outcome.modelId);
+    return { ...outcome, response };
   }
 
   async #throughHooks(plan: Plan<Context>): Promise<ModelOutcome> {
-    const { middleware, handle, lifetime } = this.run;
-    let usage = sumUsage();
-    let sent: ConverseRequest | undefined;
+    const { middleware, handle, lifetime, tally } = this.run;
+    let usageByModel: ModelOutcome["usageByModel"] = {};
+    let last = { sent: plan.request, modelId: plan.request.modelId ?? "", fallbacks: 0 };
     let calls = 0;
     let lastError: unknown;
+    const listeners: Listeners = {
+      onDelta: this.#onDelta,
+      onRetry: this.#onRetry,
+      onWarning: handle.warn,
+      onUsage: (modelId, usage) => (usageByModel = addByModel(usageByModel, { [modelId]: usage })),
+    };
 
     const hooked = wrap<ConverseRequest, ConverseResponse>(
       middleware.map((layer) => layer.model && ((request, next) => layer.model!(request, next, handle))),
       async (request) => {
         if (this.#hasStreamed) this.#onRetry({ attempt: calls, delayMs: 0, error: lastError });
         calls++;
-        sent = request;
+        last = { ...last, sent: request };
         try {
-          const response = await callModel(request, this.#settingsFor(request, plan));
-          usage = sumUsage(usage, response.usage);
+          const { response, ...answered } = await this.#models.call(request, plan, listeners);
+          last = answered;
           return response;
         } catch (error) {
-          if (error instanceof ConversationError) usage = sumUsage(usage, error.usage);
           lastError = error;
           throw error;
         }
       },
     );
 
+    let response: ConverseResponse | undefined;
+    let failure: unknown;
     try {
-      const response = await lifetime.bounded(hooked(plan.request));
-      const withheld = withheldBy(sent ?? plan.request, plan.toolbox);
+      response = await lifetime.bounded(hooked(plan.request));
       // A hook that never called `next` may have asked another service.
-      return { response, usage: sent ? usage : sumUsage(response.usage), withheld };
-    } catch (failure) {
-      return { failure, usage, withheld: [] };
+      if (calls === 0) listeners.onUsage(last.modelId, response.usage);
+    } catch (error) {
+      failure = error;
     }
-  }
-
-  #settingsFor({ modelId = "" }: ConverseRequest, plan: Plan<Context>): CallSettings {
-    const { options, lifetime, journal, output, isStreamed } = this.run;
-    const { retry, timeouts, cache } = options;
-    // A family that was given for one model says nothing about another.
-    const isStale = modelId !== options.modelId && plan.modelFamily === options.modelFamily;
-    const modelFamily = isStale || modelId !== plan.request.modelId ? undefined : plan.modelFamily;
-    const asked = journal.state.question?.content ?? [];
-    const fit =
-      this.#fits.get(modelId) ??
-      new ModelFit(modelId, { modelFamily, cache, format: output?.format, asked, stream: isStreamed });
-    this.#fits.set(modelId, fit);
+    const { sent, modelId, fallbacks } = last;
+    const state = stateOfReply(response ?? {}, sent.inferenceConfig?.maxTokens);
+    const isInputBlocked = state === "blocked" && wasInputBlocked(response ?? {});
+    const withheld = withheldBy(sent, plan.toolbox);
     return {
-      fit,
-      client: plan.client,
-      signal: lifetime.stopping,
-      endsAt: lifetime.endsAt,
-      retry: { maxAttempts: retry?.maxAttempts ?? 6, baseDelayMs: retry?.baseDelayMs ?? 100 },
-      timeouts: { requestMs: timeouts?.requestMs ?? 600_000, idleMs: timeouts?.idleMs ?? DEFAULT_IDLE_MS },
-      onDelta: this.#onDelta,
-      onRetry: this.#onRetry,
+      response,
+      failure,
+      usageByModel,
+      modelId,
+      fallbacks,
+      state,
+      isInputBlocked,
+      withheld,
+      warnings: tally.totals.warnings,
     };
   }
 

@@ -10,6 +10,7 @@ type OwnOption = Exclude<keyof ConversationOptions, keyof sdk.ConverseRequest>;
 /** A record, so that the compiler knows when one is missing. */
 const OWN_OPTIONS: Record<OwnOption, true> = {
   ...{ toolbox: true, prompt: true, promptId: true, regenerate: true, replace: true, decisions: true },
+  ...{ fallbackModels: true, recover: true },
   ...{ client: true, retry: true, timeouts: true, modelFamily: true, output: true, cache: true },
   ...{ context: true, signal: true, deadline: true, maxSteps: true, tokenBudget: true, onEvent: true },
   ...{ store: true, conversationId: true, middleware: true, checkpoints: true },
@@ -52,6 +53,19 @@ export function checkOptions<Context>(options: ConversationOptions<Context>): vo
     !decisions || (isRecord(decisions) && Object.values(decisions).every(isDecision)),
     "decisions must be by toolUseId, each { approved, reason? }, { approved: true, input }, { result } or { error }.",
   );
+  for (const { modelId, client, modelFamily, ...fields } of options.fallbackModels ?? []) {
+    demand(isName(modelId), "Each of fallbackModels needs a modelId.");
+    demand(!client || client.send, "A fallback model's client must be a BedrockRuntimeClient.");
+    demand(
+      !modelFamily || MODEL_FAMILIES.includes(modelFamily),
+      "A fallback model has an unknown modelFamily.",
+    );
+    const own = Object.keys(fields).find(
+      (name) => isOwnOption(name) || name === "messages" || name === "toolConfig",
+    );
+    demand(!own, `A fallback model cannot have its own \`${own}\`.`);
+    checkNames(fields);
+  }
   checkStoreOptions(options);
 }
 

@@ -1,19 +1,23 @@
 import { textOf } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { OPENINGS } from "../messages/exchanges.js";
-import { interruptionOf } from "../messages/stop-reasons.js";
+import { stateOfReply } from "../messages/stop-reasons.js";
 import type { ReplyPart } from "../stores/parts.js";
 import { listProblems } from "../tools/schemas/validator.js";
 import { isLook } from "./opening.js";
 import type { Ending } from "./result.js";
 import type { Run } from "./run.js";
 
-type Reply = Pick<ReplyPart, "content" | "stopReason">;
+type Reply = Pick<ReplyPart, "content" | "stopReason" | "state">;
 
 type Judgement = { ending: Ending; problems?: undefined } | { ending?: undefined; problems: string };
 
-export function interruptedEnding({ content, stopReason }: Reply): Ending | undefined {
-  switch (interruptionOf(stopReason)) {
+export function interruptedEnding({
+  content,
+  stopReason,
+  state = stateOfReply({ stopReason }),
+}: Reply): Ending | undefined {
+  switch (state) {
     case "cut":
       return { status: "max_tokens", partialText: textOf(content) };
     case "blocked":
@@ -23,7 +27,7 @@ export function interruptedEnding({ content, stopReason }: Reply): Ending | unde
         "invalid_output",
         `A middleware gave a ${stopReason} reply. Have it call next again.`,
       );
-    case undefined:
+    case "whole":
       return undefined;
   }
 }

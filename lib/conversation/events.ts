@@ -4,6 +4,7 @@ import type { Delta } from "../bedrock/reply-assembler.js";
 import type { Repair } from "../messages/repair.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
 import type { Usage } from "../messages/usage.js";
+import type { Warning } from "../messages/warnings.js";
 import type { ToolCall } from "../tools/types.js";
 import type { ConversationResult } from "./result.js";
 
@@ -28,6 +29,7 @@ export type ConversationEvent<Output = unknown> =
   | ToolResultEvent
   /** The model is asked again: discard this step's deltas. */
   | ({ type: "retry" } & Retry)
+  | ({ type: "warning" } & Warning)
   /** The history that was passed in needed these changes. */
   | { type: "repair"; repairs: Repair[] }
   /** A step is finished, its calls answered. `messages` is sendable, and `usage` is the run's so far. */

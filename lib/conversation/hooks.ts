@@ -7,7 +7,9 @@ import type {
 import type { ModelFamily } from "../bedrock/families.js";
 import type { ToolResultPart } from "../messages/blocks.js";
 import type { Decisions, PendingCall } from "../messages/pauses.js";
+import type { ReplyState } from "../messages/stop-reasons.js";
 import type { Usage } from "../messages/usage.js";
+import type { Warning } from "../messages/warnings.js";
 import type { CallResult } from "../tools/results.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCall } from "../tools/types.js";
@@ -21,6 +23,8 @@ export interface RunHandle<Context = unknown> {
   readonly step: number;
   /** The history so far. */
   readonly messages: readonly Message[];
+  /** For a hook that keeps something from the model. The same warning is reported once in a run. */
+  readonly warn: (warning: Warning) => void;
 }
 
 /** What one step sends, and what it may run. */
@@ -76,7 +80,14 @@ export interface ModelOutcome {
   response?: ConverseResponse;
   failure?: unknown;
   /** Of every request, the failed ones too. */
-  usage: Usage;
+  usageByModel: Record<string, Usage>;
+  /** Who answered, and how far down `fallbackModels` that is: 0 for the plan's own model. */
+  modelId: string;
+  fallbacks: number;
+  /** What the stop reason and a guardrail's trace say together. */
+  state: ReplyState;
+  isInputBlocked: boolean;
+  warnings: Warning[];
   /** The plan's tools that a `model` hook left out of the request. */
   withheld: string[];
 }
@@ -86,7 +97,7 @@ export interface ModelOutcome {
  * outcome in place of doing it.
  */
 export interface Checkpoints {
-  model(work: () => Promise<ModelOutcome>): Promise<ModelOutcome>;
+  model(modelId: string, work: () => Promise<ModelOutcome>): Promise<ModelOutcome>;
   approval(step: number, work: () => Promise<Review>): Promise<Review>;
   tool(call: StepToolCall, work: () => Promise<CallResult>): Promise<CallResult>;
 }

@@ -2,6 +2,7 @@ import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls } from "../messages/blocks.js";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { fingerprint } from "../messages/fingerprint.js";
+import { flawOfMedia, MAX_DOCUMENTS } from "../messages/media.js";
 import { readContent } from "../messages/read-messages.js";
 import { Repairer } from "../messages/repair.js";
 import type { Change } from "../stores/changes.js";
@@ -93,7 +94,17 @@ function replacing(
 
 function readPrompt(prompt: Options["prompt"]): ContentBlock[] | undefined {
   if (prompt === undefined) return undefined;
-  const content = new Repairer().prompt(readContent(prompt, "prompt"));
+  const blocks = readContent(prompt, "prompt");
+  // An answer that ignored one of the question's files would be wrong.
+  for (const [index, flaw] of blocks.map(flawOfMedia).entries()) {
+    if (flaw) throw invalidRequest(`The file at prompt[${index}] cannot be sent: ${flaw}.`);
+  }
+  if (blocks.filter((block) => block.document).length > MAX_DOCUMENTS) {
+    throw invalidRequest(
+      `The prompt has more than the ${MAX_DOCUMENTS} documents that Bedrock takes. Send them in several.`,
+    );
+  }
+  const content = new Repairer().prompt(blocks);
   if (content.length === 0)
     throw invalidRequest("The prompt is blank. Pass some text, or leave it out to go on.");
   return content;

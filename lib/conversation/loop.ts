@@ -2,10 +2,9 @@ import { NoTimeToRetry } from "../bedrock/failures.js";
 import { blocksOf, clientCalls } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { markFlawedCalls } from "../messages/pairing.js";
-import { interruptionOf } from "../messages/stop-reasons.js";
 import { unknownTool } from "../messages/tool-failure.js";
 import { deepCopy } from "../support/values.js";
-import { refusalOfReply } from "../tools/results.js";
+import { refusalOfReply } from "../tools/reply.js";
 import { Asker } from "./ask.js";
 import { concludeAgain, concludeAnswer, interruptedEnding, judge } from "./conclude.js";
 import { mayWithdraw } from "./intent.js";
@@ -58,13 +57,13 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   tally.startStep();
   run.emit({ type: "step_start", step: tally.step });
   const plan = await planStep(run);
-  const { response, withheld } = await asker.ask(plan);
+  const { response, withheld, state, isInputBlocked } = await asker.ask(plan);
   const { stopReason } = response;
   const written = blocksOf(response.output?.message);
-  const interrupted = interruptedEnding({ content: written, stopReason });
+  const interrupted = interruptedEnding({ content: written, stopReason, state });
 
   // Left in the history, a blocked question would block every later turn.
-  if (interruptionOf(stopReason) === "blocked" && mayWithdraw(run.options, journal)) {
+  if (isInputBlocked && mayWithdraw(run.options, journal)) {
     journal.record({ type: "withdraw", all: true });
     return interrupted;
   }
@@ -72,15 +71,15 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   const { content, flaws } = run.history.repairer.reply(written);
   if (clientCalls(content).length === 0) {
     // It is judged first, so that a run which fails in between leaves the question unanswered.
-    const judgement = await judge(run, { content: written, stopReason });
-    journal.record({ type: "reply", content, stopReason });
+    const judgement = await judge(run, { content: written, stopReason, state });
+    journal.record({ type: "reply", content, stopReason, state });
     emitStep(run);
     return concludeAnswer(run, judgement);
   }
 
   const tools = offeredTools(run, plan, withheld);
   const read = await readTurn(run, clientCalls(content), tools, (toolUseId) => ({
-    refusal: refusalOfReply(stopReason) ?? flaws.get(toolUseId),
+    refusal: refusalOfReply(response, state) ?? flaws.get(toolUseId),
   }));
   const reviewed = await review(run, read);
   const { turn } = reviewed;
@@ -88,11 +87,11 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
     // The next run may offer more tools than this step did.
     const unknown = turn.calls.filter(({ name, refusal }) => !refusal && !tools.find(name));
     for (const { toolUseId, name } of unknown) flaws.set(toolUseId, unknownTool(name));
-    journal.record({ type: "reply", content: markFlawedCalls({ content, flaws }), stopReason });
+    journal.record({ type: "reply", content: markFlawedCalls({ content, flaws }), stopReason, state });
     return pause(run, reviewed);
   }
 
-  journal.record({ type: "reply", content, stopReason });
+  journal.record({ type: "reply", content, stopReason, state });
   const ending = await finishTurn(run, turn);
   return interrupted ?? ending;
 }

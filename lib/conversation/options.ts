@@ -6,8 +6,8 @@ import type {
   SystemContentBlock,
   ToolConfiguration,
 } from "@aws-sdk/client-bedrock-runtime";
+import type { RetryPolicy } from "../bedrock/backoff.js";
 import type { CacheOption } from "../bedrock/cache-points.js";
-import type { RetryPolicy } from "../bedrock/call-model.js";
 import type { ModelFamily } from "../bedrock/families.js";
 import type { Timeouts } from "../bedrock/send.js";
 import type { Decisions } from "../messages/pauses.js";
@@ -18,6 +18,18 @@ import type { ConversationEvent } from "./events.js";
 import type { Checkpoints, Next, RunHandle, StepHooks } from "./hooks.js";
 import type { Deadline } from "./lifetime.js";
 import type { ConversationResult } from "./result.js";
+
+/** It inherits the run's request fields, except `additionalModelRequestFields`, and may have its own. */
+export interface FallbackModel extends Omit<
+  ConverseCommandInput,
+  "modelId" | "messages" | "system" | "toolConfig"
+> {
+  modelId: string;
+  /** For another region. Default: the run's. */
+  client?: BedrockRuntimeClient;
+  modelFamily?: ModelFamily;
+  system?: string | SystemContentBlock[];
+}
 
 /** Every `ConverseCommandInput` field is passed through; these are the rest. */
 export interface ConversationOptions<
@@ -54,6 +66,10 @@ export interface ConversationOptions<
   /** By `toolUseId`, for a history that is paused. */
   decisions?: Decisions;
   retry?: Partial<RetryPolicy>;
+  /** Tried in order when the model is throttled or unavailable. The run stays with the one that answers. */
+  fallbackModels?: readonly FallbackModel[];
+  /** `false` turns off the way out of unknown refusals, and the recovery from a context overflow. */
+  recover?: boolean;
   timeouts?: Partial<Timeouts>;
   /** For an ARN that hides it. */
   modelFamily?: ModelFamily;

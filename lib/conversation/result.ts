@@ -1,6 +1,7 @@
 import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
 import type { PendingCall } from "../messages/pauses.js";
 import type { Usage } from "../messages/usage.js";
+import type { Warning } from "../messages/warnings.js";
 
 export type Ending<Output = unknown> =
   /** The model answered. */
@@ -25,6 +26,12 @@ export type ConversationResult<Output = unknown> = Ending<Output> & {
   messages: Message[];
   /** Summed over this run. */
   usage: Usage;
+  /** The same, by model id. */
+  usageByModel: Record<string, Usage>;
+  /** Who answered last. If no model was asked, it is the run's own. */
+  modelId: string;
+  /** What the model was not shown, and whether another model answered. */
+  warnings: Warning[];
   /** Model calls answered in this run. */
   steps: number;
   /** The last reply's. */

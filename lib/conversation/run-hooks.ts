@@ -5,7 +5,6 @@ import {
   type ConversationErrorDetails,
 } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
-import { sumUsage } from "../messages/usage.js";
 import { onAbort } from "../support/abort.js";
 import { maskSecrets } from "../support/secrets.js";
 import type { EventSink } from "./events.js";
@@ -14,6 +13,7 @@ import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
 import type { ConversationResult } from "./result.js";
 import { SingleRun } from "./single-run.js";
+import { Tally } from "./tally.js";
 
 /** How long a `run` hook may work on the outcome of a run that was cancelled. */
 const AFTER_RUN_GRACE_MS = 1000;
@@ -63,7 +63,7 @@ class Runs<Context> {
   ) {}
 
   get work() {
-    const untouched = { usage: sumUsage(), steps: 0, stopReason: undefined };
+    const untouched = new Tally(this.given.modelId ?? "").totals;
     return this.#latest?.work ?? { messages: Array.from(this.given.messages ?? []), ...untouched };
   }
 
@@ -98,8 +98,7 @@ class Runs<Context> {
     } while (this.#active.size > 0);
 
     if (!lifetime.wasStoppedByDeadline) throw abortedBy(lifetime.stopping.reason);
-    const { messages, usage, steps, stopReason } = this.work;
-    return { status: "deadline", messages, usage, steps, stopReason };
+    return { ...this.work, status: "deadline" };
   }
 
   end(): void {
@@ -118,6 +117,7 @@ class Runs<Context> {
     const context = () => (current() ?? this.given).context as Context;
     const work = () => (current() ?? this).work;
     return {
+      warn: (warning) => current()?.warn(warning),
       get signal() {
         return signal();
       },

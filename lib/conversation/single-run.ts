@@ -1,11 +1,12 @@
+import { classify } from "../bedrock/failures.js";
 import { ConversationError, invalidRequest } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
+import type { Warning } from "../messages/warnings.js";
 import { Journal } from "../stores/journal.js";
 import { Log } from "../stores/log.js";
 import { Scope, untilAborted } from "../support/abort.js";
 import { notify } from "../support/values.js";
 import { toolSetBehind } from "../tools/tool-set.js";
-import { DEFAULT_IDLE_MS } from "./ask.js";
 import { checkOptions } from "./check-options.js";
 import type { EventSink } from "./events.js";
 import { loadHistory } from "./history.js";
@@ -13,6 +14,7 @@ import type { Checkpoints, RunHandle } from "./hooks.js";
 import { mayWithdraw } from "./intent.js";
 import { Lifetime } from "./lifetime.js";
 import { loop } from "./loop.js";
+import { DEFAULT_IDLE_MS } from "./models.js";
 import type { ConversationOptions } from "./options.js";
 import { OutputSchema } from "./output.js";
 import type { ConversationResult, Ending } from "./result.js";
@@ -20,19 +22,16 @@ import type { Run } from "./run.js";
 import { Tally } from "./tally.js";
 
 const NO_CHECKPOINTS: Checkpoints = {
-  model: (work) => work(),
+  model: (_, work) => work(),
   approval: (_, work) => work(),
   tool: (_, work) => work(),
 };
-
-/** A refusal in these words is about what the prompt holds, not about the model or the caller's settings. */
-const BLAMES_CONTENT = /messages[./]\d|\b(image|document|video|audio|s3Uri|MIME)|content block/i;
 
 /** One pass through the loop, from loading the history to saving it. */
 export class SingleRun<Context> {
   readonly lifetime: Lifetime;
   readonly context: Context;
-  readonly #tally = new Tally();
+  readonly #tally: Tally;
   readonly #journal: Journal;
   #isLoaded = false;
 
@@ -42,6 +41,7 @@ export class SingleRun<Context> {
   ) {
     checkOptions(options);
     const { toolbox, store, conversationId = "", signal, deadline } = options;
+    this.#tally = new Tally(options.modelId ?? "");
     const defaults = toolbox && toolSetBehind(toolbox.runTool)?.options;
     this.context = (options.context ?? defaults?.context) as Context;
     this.lifetime = new Lifetime(deadline, [signal, defaults?.signal], sink?.signal);
@@ -77,26 +77,32 @@ export class SingleRun<Context> {
   }
 
   #resultOf(ending: Ending): ConversationResult {
-    const { messages, usage, steps, stopReason } = this.work;
     const { promptId: given, regenerate } = this.options;
     const promptId = this.#journal.isStored
       ? (given ?? regenerate ?? this.#journal.state.question?.promptId)
       : undefined;
-    return { ...ending, messages, usage, steps, stopReason, ...(promptId && { promptId }) };
+    return { ...ending, ...this.#tally.totals, messages: this.work.messages, ...(promptId && { promptId }) };
   }
+
+  warn({ code, message }: Warning): void {
+    if (this.#tally.addWarning({ code, message })) this.#emit({ type: "warning", code, message });
+  }
+
+  readonly #emit: Run<Context>["emit"] = (given) => {
+    const { onEvent } = this.options;
+    if (!onEvent && !this.sink) return;
+    const event = typeof given === "function" ? given() : given;
+    notify(onEvent, event);
+    this.sink?.push(event);
+  };
 
   async #assemble(handle: RunHandle<Context>): Promise<Run<Context>> {
     const { options, sink, lifetime } = this;
-    const { onEvent, middleware = [], checkpoints = NO_CHECKPOINTS } = options;
+    const { middleware = [], checkpoints = NO_CHECKPOINTS } = options;
     const history = await loadHistory(this.#journal, options.messages);
     this.#isLoaded = true;
 
-    const emit: Run<Context>["emit"] = (given) => {
-      if (!onEvent && !sink) return;
-      const event = typeof given === "function" ? given() : given;
-      notify(onEvent, event);
-      sink?.push(event);
-    };
+    const emit = this.#emit;
     if (history.repairs.length > 0) emit({ type: "repair", repairs: history.repairs });
 
     return {
@@ -151,7 +157,7 @@ export class SingleRun<Context> {
   #refusesQuestion({ code, cause }: ConversationError): boolean {
     const hasPrompt = this.options.prompt !== undefined;
     const { isStored } = this.#journal;
-    const blamesContent = code === "invalid_request" && BLAMES_CONTENT.test(describeError(cause));
+    const blamesContent = code === "invalid_request" && classify(cause).refusal?.blames === "content";
     if (code === "context_overflow" || blamesContent) return hasPrompt || isStored;
     // The caller still has the prompt, and a store would send it with every later one.
     return hasPrompt && isStored && (code === "invalid_request" || code === "access_denied");

@@ -19,7 +19,7 @@ export function tokensOfJson(value: unknown): number {
   return Math.ceil(Buffer.byteLength(toJsonText(value)) / BYTES_PER_TOKEN);
 }
 
-function tokensOfBlocks(blocks: AnyBlock[]): number {
+export function tokensOfBlocks(blocks: AnyBlock[]): number {
   return blocks.reduce((sum, block) => sum + BLOCK_TOKENS + tokensOfBlock(block as ContentBlock), 0);
 }
 

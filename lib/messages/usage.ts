@@ -18,3 +18,11 @@ export function sumUsage(a?: Partial<TokenUsage>, b?: Partial<TokenUsage>): Usag
     cacheWriteInputTokens: (a?.cacheWriteInputTokens ?? 0) + (b?.cacheWriteInputTokens ?? 0),
   };
 }
+
+export function addByModel(
+  a: Record<string, Usage>,
+  b: Record<string, Partial<TokenUsage> | undefined>,
+): Record<string, Usage> {
+  const added = Object.entries(b).map(([modelId, usage]) => [modelId, sumUsage(a[modelId], usage)] as const);
+  return { ...a, ...Object.fromEntries(added) };
+}

@@ -1,71 +1,50 @@
 import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
 import type { Middleware } from "../conversation/options.js";
 import { blocksOf, mediaKind, mediaNote } from "../messages/blocks.js";
-import { ConversationError } from "../messages/conversation-error.js";
-import { toJsonText } from "../messages/json-text.js";
-import { BYTES_PER_TOKEN, tokensOfJson, tokensOfMessage } from "../messages/token-estimate.js";
-import { cleared, memoised, planTrim } from "../messages/trim-plan.js";
-import { cutText } from "../support/cut-text.js";
-
-interface Limit {
-  maxTokens: number;
-  /** Replies before this index were made under another limit. */
-  since: number;
-}
+import { invalidRequest } from "../messages/conversation-error.js";
+import { fairShare, shortened, textOfResult } from "../messages/shorten.js";
+import { tokensOfJson, tokensOfMessage } from "../messages/token-estimate.js";
+import { historyShortened } from "../messages/warnings.js";
+import { memoised, planTrim, withResultsCleared } from "./trim-plan.js";
 
 /**
- * Middleware that keeps each request inside `maxTokens`, by estimate, and recovers once from a context overflow.
+ * Middleware that keeps each request inside `maxTokens`, by estimate.
  * It clears old results first, then drops whole exchanges. The returned and stored history stays whole.
  */
 export function trimHistory({ maxTokens }: { maxTokens: number }): Middleware {
   if (!(maxTokens >= 1)) throw new RangeError("trimHistory needs maxTokens from 1 up.");
-  // By a history's first message, so that one conversation's overflow does not shrink the others.
-  const lowered = new WeakMap<object, Limit>();
   return {
-    async model(request, next) {
-      const { messages = [] } = request;
-      const conversation = messages[0] ?? request;
-      const first = trim(request, lowered.get(conversation) ?? { maxTokens, since: -1 });
-      try {
-        return await next(first.request);
-      } catch (error) {
-        if (!(error instanceof ConversationError && error.code === "context_overflow")) throw error;
-        const limit = { maxTokens: first.tokens / 2, since: messages.length - 1 };
-        const second = trim(request, limit);
-        if (second.tokens >= first.tokens) throw error;
-        lowered.set(conversation, limit);
-        return next(second.request);
+    model(request, next, run) {
+      const { messages = [], system, toolConfig } = request;
+      const fixedTokens = tokensOfJson([system, toolConfig?.tools]);
+      if (fixedTokens >= maxTokens) {
+        throw invalidRequest(
+          `The tools and system take about ${fixedTokens} tokens, and trimHistory's maxTokens is ${maxTokens}. Raise it, or offer fewer tools.`,
+        );
       }
+      const kept = trim(request, maxTokens - fixedTokens);
+      if (kept.length !== messages.length || kept.some((message, index) => message !== messages[index])) {
+        run.warn(historyShortened("it is over trimHistory's maxTokens"));
+      }
+      return next({ ...request, messages: kept });
     },
   };
 }
 
-function trim(
-  request: ConverseRequest,
-  { maxTokens, since }: Limit,
-): { request: ConverseRequest; tokens: number } {
-  const { messages = [], system, toolConfig } = request;
-  const fixedTokens = tokensOfJson([system, toolConfig?.tools]);
-  const budget = maxTokens - fixedTokens;
+function trim(request: ConverseRequest, budget: number): Message[] {
+  const { messages = [] } = request;
   const { start, prompt, clearedBefore, cutAt, tokens } = planTrim(messages, budget);
-  const staleBefore = Math.max(cutAt, since) - (needsLastReasoning(request) ? 1 : 0);
+  const staleBefore = cutAt - (needsLastReasoning(request) ? 1 : 0);
 
   const kept = messages.slice(start).map((message, offset) => {
     if (message.role === "assistant")
       return start + offset < staleBefore ? withoutReasoning(message) : message;
-    return start + offset < clearedBefore ? cleared(message) : message;
+    return start + offset < clearedBefore ? withResultsCleared(message) : message;
   });
   const last = kept.at(-1);
-  let saved = 0;
-  if (last && tokens > budget) {
-    const shortened = withShorterResults(last, budget - (tokens - tokensOfMessage(last)));
-    saved = tokensOfMessage(last) - tokensOfMessage(shortened);
-    kept[kept.length - 1] = shortened;
-  }
-  return {
-    request: { ...request, messages: prompt ? [prompt, ...kept] : kept },
-    tokens: fixedTokens + tokens - saved,
-  };
+  if (last && tokens > budget)
+    kept[kept.length - 1] = withShorterResults(last, budget - (tokens - tokensOfMessage(last)));
+  return prompt ? [prompt, ...kept] : kept;
 }
 
 /** With a thinking budget, Claude wants the reasoning of the turn in progress. */
@@ -79,18 +58,24 @@ const withoutReasoning = /* @__PURE__ */ memoised((message) => ({
 }));
 
 /** The last resort, when the newest results alone are over the budget. */
-function withShorterResults(message: Message, tokens: number): Message {
-  const share = Math.max(tokens, 0) / tokensOfMessage(message);
-  const content = blocksOf(message).map((block): ContentBlock => {
-    if (!block.toolResult) return block;
-    const parts = block.toolResult.content?.map((part) => {
-      if (mediaKind(part)) return mediaNote(part, "it does not fit in the context");
-      const text = part.text ?? (part.json === undefined ? "" : toJsonText(part.json));
-      // A tenth is spare, for the blocks' own overhead; a short result is not worth a notice.
-      const maxChars = Math.max(Math.floor(text.length * share * 0.9), 50 * BYTES_PER_TOKEN);
-      return text.length > maxChars ? { text: cutText(text, maxChars) } : part;
-    });
-    return { toolResult: { ...block.toolResult, content: parts } };
-  });
+function withShorterResults(given: Message, tokens: number): Message {
+  if (!blocksOf(given).some((block) => block.toolResult)) return given;
+  const message = { ...given, content: blocksOf(given).map(withFilesAsNotes) };
+  const lengths = message.content.flatMap(({ toolResult }) =>
+    toolResult ? textOfResult(toolResult).length : [],
+  );
+  // A tenth is spare, for the blocks' own overhead.
+  const share = (0.9 * tokens) / tokensOfMessage(message);
+  const maxChars = fairShare(lengths, share * lengths.reduce((sum, length) => sum + length, 0));
+  const content = message.content.map((block) =>
+    block.toolResult ? { toolResult: shortened(block.toolResult, maxChars) } : block,
+  );
   return { ...message, content };
+}
+
+function withFilesAsNotes(block: ContentBlock): ContentBlock {
+  const content = block.toolResult?.content?.map((part) =>
+    mediaKind(part) ? mediaNote(part, "it does not fit in the context") : part,
+  );
+  return block.toolResult ? { toolResult: { ...block.toolResult, content } } : block;
 }

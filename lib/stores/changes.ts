@@ -1,6 +1,8 @@
 import type { ContentBlock, Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolResultPart } from "../messages/blocks.js";
+import type { Cure } from "../messages/cures.js";
 import type { Approval, PendingCall } from "../messages/pauses.js";
+import type { ReplyState } from "../messages/stop-reasons.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
 
 /** One thing that happened to a conversation. These are stored, so a released one never changes its meaning. */
@@ -8,7 +10,8 @@ export type Change =
   /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
   | { type: "question"; content: ContentBlock[]; promptId: string; at: number; replaces?: string | undefined }
-  | { type: "reply"; content: ContentBlock[]; stopReason: StopReason | undefined }
+  | { type: "reply"; content: ContentBlock[]; stopReason: StopReason | undefined; state: ReplyState }
+  | { type: "cure"; cure: Cure }
   | { type: "correction"; content: ContentBlock[] }
   /** The last reply's calls wait. A version 1 log does not say which. */
   | { type: "pause"; pending?: PendingCall[] }

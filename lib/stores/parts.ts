@@ -1,6 +1,7 @@
 import type { StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls } from "../messages/blocks.js";
 import type { Part } from "../messages/exchanges.js";
+import type { ReplyState } from "../messages/stop-reasons.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
 
 export interface Question extends Part {
@@ -15,6 +16,8 @@ export interface Question extends Part {
 export interface ReplyPart extends Part {
   kind: "reply";
   stopReason?: StopReason | undefined;
+  /** Recorded, since the stop reason alone does not tell a masked answer from a blocked one. */
+  state?: ReplyState;
 }
 
 /** A part of the history, with what the journal knows of it beyond its blocks. */

@@ -1,5 +1,6 @@
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage, clientCalls } from "../messages/blocks.js";
+import type { Cure } from "../messages/cures.js";
 import { partsOf, toMessage, type Part } from "../messages/exchanges.js";
 import type { Change } from "./changes.js";
 import { regenerated, replaced } from "./going-back.js";
@@ -14,6 +15,7 @@ export class ConversationState {
   #openTurn: OpenTurn | undefined;
   #unnamedQuestions = 0;
   #justReplaced: string | undefined;
+  readonly #cures: Cure[] = [];
   readonly #goneIds = { calls: new Set<string>(), prompts: new Set<string>() };
 
   apply(change: Change): void {
@@ -24,6 +26,8 @@ export class ConversationState {
       case "reply":
       case "correction":
         return this.#add(toPart(change));
+      case "cure":
+        return void this.#cures.push(change.cure);
       case "pause":
         return this.#updateTurn({ hasPaused: true, savedPending: change.pending });
       case "decision":
@@ -43,6 +47,10 @@ export class ConversationState {
 
   get parts(): readonly RecordedPart[] {
     return this.#parts;
+  }
+
+  get cures(): readonly Cure[] {
+    return this.#cures;
   }
 
   get openTurn(): Readonly<OpenTurn> | undefined {

@@ -1,22 +1,27 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../messages/blocks.js";
-import { interruptionOf } from "../messages/stop-reasons.js";
+import { stateOfReply, type JudgedReply } from "../messages/stop-reasons.js";
+import { notRun, type ToolFailure } from "../messages/tool-failure.js";
 import type { Reply } from "./types.js";
 
-/** A reply's blocks, and the stop reason that decides whether its calls may run. */
-export function readReply(
-  reply: Reply,
-  givenStopReason: string | undefined,
-): { parts: readonly ContentBlock[]; stopReason: string | undefined } {
-  if (!reply || isList(reply)) return { parts: reply ?? [], stopReason: givenStopReason };
-  if (!("output" in reply)) {
-    throw new TypeError("runTools takes a ConverseCommand's response, or a list of content blocks.");
-  }
-  const stopReason = interruptionOf(givenStopReason)
-    ? givenStopReason
-    : (reply.stopReason ?? givenStopReason);
+/** A reply's blocks, and why none of its calls may run, if so. */
+export function readReply(reply: Reply, givenStopReason: string | undefined) {
+  const given = refusalOfReply({ stopReason: givenStopReason });
+  if (!reply || isList(reply)) return { parts: reply ?? [], refusal: given };
+  if (!("output" in reply)) throw new TypeError("runTools takes a Converse response, or its content blocks.");
   // Every whole response has a stop reason.
-  return { parts: blocksOf(reply.output?.message), stopReason: stopReason ?? "no stop reason" };
+  const { stopReason = givenStopReason ?? "no stop reason" } = reply;
+  const own = refusalOfReply({ ...reply, stopReason });
+  return {
+    parts: blocksOf(reply.output?.message),
+    refusal: stopReason === givenStopReason ? own : (given ?? own),
+  };
+}
+
+export function refusalOfReply(reply: JudgedReply, state = stateOfReply(reply)): ToolFailure | undefined {
+  return state === "whole"
+    ? undefined
+    : notRun(`the reply that called it was ${state} (${reply.stopReason})`);
 }
 
 function isList(reply: Reply): reply is readonly ContentBlock[] {

@@ -4,15 +4,7 @@ import { describeError } from "../messages/describe-error.js";
 import { fitBlocks } from "../messages/fit-blocks.js";
 import { dataText } from "../messages/json-text.js";
 import { notData } from "../messages/live-things.js";
-import { interruptionOf } from "../messages/stop-reasons.js";
-import {
-  notRun,
-  outcomeNoticeOf,
-  outcomeOf,
-  resultLost,
-  type ToolFailure,
-  type ToolOutcome,
-} from "../messages/tool-failure.js";
+import { outcomeNoticeOf, outcomeOf, resultLost, type ToolOutcome } from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
 import { cutText } from "../support/cut-text.js";
 import { maskSecrets } from "../support/secrets.js";
@@ -24,12 +16,6 @@ import type { FailedCall, RunToolsOptions, ToolCall } from "./types.js";
 const ERROR_PREFIX = "Error: ";
 /** However low the limit, an error result has room to state its outcome. */
 const MIN_ERROR_CHARS = 100;
-
-/** Why no call of a reply may run, if so. */
-export function refusalOfReply(stopReason: string | undefined): ToolFailure | undefined {
-  const interruption = interruptionOf(stopReason);
-  return interruption && notRun(`the reply that called it was ${interruption} (${stopReason})`);
-}
 
 /** What a call came to. Only a failure has an `outcome`. */
 export interface CallResult extends ToolResultPart {

@@ -8,7 +8,6 @@ import { execute } from "./execute.js";
 import { limitsOf } from "./limits.js";
 import { prepare } from "./prepare.js";
 import { readReply } from "./reply.js";
-import { refusalOfReply } from "./results.js";
 import { toolSetBehind, type ToolSet } from "./tool-set.js";
 import type { OptionsArgument, Reply, RunTool, RunToolsOptions, ToolCall } from "./types.js";
 
@@ -27,9 +26,8 @@ export async function runTools<Context>(
   options: RunToolsOptions<Context> = {},
 ): Promise<ToolResultPart[]> {
   const tools = toolSetBehind(runTool, options) ?? switchAsTools(runTool, options);
-  const { parts, stopReason } = readReply(reply, tools.options.stopReason);
+  const { parts, refusal } = readReply(reply, tools.options.stopReason);
   const calls = clientCalls(parts).map(toToolCall);
-  const refusal = refusalOfReply(stopReason);
   await compileSchemas(calls, tools);
 
   const results = await inCallOrder(calls, tools, async (call) => {

@@ -2,7 +2,8 @@ import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-run
 import type { ToolOutcome } from "../messages/tool-failure.js";
 
 /** A whole `ConverseResponse`, which brings its stop reason along, or only its content blocks. */
-export type Reply = Pick<ConverseResponse, "output" | "stopReason"> | readonly ContentBlock[] | undefined;
+export type Reply =
+  Pick<ConverseResponse, "output" | "stopReason" | "trace"> | readonly ContentBlock[] | undefined;
 
 /** One call, as the model made it. */
 export interface ToolCall {

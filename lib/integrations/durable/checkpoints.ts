@@ -6,6 +6,7 @@ import { errorResult, mediaKind, mediaNote } from "../../messages/blocks.js";
 import { ConversationError } from "../../messages/conversation-error.js";
 import { describeError } from "../../messages/describe-error.js";
 import { toJsonText } from "../../messages/json-text.js";
+import { stateOfReply } from "../../messages/stop-reasons.js";
 import { fromStored, toStored } from "../../messages/stored-form.js";
 import { outcomeUnknown } from "../../messages/tool-failure.js";
 import { isTooDeep } from "../../messages/tool-input.js";
@@ -32,16 +33,9 @@ const NO_RETRY = { retryStrategy: () => ({ shouldRetry: false }) };
 export function checkpointsOn(durable: DurableContext, approver: Approver): Checkpoints {
   let modelCalls = 0;
   return {
-    async model(work) {
+    async model(modelId, work) {
       const step = await checkpoint(durable, `model-${++modelCalls}`, async () => toModelStep(await work()));
-      const { response, failure, withheld = [] } = step;
-      const usage = step.usage ?? sumUsage(response?.usage ?? failure?.usage);
-      return {
-        ...step,
-        usage,
-        withheld,
-        failure: failure && new ConversationError(failure.code, failure.message, failure),
-      };
+      return fromModelStep(step, modelId);
     },
 
     async approval(step, work) {
@@ -112,6 +106,27 @@ function toModelStep({ response, failure, ...rest }: ModelOutcome): ModelStep {
       "The reply is over a step's 1 MB. Lower inferenceConfig.maxTokens.",
     ),
   );
+}
+
+function fromModelStep({ failure, ...step }: ModelStep, modelId: string): ModelOutcome {
+  const { response } = step;
+  const state = stateOfReply(response ?? {});
+  const usageByModel = { [modelId]: sumUsage(response?.usage ?? failure?.usage) };
+  // Version 1 steps may lack all of these. They are what the release that recorded such a step made of it.
+  const implied = {
+    modelId,
+    usageByModel,
+    state,
+    isInputBlocked: state === "blocked",
+    fallbacks: 0,
+    withheld: [],
+    warnings: [],
+  };
+  return {
+    ...implied,
+    ...step,
+    failure: failure && new ConversationError(failure.code, failure.message, failure),
+  };
 }
 
 function shrunkToFit(result: CallResult): CallResult {

@@ -1,11 +1,11 @@
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "./blocks.js";
-import { holdsQuestion } from "./exchanges.js";
-import { tokensOfMessage } from "./token-estimate.js";
+import { blocksOf, mediaKind } from "../messages/blocks.js";
+import { holdsQuestion } from "../messages/exchanges.js";
+import { cleared, SHORT_RESULT_CHARS, textOfResult } from "../messages/shorten.js";
+import { tokensOfMessage } from "../messages/token-estimate.js";
 
 /** A cut goes down to this share of the budget, so that many steps pass before the next one resets the cache. */
 const CUT_TO = 0.5;
-const CLEARED = "[This result was cleared to save room.]";
 
 /** Which part of a history a request holds. */
 interface TrimPlan {
@@ -28,9 +28,11 @@ export function planTrim(messages: Message[], budget: number): TrimPlan {
   const plan: TrimPlan = { start: 0, prompt: undefined, clearedBefore: 0, cutAt: -1, tokens: 0 };
   const at = (index: number) => messages[index] as Message;
   const tokensAt = (index: number) =>
-    tokensOfMessage(index < plan.clearedBefore ? cleared(at(index)) : at(index));
+    tokensOfMessage(index < plan.clearedBefore ? withResultsCleared(at(index)) : at(index));
   // The newest reply so far, the prompt that it answers, and the newest prompt.
-  let [lastReply, lastPrompt, newestPrompt] = [-1, -1, -1];
+  let lastReply = -1;
+  let lastPrompt = -1;
+  let newestPrompt = -1;
   const promptTokens = () => (plan.prompt ? tokensOfMessage(plan.prompt) : 0);
 
   /** Drops up to the next reply, so that a call and its results go together. */
@@ -41,7 +43,8 @@ export function planTrim(messages: Message[], budget: number): TrimPlan {
       plan.tokens -= tokensAt(plan.start++);
       if (!prompt) continue;
       plan.tokens += tokensOfMessage(prompt) - promptTokens();
-      [plan.prompt, reachedPrompt] = [prompt, true];
+      plan.prompt = prompt;
+      reachedPrompt = true;
     } while (plan.start <= plan.cutAt && at(plan.start).role !== "assistant");
     return reachedPrompt;
   }
@@ -51,13 +54,12 @@ export function planTrim(messages: Message[], budget: number): TrimPlan {
     plan.cutAt = last;
     for (; plan.clearedBefore < last && plan.tokens > budget * CUT_TO; plan.clearedBefore++) {
       const index = plan.clearedBefore;
-      if (index >= plan.start) plan.tokens -= tokensAt(index) - tokensOfMessage(cleared(at(index)));
+      if (index >= plan.start)
+        plan.tokens -= tokensAt(index) - tokensOfMessage(withResultsCleared(at(index)));
     }
     // An exchange goes whole. Only the one in progress, if it alone is too long, loses single turns.
-    for (
-      let isMidExchange = false;
-      plan.start < lastReply && (plan.tokens > budget * CUT_TO || isMidExchange);
-    ) {
+    let isMidExchange = false;
+    while (plan.start < lastReply && (plan.tokens > budget * CUT_TO || isMidExchange)) {
       isMidExchange = !dropTurn() && plan.start <= lastPrompt;
     }
     const standsAlone = newestPrompt === last && !blocksOf(at(last)).some(isResult);
@@ -67,8 +69,10 @@ export function planTrim(messages: Message[], budget: number): TrimPlan {
 
   messages.forEach((message, index) => {
     plan.tokens += tokensOfMessage(message);
-    if (message.role === "assistant") [lastReply, lastPrompt] = [index, newestPrompt];
-    else if (promptIn(message)) newestPrompt = index;
+    if (message.role === "assistant") {
+      lastReply = index;
+      lastPrompt = newestPrompt;
+    } else if (promptIn(message)) newestPrompt = index;
     if (message.role === "user" && plan.tokens > budget) cut(index);
   });
   return plan;
@@ -95,13 +99,13 @@ const withoutResults = /* @__PURE__ */ memoised((message) => ({
   content: blocksOf(message).filter((block) => !isResult(block)),
 }));
 
-export const cleared = /* @__PURE__ */ memoised((message) => {
+export const withResultsCleared = /* @__PURE__ */ memoised((message) => {
+  const isLong = ({ toolResult }: ContentBlock) =>
+    toolResult &&
+    (toolResult.content?.some(mediaKind) || textOfResult(toolResult).length > SHORT_RESULT_CHARS);
+  if (message.role !== "user" || !blocksOf(message).some(isLong)) return message;
   const content = blocksOf(message).map((block) =>
-    block.toolResult && message.role === "user"
-      ? { toolResult: { ...block.toolResult, content: [{ text: CLEARED }] } }
-      : block,
+    block.toolResult && isLong(block) ? { toolResult: cleared(block.toolResult) } : block,
   );
-  const copy = { ...message, content };
-  // A short result is kept: it is often the only record that something was done.
-  return tokensOfMessage(copy) < tokensOfMessage(message) / 2 ? copy : message;
+  return { ...message, content };
 });

@@ -1,0 +1,50 @@
+import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import { blocksOf } from "../messages/blocks.js";
+import { stateOfReply } from "../messages/stop-reasons.js";
+import { answerAsText } from "./answer-format.js";
+import { MalformedReply, type SdkError } from "./failures.js";
+import { LeakFilter } from "./leaks.js";
+import type { Outgoing } from "./model-fit.js";
+import type { Model } from "./model.js";
+import { send, type SendSettings } from "./send.js";
+
+/**
+ * Sends a request once, and gives the reply in the conversation's own terms: its tools' names, and no leaked markers.
+ * `onAccepted` hears of any reply, also of one that turns out to be malformed.
+ */
+export async function attempt(
+  outgoing: Outgoing,
+  { choice, fit }: Model,
+  settings: Omit<SendSettings, "client"> & { onAccepted: (response: ConverseResponse) => void },
+): Promise<ConverseResponse> {
+  const { request, names } = outgoing;
+  const { format } = fit.options;
+  const toolNames = request.toolConfig?.tools?.flatMap(({ toolSpec }) => toolSpec?.name ?? []) ?? [];
+  const expectsJson = Boolean(format ?? request.outputConfig?.textFormat);
+  const leaks = new LeakFilter(
+    { modelId: choice.modelId, family: choice.modelFamily, toolNames, expectsJson },
+    (delta) =>
+      settings.onDelta(delta.type === "tool_input" ? { ...delta, name: names.fromWire(delta.name) } : delta),
+  );
+
+  const response = await send(outgoing, {
+    ...settings,
+    client: choice.client,
+    onDelta: (delta) => leaks.push(delta),
+  });
+  settings.onAccepted(response);
+  try {
+    const state = stateOfReply(response, request.inferenceConfig?.maxTokens);
+    if (state === "malformed") throw new MalformedReply(`the model's reply was ${response.stopReason}`);
+    const content = leaks.finish(blocksOf(response.output?.message), state !== "whole").map(withOwnName);
+    return answerAsText({ ...response, output: { message: { role: "assistant", content } } }, format);
+  } catch (error) {
+    throw Object.assign(error as Error, { $metadata: (response as SdkError).$metadata });
+  }
+
+  function withOwnName(block: ContentBlock): ContentBlock {
+    return block.toolUse
+      ? { toolUse: { ...block.toolUse, name: names.fromWire(block.toolUse.name) } }
+      : block;
+  }
+}

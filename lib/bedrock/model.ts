@@ -1,0 +1,76 @@
+import type { BedrockRuntimeClient, Message } from "@aws-sdk/client-bedrock-runtime";
+import type { Cure } from "../messages/cures.js";
+import { memoryOf, type ClientMemory } from "./client-memory.js";
+import { traitsOf, type ModelFamily } from "./families.js";
+import { ModelFit, type FitOptions, type Terms } from "./model-fit.js";
+import { withConcessions, type Attempt } from "./recovery.js";
+
+export interface ModelChoice {
+  modelId: string;
+  client: BedrockRuntimeClient;
+  modelFamily: ModelFamily | undefined;
+}
+
+/** Where a conversation keeps what it has given up, beside the client. */
+export interface CureKeeper {
+  /** Whole, whatever a hook leaves out of a request, less a question that nothing has answered yet. */
+  history(): Message[];
+  cures: readonly Cure[];
+  keep(cure: Cure): void;
+}
+
+/** One model as one run knows it: by the table, by what its client has learned, and by this conversation's cures. */
+export class Model {
+  readonly fit: ModelFit;
+  readonly memory: ClientMemory;
+  #terms: Terms;
+  #isSimplified: boolean;
+
+  constructor(
+    readonly choice: ModelChoice,
+    options: FitOptions,
+    private readonly keeper: CureKeeper,
+  ) {
+    const { modelId, modelFamily, client } = choice;
+    this.fit = new ModelFit(options);
+    this.memory = memoryOf(client);
+    const cures = [...keeper.cures, ...this.memory.curesFor(keeper.history())].filter(
+      (cure) => cure.modelId === modelId,
+    );
+    const byTable = { traits: traitsOf(modelId, modelFamily), blocks: {} };
+    this.#terms = withConcessions(byTable, [{ traits: this.memory.lessonsOn(modelId) }, ...cures]);
+    this.#isSimplified = cures.some(({ isBlind }) => isBlind);
+  }
+
+  get terms(): Terms {
+    return this.#terms;
+  }
+
+  /** Whether the way out has taken something from the request as a whole, such as streaming. */
+  get isSimplified(): boolean {
+    return this.#isSimplified;
+  }
+
+  /** Bedrock has accepted a request that gave these up. */
+  adopt(attempts: Attempt[]): void {
+    if (attempts.length === 0) return;
+    const { modelId } = this.choice;
+    this.#terms = withConcessions(this.#terms, attempts);
+    for (const { lasts, traits = {} } of attempts) if (lasts === "model") this.memory.learn(modelId, traits);
+
+    const lasting = attempts.filter(({ lasts }) => lasts !== "run");
+    const isBlind = lasting.some(
+      ({ cause, traits }) => cause === "extras" || (cause === "form" && traits?.streams === false),
+    );
+    this.#isSimplified ||= isBlind;
+    if (lasting.length === 0) return;
+    const cure: Cure = {
+      modelId,
+      isBlind,
+      traits: Object.fromEntries(lasting.flatMap(({ traits = {} }) => Object.entries(traits))),
+      blocks: Object.fromEntries(lasting.flatMap(({ blocks = {} }) => Object.entries(blocks))),
+    };
+    this.keeper.keep(cure);
+    this.memory.keep(this.keeper.history(), cure);
+  }
+}

@@ -1,0 +1,18 @@
+// The one table of what Bedrock's refusals mean. The first row whose wording matches is the refusal's row.
+import { CONTENT_REFUSALS } from "./refusals/content.js";
+import { FEATURE_REFUSALS } from "./refusals/features.js";
+import type { Refusal } from "./refusals/row.js";
+import { ACCESS_REFUSALS, SETTING_REFUSALS, SIZE_REFUSALS } from "./refusals/settings.js";
+
+export const REFUSALS: Refusal[] = [
+  ...ACCESS_REFUSALS,
+  ...SETTING_REFUSALS,
+  ...SIZE_REFUSALS,
+  ...FEATURE_REFUSALS,
+  ...CONTENT_REFUSALS,
+];
+
+/** The same words can mean one thing with a 403 and another with a 400. */
+export function refusalFor(words: string, { isDenied }: { isDenied: boolean }): Refusal | undefined {
+  return REFUSALS.find(({ code, wording }) => (code === "access_denied") === isDenied && wording.test(words));
+}

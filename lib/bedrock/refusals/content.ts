@@ -1,0 +1,146 @@
+import {
+  doWithout,
+  isServerBlock,
+  keepToStatedCount,
+  leaveOut,
+  leaveOutFiles,
+  modelLacks,
+} from "../remedies.js";
+import { unsupported, type Refusal } from "./row.js";
+
+export const CONTENT_REFUSALS: Refusal[] = [
+  {
+    examples: [
+      "messages.1.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+      "messages.1.content.0.thinking.signature: Field required",
+      "messages.1.content.0: `thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.",
+    ],
+    wording: /`?signature`? in `?thinking|signature: field required|redacted_thinking|be `thinking`/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [leaveOut(({ block }) => block.reasoningContent)],
+  },
+  {
+    examples: [
+      "Expected toolResult blocks at messages.2.content for the following Ids: tooluse_1",
+      "The number of toolResult blocks at messages.1.content exceeds the number of toolUse blocks of previous turn.",
+    ],
+    wording: /toolResult blocks at|without `tool_result` blocks|server_tool_use/,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [leaveOut(isServerBlock)],
+  },
+  {
+    examples: ["This model doesn't support the image field for user messages. Remove image and try again."],
+    wording: unsupported("image"),
+    code: "invalid_request",
+    blames: "content",
+    remedies: [modelLacks({ image: "beside" }), modelLacks({ image: "none" })],
+  },
+  {
+    examples: ["This model doesn't support documents."],
+    wording: unsupported("document"),
+    code: "invalid_request",
+    blames: "content",
+    remedies: [modelLacks({ document: "beside" }), modelLacks({ document: "none" })],
+  },
+  {
+    examples: ["This model doesn't support the video content block that you provided."],
+    wording: unsupported("video"),
+    code: "invalid_request",
+    blames: "content",
+    remedies: [modelLacks({ video: "beside" }), modelLacks({ video: "none" })],
+  },
+  {
+    examples: ["This model doesn't support the searchResult field."],
+    wording: /support the searchResult|search_result/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [doWithout({ searchResults: false })],
+  },
+  {
+    examples: ["messages.1.content.0.citations.0: Invalid document index 3"],
+    wording: /\.citations\b|citationsContent|document.index/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [leaveOut(({ block }) => block.citationsContent)],
+  },
+  {
+    examples: [
+      "Malformed input request: #/messages/2/content/0: extraneous key [toolResult] is not permitted, please reformat your input and try again.",
+    ],
+    wording: /extraneous key \[toolResult\]/,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [doWithout({ image: "beside", document: "beside", video: "beside" }), leaveOutFiles()],
+  },
+  {
+    examples: ["This model doesn't support the s3Uri field. Remove s3Uri and try again."],
+    wording: /s3Uri|s3Location/,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [leaveOut(({ block }) => (block.image ?? block.document ?? block.video)?.source?.s3Location)],
+  },
+  {
+    examples: [
+      "too many images and documents: 21 + 0 > 20",
+      "Too much media: 0 document pages + 101 images > 100",
+    ],
+    wording: /too many images[^:]*: [\d +]+> ?\d|too much media: 0 document pages/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [keepToStatedCount],
+  },
+  // Claude takes larger images in a request that has twenty at most.
+  {
+    examples: [
+      "messages.4.content.1.image.source.base64.data: At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels",
+    ],
+    wording: /many-image requests/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [doWithout({ maxFiles: 20 })],
+  },
+  {
+    examples: [
+      "Could not process image",
+      "messages.0.content.1.image.source.base64: image exceeds 5 MB maximum: 6737924 bytes > 5242880 bytes",
+      "At least one of the image dimensions exceed max allowed size: 8000 pixels",
+      "The provided image does not match the specified image format.",
+    ],
+    wording:
+      /(could not|unable to|failed to) \w+ (the )?image|image (exceeds|dimensions|does not match|is not valid)|\.image\.(source|format)|invalid image|too many images/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [leaveOutFiles(({ block }) => block.image)],
+  },
+  {
+    examples: [
+      "messages.0.content.0.pdf.source.base64.data: The PDF specified was not valid.",
+      "A maximum of 100 PDF pages may be provided.",
+      "The maximum document size is 4.5 MB. Reduce the size of your document and retry your request.",
+      "Too much media: 120 document pages + 0 images > 100",
+    ],
+    wording:
+      /PDF (specified|pages)|could not process (the )?(PDF|document)|document (size|pages)|\.document\.(source|format)/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [leaveOutFiles(({ block }) => block.document)],
+  },
+  {
+    examples: [
+      "Unsupported MIME type: application/octet-stream. Retry your request with a supported file type.",
+    ],
+    wording: /MIME type|\.video\.(source|format)/i,
+    code: "invalid_request",
+    blames: "content",
+    remedies: [leaveOutFiles()],
+  },
+  // It names no cause that we know, so it is for the way out.
+  {
+    examples: ["The text field in the ContentBlock object at messages.3.content.0 is blank."],
+    wording: /messages[./]\d|content block/i,
+    code: "invalid_request",
+    blames: "content",
+  },
+];

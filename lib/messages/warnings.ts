@@ -1,0 +1,29 @@
+export type WarningCode =
+  | "file_left_out"
+  | "reasoning_left_out"
+  | "text_left_out"
+  | "setting_left_out"
+  | "history_shortened"
+  | "request_simplified"
+  | "fallback_model";
+
+/** The model was not shown something that the history holds, or another model answered. It quotes no conversation. */
+export interface Warning {
+  /** A hook may use codes of its own. */
+  code: WarningCode | (string & {});
+  message: string;
+}
+
+export type Warn = (warning: Warning) => void;
+
+export function fileLeftOut(why: string): Warning {
+  return { code: "file_left_out", message: `A file was left out of the request: ${why}.` };
+}
+
+export function reasoningLeftOut(why: string): Warning {
+  return { code: "reasoning_left_out", message: `Earlier reasoning was left out of the request: ${why}.` };
+}
+
+export function historyShortened(why: string): Warning {
+  return { code: "history_shortened", message: `The model was shown only part of the history: ${why}.` };
+}
