@@ -6,6 +6,7 @@ import {
   call,
   CLAUDE,
   document,
+  endpoint,
   image,
   LLAMA,
   NEWEST_CLAUDE,
@@ -85,14 +86,17 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       formatError: () => "Out of stock.",
     });
     const [arn, script] = [opaqueArn(), [[call("a", "fail")], [call("b", "fail")], "Done."]];
-    const first = await playHidden(WRITER, script, { toolbox }, arn);
+    const bedrock = await endpoint([...script, ...script], { models: { [arn]: WRITER } });
+    const ask = (prompt) => run({ ...bedrock.options, modelId: arn, toolbox, prompt });
+    const first = { ...(await ask("Hi.")), requests: bedrock.requests, refusals: bedrock.refusals() };
     expect(first.refusals.filter((refusal) => refusal.includes("status"))).toHaveLength(1);
     expect(resultsIn(first.requests.at(-1).messages)[0]).toEqual({
       toolUseId: "a",
       content: [{ text: "Error:" }, { text: "Out of stock." }],
     });
     expect(resultsIn(first.messages)[0].status).toBe("error");
-    expect((await playHidden(WRITER, script, { toolbox }, arn)).refusals).toEqual([]);
+    await ask("Another chat.");
+    expect(bedrock.refusals()).toEqual(first.refusals);
   });
 
   test("modelFamily spares an opaque ARN its refusals", async () => {

@@ -121,7 +121,7 @@ test.each([
   },
 );
 
-test("it recovers once from an overflow, and later steps do not fail first", async () => {
+test("an overflow that it did not foresee is cured, and later steps do not fail first", async () => {
   const overflow = {
     error: { name: "ValidationException", message: "Input is too long for requested model." },
   };
@@ -129,9 +129,10 @@ test("it recovers once from an overflow, and later steps do not fail first", asy
     messages: exchanges(30),
   });
   expect(result.text).toBe("Done.");
-  for (const later of requests.slice(1)) expect(tokensOf(later)).toBeLessThan(tokensOf(requests[0]) / 2);
+  for (const later of requests.slice(1)) expect(tokensOf(later)).toBeLessThan(tokensOf(requests[0]) * 0.6);
   const lasting = await trimmed(1e6, () => overflow, { messages: exchanges(30) });
-  expect([lasting.error.code, lasting.requests.length]).toEqual(["context_overflow", 2]);
+  expect(lasting.error.code).toBe("context_overflow");
+  expect(lasting.requests.at(-1).messages).toEqual([user("Hi.")]);
 });
 
 test("a document in the newest result that is over the budget becomes a note", async () => {

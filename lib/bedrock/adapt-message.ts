@@ -11,7 +11,7 @@ import {
   isServerCall,
   mediaKind,
   mediaNote,
-  withoutToolBlock,
+  quoted,
   type AnyBlock,
 } from "../messages/blocks.js";
 import { toJsonText } from "../messages/json-text.js";
@@ -34,7 +34,7 @@ export interface Adaptation {
 export function adaptMessage(message: Message, adaptation: Adaptation): Message[] {
   const { role } = message;
   const { traits, hasTools } = adaptation;
-  let blocks = hasTools ? blocksOf(message) : blocksOf(message).flatMap(withoutToolBlock);
+  let blocks = hasTools ? blocksOf(message) : blocksOf(message).flatMap(quoted);
   if (!traits.longIds) blocks = blocks.map(withShortId);
   if (role === "assistant") return [{ role, content: adaptReply(blocks, adaptation) }];
 

@@ -4,7 +4,7 @@ import type {
   ToolResultBlock,
   ToolResultContentBlock,
 } from "@aws-sdk/client-bedrock-runtime";
-import { isBlank, mediaKind, mediaNote, textOf, withoutToolBlock } from "../messages/blocks.js";
+import { isBlank, mediaKind, mediaNote, quoted, textOf } from "../messages/blocks.js";
 import type { Treatment, Treatments } from "../messages/cures.js";
 import { toJsonText } from "../messages/json-text.js";
 import { cleared, shortened } from "../messages/shorten.js";
@@ -110,7 +110,7 @@ function reasonFor(treatment: Treatment): string {
 }
 
 function asText(block: ContentBlock): ContentBlock[] {
-  if (block.toolUse ?? block.toolResult) return withoutToolBlock(block);
+  if (block.toolUse ?? block.toolResult) return quoted(block);
   if (block.reasoningContent ?? block.cachePoint) return [];
   const text = block.text ?? (block.citationsContent ? textOf([block]) : toJsonText(block));
   return isBlank(text) ? [] : [{ text }];

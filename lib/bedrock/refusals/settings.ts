@@ -8,7 +8,7 @@ export const CHECK_CREDENTIALS =
   "Check the credentials and the clock, and that AWS_BEARER_TOKEN_BEDROCK is not set by mistake.";
 export const UPGRADE_SDK = `Use @aws-sdk/client-bedrock-runtime ${OLDEST_SDK} or later. On Lambda, put it in your bundle, since the runtime's own copy may be older.`;
 export const TOO_LONG =
-  "Send a shorter prompt, offer fewer tools, or lower inferenceConfig.maxTokens, which counts toward the limit.";
+  "Send a shorter prompt, offer fewer tools, or lower inferenceConfig.maxTokens, which counts toward the limit. With recover: false, add trimHistory.";
 export const MALFORMED =
   "Raise inferenceConfig.maxTokens, simplify the tools' names and schemas, or use another model.";
 
