@@ -144,7 +144,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       { prompt: [{ text: "See." }, image()] },
     );
     expect(error.code).toBe("invalid_request");
-    expect(requests).toHaveLength(1);
+    for (const { messages } of requests) expect(messages).toEqual([user("See.", image())]);
   });
 
   test("a tool's corrupt or oversized image does not wedge the chat, and teaches nothing about the model", async () => {

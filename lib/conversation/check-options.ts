@@ -55,7 +55,10 @@ export function checkOptions<Context>(options: ConversationOptions<Context>): vo
   );
   for (const { modelId, client, modelFamily, ...fields } of options.fallbackModels ?? []) {
     demand(isName(modelId), "Each of fallbackModels needs a modelId.");
-    demand(!client || client.send, "A fallback model's client must be a BedrockRuntimeClient.");
+    demand(
+      !client || typeof client.send === "function",
+      "A fallback model's client must be a BedrockRuntimeClient.",
+    );
     demand(
       !modelFamily || MODEL_FAMILIES.includes(modelFamily),
       "A fallback model has an unknown modelFamily.",

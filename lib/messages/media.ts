@@ -33,8 +33,8 @@ export function usableMedia<Block extends AnyBlock>(block: Block): Block | { tex
 export function flawOfMedia(block: AnyBlock): string | undefined {
   const kind = mediaKind(block);
   if (!kind) return undefined;
-  const sources: ({ length?: number } | undefined)[] = Object.values(block[kind]?.source ?? {});
-  if (!sources.some((source) => source && source.length !== 0)) return "it is empty";
+  const isGiven = (source: unknown) => Boolean(source) && (source as { length?: number }).length !== 0;
+  if (!Object.values(block[kind]?.source ?? {}).some(isGiven)) return "it is empty";
   return FORMATS[kind].test(formatOf(block)) ? undefined : `Bedrock takes no ${formatOf(block)}`;
 }
 

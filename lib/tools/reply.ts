@@ -6,16 +6,12 @@ import type { Reply } from "./types.js";
 
 /** A reply's blocks, and why none of its calls may run, if so. */
 export function readReply(reply: Reply, givenStopReason: string | undefined) {
-  const given = refusalOfReply({ stopReason: givenStopReason });
-  if (!reply || isList(reply)) return { parts: reply ?? [], refusal: given };
-  if (!("output" in reply)) throw new TypeError("runTools takes a Converse response, or its content blocks.");
+  if (!reply || isList(reply))
+    return { parts: reply ?? [], refusal: refusalOfReply({ stopReason: givenStopReason }) };
+  if (!("output" in reply)) throw new TypeError("runTools takes a response, or its content blocks.");
   // Every whole response has a stop reason.
-  const { stopReason = givenStopReason ?? "no stop reason" } = reply;
-  const own = refusalOfReply({ ...reply, stopReason });
-  return {
-    parts: blocksOf(reply.output?.message),
-    refusal: stopReason === givenStopReason ? own : (given ?? own),
-  };
+  const { stopReason = givenStopReason ?? "none" } = reply;
+  return { parts: blocksOf(reply.output?.message), refusal: refusalOfReply({ ...reply, stopReason }) };
 }
 
 export function refusalOfReply(reply: JudgedReply, state = stateOfReply(reply)): ToolFailure | undefined {

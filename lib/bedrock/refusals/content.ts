@@ -12,10 +12,12 @@ export const CONTENT_REFUSALS: Refusal[] = [
   {
     examples: [
       "messages.1.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+      "Encrypted content cannot be used in a different region from the one that created it.",
       "messages.1.content.0.thinking.signature: Field required",
       "messages.1.content.0: `thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.",
     ],
-    wording: /`?signature`? in `?thinking|signature: field required|redacted_thinking|be `thinking`/i,
+    wording:
+      /`?signature`? in `?thinking|signature: field required|encrypted content|redacted_thinking|be `thinking`/i,
     code: "invalid_request",
     blames: "content",
     remedies: [leaveOut(({ block }) => block.reasoningContent)],
@@ -104,12 +106,13 @@ export const CONTENT_REFUSALS: Refusal[] = [
   {
     examples: [
       "Could not process image",
+      "The detected file MIME type application/octet-stream does not match the expected type image/jpeg.",
       "messages.0.content.1.image.source.base64: image exceeds 5 MB maximum: 6737924 bytes > 5242880 bytes",
       "At least one of the image dimensions exceed max allowed size: 8000 pixels",
       "The provided image does not match the specified image format.",
     ],
     wording:
-      /(could not|unable to|failed to) \w+ (the )?image|image (exceeds|dimensions|does not match|is not valid)|\.image\.(source|format)|invalid image|too many images/i,
+      /(could not|unable to|failed to) \w+ (the )?image|image (exceeds|dimensions|does not match|is not valid)|\.image\.(source|format)|expected type image|invalid image|too many images/i,
     code: "invalid_request",
     blames: "content",
     remedies: [leaveOutFiles(({ block }) => block.image)],
@@ -117,20 +120,19 @@ export const CONTENT_REFUSALS: Refusal[] = [
   {
     examples: [
       "messages.0.content.0.pdf.source.base64.data: The PDF specified was not valid.",
+      "Unsupported MIME type: application/zip. Retry your request with a supported file type: xlsx, txt, pdf",
       "A maximum of 100 PDF pages may be provided.",
       "The maximum document size is 4.5 MB. Reduce the size of your document and retry your request.",
       "Too much media: 120 document pages + 0 images > 100",
     ],
     wording:
-      /PDF (specified|pages)|could not process (the )?(PDF|document)|document (size|pages)|\.document\.(source|format)/i,
+      /PDF (specified|pages)|supported file type: |could not process (the )?(PDF|document)|document (size|pages)|\.document\.(source|format)/i,
     code: "invalid_request",
     blames: "content",
     remedies: [leaveOutFiles(({ block }) => block.document)],
   },
   {
-    examples: [
-      "Unsupported MIME type: application/octet-stream. Retry your request with a supported file type.",
-    ],
+    examples: ["The detected file MIME type text/plain is not supported"],
     wording: /MIME type|\.video\.(source|format)/i,
     code: "invalid_request",
     blames: "content",

@@ -103,9 +103,11 @@ export const SETTING_REFUSALS: Refusal[] = [
     examples: [
       "The maximum tokens you requested exceeds the model limit of 8192. Try again with a maximum tokens value that is lower than 8192.",
       "max_tokens: 200000 > 64000, which is the maximum allowed number of output tokens",
+      "max_tokens is too large: 50000. This model supports at most 16384 completion tokens.",
       "`max_tokens` must be greater than `thinking.budget_tokens`.",
     ],
-    wording: /maximum tokens you requested|max_tokens: \d+ > \d+|max_tokens.? must be greater/i,
+    wording:
+      /maximum tokens you requested|max_tokens: \d+ > \d+|max_tokens.? (must be greater|is too large)/i,
     code: "invalid_request",
     blames: "settings",
     advice: "Correct inferenceConfig.maxTokens.",
@@ -116,7 +118,8 @@ export const SETTING_REFUSALS: Refusal[] = [
       "input length and `max_tokens` exceed context limit: 25 + 200000 > 200000, decrease input length or `max_tokens` and try again",
       "This model's maximum context length is 8192 tokens. However, you requested 9020 tokens (20 in the messages, 9000 in the completion).",
     ],
-    wording: /exceed context limit: \d{1,3} \+|\(\d{1,3} in the messages/,
+    wording:
+      /exceed context limit: \d{1,3} \+|\(\d{1,3} in the messages|prompt contains (at least )?\d{1,3} input/,
     code: "invalid_request",
     blames: "settings",
     advice: "inferenceConfig.maxTokens leaves no room for the prompt. Lower it.",
@@ -159,10 +162,13 @@ export const SIZE_REFUSALS: Refusal[] = [
       "prompt is too long: 215000 tokens > 200000 maximum",
       "Input Tokens Exceeded: Number of input tokens exceeds maximum length.",
       "This model's maximum context length is 8192 tokens.",
+      "Input length (135043) exceeds model's maximum context length (131072).",
+      "Prompt contains 40000 tokens and 0 draft tokens, too large for model with 32768 maximum context length",
+      "Your input exceeds the context window of this model.",
       "Too many input tokens. Max input tokens: 128000, request input token count: 130000",
     ],
     wording:
-      /(input|prompt) is too long|input tokens exceed|too many (input tokens|total text bytes)|exceeds? (the )?(model.s )?(maximum )?context|maximum (context|prompt) length|context (length|window) exceeded|length limit exceeded|request (entity |body )?(is )?too large/i,
+      /(input|prompt) is too long|input tokens exceed|too many (input tokens|total text bytes)|exceeds? (the )?(model.s )?(maximum )?context|maximum (context|prompt) length|context[ _](length|window|limit)[ _](is )?exceeded|length limit exceeded|request (entity |body )?(is )?too large/i,
     code: "context_overflow",
     blames: "length",
     advice: TOO_LONG,
