@@ -3,6 +3,7 @@ import {
   ConverseCommand,
   ConverseStreamCommand,
 } from "@aws-sdk/client-bedrock-runtime";
+import { toWireJson } from "../../lib/testing/wire.js";
 import {
   afterTest,
   assistant,
@@ -30,8 +31,18 @@ const withContent = (content, status?) => ({ toolResult: { toolUseId: "a", conte
 const point = (ttl?) => ({ cachePoint: { type: "default", ttl } });
 const forced = { toolConfig: { tools: [spec("t")], toolChoice: { any: {} } } };
 const thinking = { additionalModelRequestFields: { thinking: { type: "enabled", budget_tokens: 1024 } } };
+const PROMPT_ARN = "arn:aws:bedrock:us-east-1:123456789012:prompt/ABCDEFGHIJ:1";
+const MISTRAL_3 = "mistral.mistral-large-3-675b-instruct";
+const pngAs = (format) => ({ image: { format, source: { bytes: Buffer.from("89504e470d0a1a0a", "hex") } } });
 
 test.each([
+  [{ messages: [user("See.", pngAs("PNG"))] }, /enum value set/],
+  [after([A], withContent([pngAs("jpeg")])), /appears to be a image\/png/],
+  [after([A], withContent(Array(21).fill(image()))), /too many images and documents: 21 \+ 0 > 20/],
+  [after([call("a", "t", { list: [{ "": 1 }] })], rA), /toolUse.input is invalid/],
+  [after([A, "Wait."], rA), /prefill/],
+  [{ modelId: "us.anthropic.claude-opus-5", inferenceConfig: { temperature: 0 } }, /is deprecated/],
+  [{ modelId: PROMPT_ARN }, /toolConfig field can't be included/],
   [after([A], "No result."), /Expected toolResult blocks at messages.2.content for the following Ids: a/],
   [after(["Hm."], rA), /exceeds the number of toolUse blocks/],
   [after([A], rA, rA), /duplicate Ids: a/],
@@ -87,6 +98,41 @@ test.each([
   });
   expect(bedrock.refusals()).toEqual([error.message]);
   expect((await bedrock.client.send(new ConverseCommand(BASE))).output.message).toEqual(assistant("Hello."));
+});
+
+test.each([
+  [
+    "a history that Mistral Large 3 starts",
+    { modelId: MISTRAL_3, messages: [assistant("Hi."), user("Hi.")] },
+  ],
+  [
+    "text beside a result on Mistral Large 3",
+    { modelId: MISTRAL_3, ...after([call("abcdefghi", "t")], result("abcdefghi", "1"), "Beside.") },
+  ],
+  [
+    "null as a server tool's result",
+    {
+      modelId: NOVA,
+      ...after(
+        [{ toolUse: { ...A.toolUse, type: "server_tool_use" } }, withContent([{ json: null }])],
+        "Go.",
+      ),
+    },
+  ],
+  [
+    "a call to a prompt's tool with no toolConfig",
+    { modelId: PROMPT_ARN, ...after([A], rA), toolConfig: undefined },
+  ],
+  ["a 20th image", after([A], withContent(Array(20).fill(pngAs("png"))))],
+])("%s is accepted", async (_, fields) => {
+  const bedrock = await endpoint(["Hello."]);
+  const { modelId, ...body } = { ...BASE, ...fields };
+  // The SDK would send `{ json: null }` as an empty block.
+  await fetch(`${bedrock.url}/model/${encodeURIComponent(modelId)}/converse`, {
+    method: "POST",
+    body: toWireJson(body),
+  });
+  expect(bedrock.requests.map(({ refusal }) => refusal)).toEqual([undefined]);
 });
 
 test("a cache point on a model with no cache is a 403", async () => {

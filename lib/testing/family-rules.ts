@@ -1,4 +1,4 @@
-import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
+import type { ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksIn, cachePointsIn, contentOf, PROVIDER, type Rule } from "./rules.js";
 import type { LocalRequest } from "./types.js";
 
@@ -44,6 +44,20 @@ function* claudeTurns(request: ConverseRequest) {
       yield "This model doesn't support the video content block that you provided. Update the content block and try again.";
     if (image?.source?.s3Location) yield noField("s3Uri");
   }
+}
+
+function* claudeFileCount(request: ConverseRequest) {
+  const blocks = Array.from(blocksIn(request), ({ block }) => block);
+  const images = blocks.filter((block) => block.image).length;
+  const documents = blocks.filter((block) => block.document).length;
+  if (images + documents > 20)
+    yield `${PROVIDER}too many images and documents: ${images} + ${documents} > 20`;
+}
+
+function hasTextAfterCall(message: Message): boolean {
+  const content = contentOf(message);
+  const firstCall = content.findIndex(({ toolUse }) => toolUse && toolUse.type !== "server_tool_use");
+  return firstCall >= 0 && content.slice(firstCall).some(({ text }) => text);
 }
 
 function* claudeThinking(request: ConverseRequest) {
@@ -121,12 +135,13 @@ function* shortIds(request: ConverseRequest) {
 /** Each rule, with the model ids that it is known to hold for. */
 export const FAMILY_RULES: [modelIds: RegExp, rule: Rule][] = [
   [/claude/, claudeTurns],
+  [/claude/, claudeFileCount],
   [/claude/, claudeThinking],
   [/claude/, claudeSchemas],
   [
     /claude-[a-z]+-(4-[6-9]|[5-9])/,
     when(
-      ({ messages }) => messages.at(-1)?.role === "assistant",
+      ({ messages }) => messages.at(-1)?.role === "assistant" || messages.some(hasTextAfterCall),
       `${PROVIDER}This model does not support assistant message prefill. The conversation must end with a user message.`,
     ),
   ],
@@ -141,6 +156,13 @@ export const FAMILY_RULES: [modelIds: RegExp, rule: Rule][] = [
       `${PROVIDER}tools.0.custom.strict: Extra inputs are not permitted`,
     ),
   ],
+  [
+    /claude-opus-5/,
+    when(
+      ({ inferenceConfig }) => inferenceConfig?.temperature !== undefined,
+      `${PROVIDER}\`temperature\` is deprecated for this model.`,
+    ),
+  ],
   [/amazon\.nova/, novaTools],
   [
     /amazon\.nova/,
@@ -153,13 +175,13 @@ export const FAMILY_RULES: [modelIds: RegExp, rule: Rule][] = [
     ),
   ],
   [
-    /llama|mistral\.|writer\.|cohere\.|deepseek\.|amazon\.titan/,
+    /llama|mistral\.(?!mistral-large-3)|writer\.|cohere\.|deepseek\.|amazon\.titan/,
     when(
       ({ messages }) => messages[0]?.role === "assistant",
       "A conversation must start with a user message. Try again with a conversation that starts with a user message.",
     ),
   ],
-  [/llama|mistral\.|writer\./, resultsAlone],
+  [/llama|mistral\.(?!mistral-large-3)|writer\./, resultsAlone],
   [
     /llama|mistral\.|writer\.|deepseek\.r1/,
     when(

@@ -38,6 +38,11 @@ export function cachePointsIn(request: ConverseRequest) {
 
 const isObject = (value: unknown) => typeof value === "object" && value !== null && !Array.isArray(value);
 
+const isPromptArn = ({ modelId }: ConverseRequest) => modelId?.includes(":prompt/");
+
+const hasEmptyKey = (value: unknown): boolean =>
+  typeof value === "object" && value !== null && ("" in value || Object.values(value).some(hasEmptyKey));
+
 function* constraint(value: string | undefined, at: string, characters: string) {
   const failed = `1 validation error detected: Value at '${at}' failed to satisfy constraint: Member must`;
   if (!new RegExp(`^${characters}$`).test(value ?? ""))
@@ -45,8 +50,9 @@ function* constraint(value: string | undefined, at: string, characters: string) 
   else if (value && value.length > 64) yield `${failed} have length less than or equal to 64`;
 }
 
-function* messageShapes({ messages = [], modelId }: ConverseRequest) {
-  if (messages.length === 0 && !modelId?.includes(":prompt/")) {
+function* messageShapes(request: ConverseRequest) {
+  const { messages = [] } = request;
+  if (messages.length === 0 && !isPromptArn(request)) {
     yield "A conversation must start with a user message. Try again with a conversation that starts with a user message.";
   }
   for (const [index, message] of messages.entries()) {
@@ -73,7 +79,8 @@ function* blockShapes(request: ConverseRequest) {
     if (inResult && text?.trim() === "") yield "messages: text content blocks must be non-empty";
     if (text === "")
       yield `The text field in the ContentBlock object at ${at} is blank. Add text to the text field, and try again.`;
-    if ("json" in block && !isObject(block.json)) yield notAnObject(`${at}.json`);
+    // A server tool's result, which is in the assistant's turn, may hold any JSON.
+    if (role === "user" && "json" in block && !isObject(block.json)) yield notAnObject(`${at}.json`);
     if (media && role !== "user" && !inResult)
       yield `The ContentBlock object at ${at} is media, which only a user message can hold.`;
     if (media?.source?.bytes?.length === 0) yield `The bytes at ${at} are empty.`;
@@ -85,11 +92,12 @@ function* blockShapes(request: ConverseRequest) {
       yield* constraint(toolUse.name, `${at}.member.toolUse.name`, "[a-zA-Z0-9_-]+");
       yield* constraint(toolUse.toolUseId, `${at}.member.toolUse.toolUseId`, "[a-zA-Z0-9_.:-]+");
       if ((toolUse.input ?? null) === null) yield `The value at ${at}.toolUse.input is empty.`;
-      else if (!isObject(toolUse.input)) yield notAnObject(`${at}.toolUse.input`);
+      else if (!isObject(toolUse.input) || hasEmptyKey(toolUse.input))
+        yield notAnObject(`${at}.toolUse.input`);
     }
     if (toolResult?.status === "error" && !toolResult.content?.length)
       yield `The content field at ${at}.toolResult cannot be empty when status value is error.`;
-    if ((toolUse ?? toolResult) && !request.toolConfig)
+    if ((toolUse ?? toolResult) && !request.toolConfig && !isPromptArn(request))
       yield "The toolConfig field must be defined when using toolUse and toolResult content blocks.";
   }
 }
@@ -132,6 +140,28 @@ function* documents(request: ConverseRequest) {
   }
 }
 
+/** How the bytes of each format start, in hex. */
+const IMAGE_STARTS = { gif: /^47494638/, jpeg: /^ffd8ff/, png: /^89504e47/, webp: /^52494646.{8}57454250/ };
+
+function* images(request: ConverseRequest) {
+  for (const { block, at } of blocksIn(request)) {
+    if (!block.image) continue;
+    const { format = "", source } = block.image;
+    if (!Object.hasOwn(IMAGE_STARTS, format))
+      yield `1 validation error detected: Value '${format}' at '${at}.member.image.format' failed to satisfy constraint: Member must satisfy enum value set: [gif, jpeg, png, webp]`;
+    const start = Buffer.from(source?.bytes?.slice(0, 12) ?? []).toString("hex");
+    const actual = Object.entries(IMAGE_STARTS).find(([, pattern]) => pattern.test(start))?.[0];
+    if (actual && actual !== format)
+      yield `${PROVIDER}${at}.image.source.base64: The image was specified using the image/${format} media type, but the image appears to be a image/${actual} image`;
+  }
+}
+
+/** The API model states this rule. The wording is ours. */
+function* managedPrompt(request: ConverseRequest) {
+  if (isPromptArn(request) && request.toolConfig)
+    yield "The toolConfig field can't be included when the model ID is a prompt from Prompt management.";
+}
+
 function* tools({ toolConfig, system = [] }: ConverseRequest) {
   const tooShort = (at: string) =>
     `1 validation error detected: Value '' at '${at}' failed to satisfy constraint: Member must have length greater than or equal to 1`;
@@ -159,4 +189,13 @@ function* cachePoints(request: ConverseRequest) {
     yield `${PROVIDER}a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block.`;
 }
 
-export const COMMON_RULES: Rule[] = [tools, messageShapes, blockShapes, pairs, documents, cachePoints];
+export const COMMON_RULES: Rule[] = [
+  managedPrompt,
+  tools,
+  messageShapes,
+  blockShapes,
+  pairs,
+  documents,
+  images,
+  cachePoints,
+];
