@@ -10,8 +10,8 @@ import {
   type ConversationResult,
   type Schema,
 } from "converse-tools";
-import { startLocalBedrock, type LocalBedrock, type LocalReply } from "converse-tools/testing";
-import { replyOf, signaturesIn, type Exchange, type RecordedReply } from "./recordings.js";
+import { startLocalBedrock, type LocalBedrock, type Script } from "converse-tools/testing";
+import { isMasked, replyOf, signaturesIn, type Exchange, type RecordedReply } from "./recordings.js";
 
 const STATUSES: Record<string, string> = {
   max_tokens: "max_tokens",
@@ -32,15 +32,17 @@ export async function checkAccepted(exchange: Exchange): Promise<void> {
     const ran: RecordedReply["calls"] = [];
     const options = { ...optionsFor(exchange, ran), client: bedrock.client };
     const result = await runOneStep(options, operation);
-    const status = STATUSES[recorded.stopReason ?? ""] ?? (recorded.calls.length > 0 ? "max_steps" : "done");
+    const status = statusOf(recorded);
     assert.equal(result.status, status);
+    assert.equal(bedrock.requests.length, 2, "the library sends the request once");
+    assert.deepEqual(result.warnings, []);
     const expected = status === "max_steps" ? recorded.calls : [];
     assert.deepEqual(
       ran,
       expected.map((call) => withDefaults(call, exchange)),
     );
-    if ("text" in result) assert.equal(result.text, recorded.text);
-    if ("partialText" in result) assert.equal(result.partialText, recorded.text);
+    if ("text" in result) assert.equal(result.text, answerOf(recorded, modelId));
+    if ("partialText" in result) assert.equal(result.partialText, answerOf(recorded, modelId));
     for (const [field, tokens] of Object.entries(result.usage)) {
       assert.equal(tokens, recorded.usage?.[field as keyof typeof result.usage] ?? 0, field);
     }
@@ -57,13 +59,22 @@ export async function checkAccepted(exchange: Exchange): Promise<void> {
   });
 }
 
+function statusOf(reply: RecordedReply): string {
+  const stopped = isMasked(reply) ? undefined : STATUSES[reply.stopReason ?? ""];
+  return stopped ?? (reply.calls.length > 0 ? "max_steps" : "done");
+}
+
+function answerOf({ text }: RecordedReply, modelId: string): string {
+  return modelId.includes("amazon.nova") ? text.replace(/^\s*<thinking>.*?<\/thinking>\s*/s, "") : text;
+}
+
 export async function checkRefused(exchange: Exchange): Promise<void> {
   const { status, errorType, response, operation } = exchange;
   const message = response?.message ?? "";
   const error = { status, message, name: errorType ?? "UnknownError" };
   // The request is plain, so that the endpoint's own rules do not answer first.
   await withEndpoint(
-    Array.from({ length: 6 }, () => ({ error })),
+    () => ({ error }),
     async ({ client }) => {
       const options = { client, modelId: exchange.modelId, prompt: "Hello.", retry: { baseDelayMs: 0 } };
       await assert.rejects(runOneStep(options, operation), (thrown) => {
@@ -125,7 +136,7 @@ async function runOneStep(
   throw new Error("The stream had no end event.");
 }
 
-async function withEndpoint(script: (string | LocalReply)[], use: (bedrock: LocalBedrock) => Promise<void>) {
+async function withEndpoint(script: Script, use: (bedrock: LocalBedrock) => Promise<void>) {
   const bedrock = await startLocalBedrock(script);
   await use(bedrock).finally(() => bedrock.close());
 }

@@ -1,6 +1,6 @@
 // Usage: npm run replay -- DIR
 import { checkAccepted, checkRefused } from "./checks.js";
-import { readExchanges } from "./recordings.js";
+import { isMasked, readExchanges, replyOf } from "./recordings.js";
 
 process.env.AWS_EC2_METADATA_DISABLED = "true";
 
@@ -8,6 +8,7 @@ async function main(folder: string | undefined): Promise<void> {
   const exchanges = folder ? readExchanges(folder) : [];
   if (exchanges.length === 0) throw new Error("Give a folder of recordings: npm run replay -- DIR");
   const tally = new Map<string, { passed: number; failed: number }>();
+  let masked = 0;
   for (const exchange of exchanges) {
     const kind = exchange.status === 200 ? exchange.operation : "errors";
     const counts = tally.get(kind) ?? { passed: 0, failed: 0 };
@@ -15,6 +16,7 @@ async function main(folder: string | undefined): Promise<void> {
     try {
       await (kind === "errors" ? checkRefused(exchange) : checkAccepted(exchange));
       counts.passed++;
+      if (isMasked(replyOf(exchange))) masked++;
     } catch (error) {
       counts.failed++;
       process.exitCode = 1;
@@ -22,6 +24,7 @@ async function main(folder: string | undefined): Promise<void> {
     }
   }
   for (const [kind, { passed, failed }] of tally) console.log(`${kind}: ${passed} passed, ${failed} failed`);
+  console.log(`masked by a guardrail, and done: ${masked}`);
 }
 
 main(process.argv[2]).catch((error: unknown) => {

@@ -26,6 +26,7 @@ export interface RecordedReply {
   signatures: string[];
   stopReason?: string;
   usage?: ConverseResponse["usage"];
+  trace?: ConverseResponse["trace"];
 }
 
 export function readExchanges(folder: string): Exchange[] {
@@ -40,6 +41,16 @@ export function replyOf({ response, eventStreamBase64 }: Exchange): RecordedRepl
   return eventStreamBase64
     ? streamedReply(eventsIn(Buffer.from(eventStreamBase64, "base64")))
     : wholeReply(response);
+}
+
+/** A guardrail intervened, but only to mask. */
+export function isMasked({ stopReason, trace }: RecordedReply): boolean {
+  const actions = JSON.stringify(trace ?? {});
+  return (
+    stopReason === "guardrail_intervened" &&
+    actions.includes('"action":"ANONYMIZED"') &&
+    !actions.includes('"action":"BLOCKED"')
+  );
 }
 
 export function signaturesIn(blocks: ContentBlock[] = []): string[] {
@@ -58,6 +69,7 @@ function wholeReply(response: ConverseResponse | undefined): RecordedReply {
     signatures: signaturesIn(blocks),
     stopReason: response?.stopReason,
     usage: response?.usage,
+    trace: response?.trace,
   };
 }
 
@@ -81,6 +93,7 @@ function streamedReply(events: ConverseStreamOutput[]): RecordedReply {
     signatures: deltas.flatMap(({ delta }) => delta?.reasoningContent?.signature || []),
     stopReason,
     usage: events.find((event) => event.metadata)?.metadata?.usage,
+    trace: events.find((event) => event.metadata)?.metadata?.trace,
   };
 }
 
