@@ -151,7 +151,8 @@ function* images(request: ConverseRequest) {
       yield `1 validation error detected: Value '${format}' at '${at}.member.image.format' failed to satisfy constraint: Member must satisfy enum value set: [gif, jpeg, png, webp]`;
     const start = Buffer.from(source?.bytes?.slice(0, 12) ?? []).toString("hex");
     const actual = Object.entries(IMAGE_STARTS).find(([, pattern]) => pattern.test(start))?.[0];
-    if (actual && actual !== format)
+    // A recording shows that Claude 3.5 took a PNG labelled as a JPEG.
+    if (actual && actual !== format && !request.modelId?.includes("claude-3"))
       yield `${PROVIDER}${at}.image.source.base64: The image was specified using the image/${format} media type, but the image appears to be a image/${actual} image`;
   }
 }
