@@ -15,7 +15,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
 
   test("J10: 300 runs on one client that are throttled for good send at most 600 requests", async () => {
     const bedrock = await endpoint(() => THROTTLED);
-    expect(new Set(await crowd(bedrock, 0))).toEqual(new Set(["throttled"]));
+    expect(new Set(await crowd(bedrock, 1))).toEqual(new Set(["throttled"]));
     expect(bedrock.requests.length).toBeLessThanOrEqual(600);
   });
 

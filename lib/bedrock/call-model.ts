@@ -154,7 +154,7 @@ class ModelCall {
     const { retry, hasFallback, endsAt, onRetry } = this.settings;
     const maxAttempts = Math.min(retry.maxAttempts, hasFallback ? MAX_ATTEMPTS_BEFORE_FALLBACK : Infinity);
     if (this.#failures.own + this.#failures.shared >= maxAttempts) throw this.#errorFor(error, failure);
-    const delayMs = backoffMs(error, failure, failures, retry);
+    const delayMs = backoffMs(error, failure, Math.min(failures, retry.maxAttempts - 1), retry);
     if (Date.now() + delayMs >= endsAt) throw this.#errorFor(error, failure, NoTimeToRetry);
     onRetry({ attempt: ++this.#attempts, delayMs, error });
     return delayMs;

@@ -57,9 +57,12 @@ export function planTrim(messages: Message[], budget: number): TrimPlan {
       if (index >= plan.start)
         plan.tokens -= tokensAt(index) - tokensOfMessage(withResultsCleared(at(index)));
     }
-    // An exchange goes whole. Only the one in progress, if it alone is too long, loses single turns.
+    // An exchange goes whole. The one in progress loses single turns, but not to make room for its newest results:
+    // those can be shortened, and a turn that is dropped may be the only record of a payment.
+    const newestResults = newestPrompt === last ? 0 : tokensAt(last);
+    const isTooLong = () => plan.tokens - (plan.start > lastPrompt ? newestResults : 0) > budget * CUT_TO;
     let isMidExchange = false;
-    while (plan.start < lastReply && (plan.tokens > budget * CUT_TO || isMidExchange)) {
+    while (plan.start < lastReply && (isTooLong() || isMidExchange)) {
       isMidExchange = !dropTurn() && plan.start <= lastPrompt;
     }
     const standsAlone = newestPrompt === last && !blocksOf(at(last)).some(isResult);
