@@ -57,6 +57,7 @@ export { trimHistory } from "./middleware/trim-history.js";
 export { memoryStore } from "./stores/memory-store.js";
 export { importMessages, loadConversation, loadMessages } from "./stores/read-and-import.js";
 export type { StoredConversation, StoredPrompt } from "./stores/read-and-import.js";
+export { loadTranscript, type Exchange, type Transcript, type TranscriptCall } from "./stores/transcript.js";
 export type { ConversationStore, DeletableStore, StoreEntry } from "./stores/store.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client.js";

@@ -64,7 +64,7 @@ export class SingleRun<Context> {
     const readerWatch = this.#watchReader();
     try {
       const ending = await loop(await this.#assemble(handle));
-      await this.#journal.close();
+      await this.#close();
       const result = this.#resultOf(ending);
       notify(this.options.onEvent, { type: "end", result });
       return result;
@@ -74,6 +74,12 @@ export class SingleRun<Context> {
       readerWatch?.release();
       this.lifetime.release();
     }
+  }
+
+  async #close(): Promise<void> {
+    const text = this.#tally.partialText;
+    if (text) this.#journal.record({ type: "stopped", text });
+    await this.#journal.close();
   }
 
   #resultOf(ending: Ending): ConversationResult {
@@ -146,7 +152,7 @@ export class SingleRun<Context> {
       this.#journal.record({ type: "withdraw", all: error.code === "context_overflow" });
     }
     try {
-      await this.#journal.close();
+      await this.#close();
     } catch (failure) {
       // Whoever cancels expects the abort, and must hear that the work was not saved.
       if (isAbort) return failure;

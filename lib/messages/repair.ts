@@ -18,6 +18,9 @@ export interface Repair {
   description: string;
 }
 
+/** Bedrock refuses a document that has no text beside it. */
+export const BESIDE_DOCUMENT = "(See the attached document.)";
+
 interface Turn {
   role: ConversationRole;
   content: ContentBlock[];
@@ -138,5 +141,5 @@ function pointToMedia(block: ContentBlock): ContentBlock {
 function withTextForDocuments(content: ContentBlock[], report: (repair: string) => void): ContentBlock[] {
   if (!content.some((block) => block.document) || content.some((block) => block.text)) return content;
   report("added the text that a document needs beside it");
-  return [...content, { text: "(See the attached document.)" }];
+  return [...content, { text: BESIDE_DOCUMENT }];
 }

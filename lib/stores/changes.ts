@@ -11,6 +11,8 @@ export type Change =
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
   | { type: "question"; content: ContentBlock[]; promptId: string; at: number; replaces?: string | undefined }
   | { type: "reply"; content: ContentBlock[]; stopReason: StopReason | undefined; state: ReplyState }
+  /** The text so far of a reply that broke off. It is kept for people to read, and no model is sent it. */
+  | { type: "stopped"; text: string }
   | { type: "cure"; cure: Cure }
   | { type: "correction"; content: ContentBlock[] }
   /** The last reply's calls wait. A version 1 log does not say which. */

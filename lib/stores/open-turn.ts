@@ -1,16 +1,15 @@
 import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolResultPart } from "../messages/blocks.js";
 import { NOT_RUN_SUFFIX } from "../messages/names.js";
-import { stillWaits, type Approval, type PendingCall } from "../messages/pauses.js";
+import { stillWaits, type PendingCall } from "../messages/pauses.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
-import type { RecordedPart } from "./parts.js";
+import type { PauseRecord, RecordedPart } from "./parts.js";
 
 /** The last reply's calls, while some of them have no result. */
-export interface OpenTurn {
+export interface OpenTurn extends PauseRecord {
   readonly calls: ToolUseBlock[];
   readonly results: Map<string, ToolResultPart>;
   readonly outcomes: Map<string, ToolOutcome>;
-  readonly decisions: Map<string, Approval>;
   /** The journal saw it pause. A bare history does not say whether a run paused there or died. */
   hasPaused: boolean;
   /** As they were at the latest pause. */
@@ -23,6 +22,7 @@ export function openTurnOf(calls: ToolUseBlock[]): OpenTurn {
     calls,
     results: new Map(),
     outcomes: new Map(),
+    asked: new Map(),
     decisions: new Map(),
     hasPaused: false,
     isClaimed: false,
@@ -34,11 +34,13 @@ export function unansweredIn(turn: OpenTurn): ToolUseBlock[] {
 }
 
 /** The results so far, in call order. */
-export function resultsOf({ calls, results, outcomes }: OpenTurn): RecordedPart {
+export function resultsOf({ calls, results, outcomes, asked, decisions }: OpenTurn): RecordedPart {
   return {
     kind: "results",
     content: calls.flatMap(({ toolUseId = "" }) => results.get(toolUseId) ?? []),
     outcomes,
+    asked,
+    decisions,
   };
 }
 

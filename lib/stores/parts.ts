@@ -1,6 +1,7 @@
 import type { StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls } from "../messages/blocks.js";
 import type { Part } from "../messages/exchanges.js";
+import type { Approval, PendingCall } from "../messages/pauses.js";
 import type { ReplyState } from "../messages/stop-reasons.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
 
@@ -11,6 +12,14 @@ export interface Question extends Part {
   at: number;
   /** The question whose place it took. */
   replaces?: string | undefined;
+  /** Of a reply that broke off, until another reply comes. */
+  stoppedText?: string | undefined;
+}
+
+/** What a turn's pauses asked of people, and what they said. Both are by `toolUseId`. */
+export interface PauseRecord {
+  readonly asked: Map<string, PendingCall[]>;
+  readonly decisions: Map<string, Approval>;
 }
 
 export interface ReplyPart extends Part {
@@ -24,7 +33,7 @@ export interface ReplyPart extends Part {
 export type RecordedPart =
   | Question
   | ReplyPart
-  | (Part & { kind: "results"; outcomes?: Map<string, ToolOutcome> })
+  | (Part & Partial<PauseRecord> & { kind: "results"; outcomes?: Map<string, ToolOutcome> })
   | (Part & { kind: "note"; calls?: string[] })
   | (Part & { kind: "correction" | "system" });
 

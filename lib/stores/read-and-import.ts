@@ -65,13 +65,13 @@ export async function importMessages(
   await journal.close();
 }
 
-async function loadJournal(store: ConversationStore, conversationId: string): Promise<Journal> {
+export async function loadJournal(store: ConversationStore, conversationId: string): Promise<Journal> {
   const journal = new Journal(new Log(store, conversationId));
   await journal.load();
   return journal;
 }
 
-function stateOf({ isBusy, state }: Journal): StoredConversation["state"] {
+export function stateOf({ isBusy, state }: Journal): StoredConversation["state"] {
   if (isBusy) return "running";
   if (state.openTurn) return state.openTurn.isClaimed ? "unfinished" : "paused";
   if (state.hasUnansweredQuestion) return "unfinished";

@@ -23,13 +23,17 @@ export class ConversationState {
       case "messages":
         return this.#addMessages(change);
       case "question":
-      case "reply":
       case "correction":
         return this.#add(toPart(change));
+      case "reply":
+        this.#setStoppedText(undefined);
+        return this.#add(toPart(change));
+      case "stopped":
+        return this.#setStoppedText(change.text);
       case "cure":
         return void this.#cures.push(change.cure);
       case "pause":
-        return this.#updateTurn({ hasPaused: true, savedPending: change.pending });
+        return this.#pause(change);
       case "decision":
         return void this.#openTurn?.decisions.set(change.toolUseId, change.decision);
       case "claim":
@@ -110,6 +114,18 @@ export class ConversationState {
     if (this.#openTurn) Object.assign(this.#openTurn, fields);
   }
 
+  #pause({ pending }: Change & { type: "pause" }): void {
+    this.#updateTurn({ hasPaused: true, savedPending: pending });
+    const asked = this.#openTurn?.asked;
+    for (const call of pending ?? [])
+      asked?.set(call.toolUseId, [...(asked.get(call.toolUseId) ?? []), call]);
+  }
+
+  #setStoppedText(text: string | undefined): void {
+    const { question } = this;
+    if (question) question.stoppedText = text;
+  }
+
   #closeTurn(): void {
     const turn = this.#openTurn;
     this.#openTurn = undefined;
@@ -142,7 +158,10 @@ export class ConversationState {
       if (!last || !kinds.includes(last.kind)) return;
       this.#parts.pop();
       this.#messages = undefined;
-      if (isQuestion(last)) this.#justReplaced = last.replaces;
+      if (!isQuestion(last)) continue;
+      this.#justReplaced = last.replaces;
+      // An edit may keep its question's id. That id is free again, as it is for any question that is withdrawn.
+      this.#goneIds.prompts.delete(last.promptId);
     } while (all);
   }
 
@@ -154,6 +173,7 @@ export class ConversationState {
     this.#parts = type === "replace" ? replaced(before, index) : regenerated(before, index);
     this.#messages = undefined;
     this.#justReplaced = type === "replace" ? promptId : undefined;
+    if (type === "regenerate") this.#setStoppedText(undefined);
 
     const kept = new Set(this.#parts.slice(index));
     for (const part of before.slice(index).filter((part) => !kept.has(part))) {
