@@ -1,0 +1,32 @@
+import type { ConversationStore, WithContext } from "../index.js";
+import { toMessages, type ChatMessage } from "./ag-ui/messages.js";
+import { AgUiPainter } from "./ag-ui/painter.js";
+import { readPost, type AgUiPost } from "./ag-ui/read-post.js";
+import type { ChatOptions, ChatVisibility } from "./chat/options.js";
+import { loadShown, respond, type Protocol } from "./chat/respond.js";
+
+export type { ChatContentPart, ChatMessage, ChatToolCall } from "./ag-ui/messages.js";
+export type { ChatMetadata, ChatOptions, ChatVisibility } from "./chat/options.js";
+export type { ChatCallState } from "./chat/shown.js";
+
+const AG_UI: Protocol<AgUiPost> = {
+  read: readPost,
+  painter: (post, send) => new AgUiPainter(post, send),
+};
+
+/** Answers an AG-UI run's input with a streaming response. The store is the truth, and the body is not trusted. */
+export function chatResponse<Context = unknown>(
+  body: unknown,
+  options: WithContext<ChatOptions<Context>, Context>,
+): Response {
+  return respond(AG_UI, body, options);
+}
+
+/** A stored conversation as the `initialMessages` of an AG-UI agent. This only reads. */
+export async function loadChat(
+  store: ConversationStore,
+  conversationId: string,
+  visibility: ChatVisibility = {},
+): Promise<ChatMessage[]> {
+  return (await loadShown(store, conversationId, visibility)).flatMap(toMessages);
+}

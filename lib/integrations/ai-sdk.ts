@@ -1,0 +1,33 @@
+import type { ConversationStore, WithContext } from "../index.js";
+import { toMessages, type ChatMessage } from "./ai-sdk/messages.js";
+import { UiMessagePainter } from "./ai-sdk/painter.js";
+import { readPost } from "./ai-sdk/read-post.js";
+import type { ChatOptions, ChatVisibility } from "./chat/options.js";
+import type { Post } from "./chat/post.js";
+import { loadShown, respond, type Protocol } from "./chat/respond.js";
+
+export type { ChatMessage, ChatPart, ChatToolPart } from "./ai-sdk/messages.js";
+export type { ChatMetadata, ChatOptions, ChatVisibility } from "./chat/options.js";
+
+const UI_MESSAGE_STREAM: Protocol<Post> = {
+  headers: { "x-vercel-ai-ui-message-stream": "v1" },
+  read: readPost,
+  painter: (post, send) => new UiMessagePainter(post, send),
+};
+
+/** Answers a post of `useChat` with a streaming response. The store is the truth, and the body is not trusted. */
+export function chatResponse<Context = unknown>(
+  body: unknown,
+  options: WithContext<ChatOptions<Context>, Context>,
+): Response {
+  return respond(UI_MESSAGE_STREAM, body, options);
+}
+
+/** A stored conversation as the `messages` of `useChat`. This only reads. */
+export async function loadChat(
+  store: ConversationStore,
+  conversationId: string,
+  visibility: ChatVisibility = {},
+): Promise<ChatMessage[]> {
+  return (await loadShown(store, conversationId, visibility)).flatMap(toMessages);
+}

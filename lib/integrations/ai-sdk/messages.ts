@@ -1,0 +1,93 @@
+import { dataUrlOf } from "../chat/attachments.js";
+import type { Place } from "../chat/drawing.js";
+import type { ChatMetadata } from "../chat/options.js";
+import { showQuestion, type ShownBlock, type ShownCall, type ShownExchange } from "../chat/shown.js";
+
+/** A `UIMessage` of the AI SDK. Only an assistant's has `metadata`. */
+export interface ChatMessage {
+  id: string;
+  role: "user" | "assistant";
+  parts: ChatPart[];
+  metadata?: ChatMetadata;
+}
+
+export type ChatPart =
+  | { type: "step-start" }
+  | { type: "text"; text: string; state?: "done" }
+  | { type: "reasoning"; id: string; text: string; state: "done" }
+  | { type: "file"; mediaType: string; url: string; filename?: string }
+  | ChatToolPart;
+
+export type ChatToolPart = {
+  type: `tool-${string}`;
+  toolCallId: string;
+  input: Record<string, unknown>;
+  /** It is `false` only while the browser has to supply the result. */
+  providerExecuted: boolean;
+} & (
+  | { state: "input-available" }
+  | { state: "approval-requested"; approval: { id: string } }
+  | { state: "output-available"; output: unknown }
+  | { state: "output-error"; errorText: string }
+  | { state: "output-denied"; approval: { id: string; approved: false } }
+);
+
+export function toMessages({ promptId, question, state, steps }: ShownExchange): ChatMessage[] {
+  const asked = showQuestion(question).map((part): ChatPart => {
+    if ("text" in part) return { type: "text", text: part.text };
+    const { mediaType, filename } = part;
+    return { type: "file", mediaType, url: dataUrlOf(part), ...(filename && { filename }) };
+  });
+  const answered = steps.flatMap((blocks, step): ChatPart[] => [
+    { type: "step-start" },
+    ...visibleIn(blocks).map((shown, block) => toPart(shown, { step, block })),
+  ]);
+  return [
+    { id: promptId, role: "user", parts: asked },
+    { id: answerId(promptId), role: "assistant", parts: answered, metadata: { state } },
+  ];
+}
+
+/** The client sends an approval only once every call of the step is settled, so none may stand open beside it. */
+export function visibleIn(step: ShownBlock[]): ShownBlock[] {
+  const asks = step.some((block) => block.type === "call" && block.state === "needs_approval");
+  return asks ? step.filter((block) => block.type !== "call" || block.state !== "open") : step;
+}
+
+export function answerId(promptId: string): string {
+  return `${promptId}:answer`;
+}
+
+export function blockId({ step, block }: Place): string {
+  return `${step}-${block}`;
+}
+
+/** The client posts again after any settled call that is not `providerExecuted`, which would get round `maxSteps`. */
+export function toToolPart({ id, name, state, input = {}, output = null, outcome }: ShownCall): ChatToolPart {
+  const part = {
+    type: `tool-${name}`,
+    toolCallId: id,
+    input,
+    providerExecuted: state !== "needs_result",
+  } as const;
+  switch (state) {
+    case "open":
+    case "needs_result":
+      return { ...part, state: "input-available" };
+    case "needs_approval":
+      return { ...part, state: "approval-requested", approval: { id } };
+    case "done":
+      return { ...part, state: "output-available", output };
+    case "failed":
+      return { ...part, state: "output-error", errorText: outcome ?? "failed" };
+    case "denied":
+      return { ...part, state: "output-denied", approval: { id, approved: false } };
+  }
+}
+
+function toPart(block: ShownBlock, place: Place): ChatPart {
+  if (block.type === "call") return toToolPart(block);
+  const { text } = block;
+  if (block.type === "text") return { type: "text", text, state: "done" };
+  return { type: "reasoning", id: blockId(place), text, state: "done" };
+}

@@ -1,0 +1,74 @@
+import { isRecord } from "../../support/values.js";
+import { readDataUrl } from "../chat/attachments.js";
+import {
+  BadPost,
+  newestQuestion,
+  readId,
+  readObject,
+  readObjects,
+  readString,
+  type Answer,
+  type Post,
+  type PostedPart,
+} from "../chat/post.js";
+
+type Part = Record<string, unknown>;
+
+export function readPost(body: unknown): Post {
+  const { id, messages: given, trigger = "submit-message", messageId } = readObject(body, "The body");
+  readId(id, "id");
+  if (trigger !== "submit-message" && trigger !== "regenerate-message") {
+    throw new BadPost("trigger must be submit-message or regenerate-message.");
+  }
+  // A card in an earlier answer can still be clicked. The client then names that answer, and goes on drawing in it.
+  const all = readObjects(given, "messages");
+  const named = all.findIndex((message) => message.role === "assistant" && message.id === messageId);
+  const messages = named > 0 && messageId !== undefined ? all.slice(0, named + 1) : all;
+
+  const { message, index, promptId } = newestQuestion(messages);
+  const answerIndex = messages.findLastIndex(({ role }) => role === "assistant");
+  const answerParts = readObjects(messages[answerIndex]?.parts ?? [], "A message's parts");
+  const isRegenerate = trigger === "regenerate-message";
+  const isContinued = answerIndex === messages.length - 1 && !isRegenerate;
+  return {
+    promptId,
+    parts: readObjects(message.parts, "A message's parts").flatMap(readPart),
+    isLast: index === messages.length - 1,
+    regenerate: isRegenerate ? "yes" : "no",
+    answers: new Map(answerParts.flatMap(readAnswer)),
+    drawnSteps: isContinued ? answerParts.filter(({ type }) => type === "step-start").length : 0,
+  };
+}
+
+function readPart({ type, text, url, mediaType, filename }: Part): PostedPart[] {
+  if (type === "text") return [{ text: readString(text, "A text part's text") }];
+  if (type !== "file") return [];
+  const data = readDataUrl(readString(url, "A file's url"));
+  return [
+    {
+      base64: data.base64,
+      mediaType: typeof mediaType === "string" && mediaType ? mediaType : data.mediaType,
+      filename: typeof filename === "string" ? filename : undefined,
+    },
+  ];
+}
+
+function readAnswer({
+  toolCallId,
+  state,
+  approval,
+  input,
+  output = null,
+  errorText,
+}: Part): [string, Answer][] {
+  if (typeof toolCallId !== "string") return [];
+  if (state === "output-available") return [[toolCallId, { result: output }]];
+  if (state === "output-error") {
+    return [[toolCallId, { error: typeof errorText === "string" ? errorText : "It failed." }]];
+  }
+  if (state !== "approval-responded" || !isRecord(approval) || typeof approval.approved !== "boolean")
+    return [];
+  return [
+    [toolCallId, { approved: approval.approved, reason: approval.reason, input, isMeantAsEdit: false }],
+  ];
+}

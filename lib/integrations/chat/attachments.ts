@@ -1,0 +1,85 @@
+import type { ContentBlock, DocumentFormat, ImageFormat } from "@aws-sdk/client-bedrock-runtime";
+import { isBlank, type AnyBlock } from "../../messages/blocks.js";
+import { MAX_DOCUMENTS } from "../../messages/media.js";
+import { fromBase64, toBase64 } from "../../support/values.js";
+import { BadPost, type PostedFile, type PostedPart } from "./post.js";
+
+const DEFAULT_MAX_BYTES = 10 * 2 ** 20;
+
+const IMAGE_TYPES: Record<ImageFormat, string> = {
+  png: "image/png",
+  jpeg: "image/jpeg",
+  gif: "image/gif",
+  webp: "image/webp",
+};
+const DOCUMENT_TYPES: Record<DocumentFormat, string> = {
+  pdf: "application/pdf",
+  csv: "text/csv",
+  doc: "application/msword",
+  docx: "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+  xls: "application/vnd.ms-excel",
+  xlsx: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+  html: "text/html",
+  txt: "text/plain",
+  md: "text/markdown",
+};
+const TYPES = { ...IMAGE_TYPES, ...DOCUMENT_TYPES };
+type Format = keyof typeof TYPES;
+
+/** A posted message as a prompt. */
+export function promptOf(parts: PostedPart[], maxBytes = DEFAULT_MAX_BYTES): ContentBlock[] {
+  const files = parts.filter((part) => "base64" in part);
+  const bytes = files.reduce((sum, { base64 }) => sum + Buffer.byteLength(base64, "base64"), 0);
+  if (bytes > maxBytes) throw new BadPost(`A message's files may have ${maxBytes} bytes in all.`, 413);
+
+  const prompt = parts.flatMap((part) => ("base64" in part ? blockOf(part) : isBlank(part.text) ? [] : part));
+  if (prompt.length === 0) throw new BadPost("The user's message is empty.");
+  if (prompt.filter((block) => "document" in block).length > MAX_DOCUMENTS) {
+    throw new BadPost(`A message may have ${MAX_DOCUMENTS} documents at most.`);
+  }
+  return prompt;
+}
+
+/** No other kind of URL is taken, since fetching one would let a browser read what only the server can reach. */
+export function readDataUrl(url: string): Pick<PostedFile, "base64" | "mediaType"> {
+  const [header, mediaType = ""] = /^data:([^,]{0,256});base64,/i.exec(url) ?? [];
+  if (!header) throw new BadPost("A file must be sent as base64 data. No URL is fetched.");
+  return { mediaType, base64: url.slice(header.length) };
+}
+
+/** An image or a document of the history as a browser takes it, if its bytes are there. */
+export function fileOf({ image, document }: AnyBlock): PostedFile | undefined {
+  const { format = "txt", source } = image ?? document ?? {};
+  if (!source?.bytes) return undefined;
+  const filename = document && `${document.name}.${format}`;
+  return { base64: toBase64(source.bytes), mediaType: TYPES[format], filename };
+}
+
+export function dataUrlOf({ mediaType, base64 }: PostedFile): string {
+  return `data:${mediaType};base64,${base64}`;
+}
+
+function blockOf(file: PostedFile): ContentBlock {
+  const { filename = "", mediaType } = file;
+  const described = `The file ${JSON.stringify((filename || mediaType).slice(0, 100))}`;
+  const format = formatOf(file);
+  if (!format) throw new BadPost(`${described} is none of ${Object.keys(TYPES).join(", ")}.`);
+  const source = { bytes: fromBase64(file.base64) };
+  if (source.bytes.length === 0) throw new BadPost(`${described} is empty.`);
+  if (isImage(format)) return { image: { format, source } };
+  return { document: { format, source, name: filename.replace(/\.\w{1,8}$/, "") } };
+}
+
+/** The name comes first: Windows calls a CSV file an Excel sheet, and gives Markdown no type at all. */
+function formatOf({ filename = "", mediaType }: PostedFile): Format | undefined {
+  const formats = Object.keys(TYPES) as Format[];
+  const name = filename.toLowerCase().replace(/\.jpg$/, ".jpeg");
+  const type = mediaType.toLowerCase().replace(/;.*/s, "").trim().replace("/jpg", "/jpeg");
+  const known =
+    formats.find((format) => name.endsWith(`.${format}`)) ?? formats.find((format) => TYPES[format] === type);
+  return known ?? (/^text\/|^application\/(json|xml|yaml)$/.test(type) ? "txt" : undefined);
+}
+
+function isImage(format: Format): format is ImageFormat {
+  return format in IMAGE_TYPES;
+}

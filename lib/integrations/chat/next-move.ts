@@ -1,0 +1,113 @@
+// What a post may do to the stored conversation. Every limit on the browser's power is in this file.
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ConversationOptions,
+  Decision,
+  Decisions,
+  Exchange,
+  Transcript,
+  TranscriptCall,
+} from "../../index.js";
+import { ConversationError, invalidRequest } from "../../messages/conversation-error.js";
+import { fingerprint } from "../../messages/fingerprint.js";
+import { Repairer } from "../../messages/repair.js";
+import { copyInput } from "../../messages/tool-input.js";
+import { cutText } from "../../support/cut-text.js";
+import type { Permissions } from "./options.js";
+import type { Answer, Post } from "./post.js";
+import { showQuestion } from "./shown.js";
+
+const MAX_REASON_CHARS = 2000;
+
+export type Wish = "ask" | "edit" | "regenerate" | "go_on";
+
+export type RunFields = Pick<
+  ConversationOptions,
+  "prompt" | "promptId" | "regenerate" | "replace" | "decisions"
+>;
+
+export function wishOf(post: Post, prompt: ContentBlock[], { exchanges }: Transcript): Wish {
+  const exchange = exchanges.findLast(({ promptId }) => promptId === post.promptId);
+  if (!exchange) {
+    if (post.isLast || post.answers.size === 0) return "ask";
+    throw invalidRequest("The browser answered a call of a question that the conversation does not have.");
+  }
+  if (post.isLast && !isSame(prompt, exchange.question)) return "edit";
+  const isOpen =
+    exchange === exchanges.at(-1) && ["running", "paused", "unfinished"].includes(exchange.state);
+  const isWanted = post.regenerate === "yes" || (post.regenerate === "if_ended" && !isOpen);
+  return isWanted ? "regenerate" : "go_on";
+}
+
+/** The options of the run that the post asks for. With none, it is only told how things stand. */
+export function runFor(
+  wish: Wish,
+  { promptId, answers }: Post,
+  prompt: ContentBlock[],
+  { exchanges }: Transcript,
+  permissions: Permissions,
+): RunFields | undefined {
+  const newest = exchanges.at(-1);
+  const open = openCallsOf(newest);
+  const decisions = decisionsOn(open, answers, permissions);
+  const waits = open.some(({ waitsFor }) => waitsFor);
+
+  if (wish === "go_on") {
+    if (newest?.promptId !== promptId) return undefined;
+    const canGoOn = newest.state === "unfinished" || (newest.state === "paused" && !waits);
+    return canGoOn || Object.keys(decisions).length > 0 ? { promptId, decisions } : undefined;
+  }
+
+  // A new question closes a turn that still waits, and going back voids it. That would overrule the server's approver.
+  const isServers = ({ name, askedFor }: TranscriptCall) =>
+    askedFor.includes("approval") && !permissions.approves(name);
+  if (open.some(isServers) && (waits || wish !== "ask")) {
+    throw new ConversationError(
+      "conflict",
+      "A call of this conversation waits for a decision on the server.",
+    );
+  }
+  if (wish === "regenerate") return { regenerate: promptId };
+  return wish === "edit" ? { prompt, promptId, replace: promptId } : { prompt, promptId, decisions };
+}
+
+function openCallsOf(exchange: Exchange | undefined): TranscriptCall[] {
+  const calls = exchange?.state === "paused" ? exchange.replies.at(-1)?.calls : undefined;
+  return calls?.filter(({ result, isRefused }) => !result && !isRefused) ?? [];
+}
+
+function decisionsOn(calls: TranscriptCall[], answers: Post["answers"], permissions: Permissions): Decisions {
+  return Object.fromEntries(
+    calls.flatMap((call) => {
+      const answer = answers.get(call.toolUseId);
+      const decision = answer && decisionOn(call, answer, permissions);
+      return decision ? [[call.toolUseId, decision]] : [];
+    }),
+  );
+}
+
+function decisionOn(call: TranscriptCall, answer: Answer, permissions: Permissions): Decision | undefined {
+  const { name, askedFor, waitsFor } = call;
+  if (!("approved" in answer)) return waitsFor === "result" ? answer : undefined;
+
+  const isUsers = askedFor.includes("approval") && permissions.approves(name);
+  if (!answer.approved) {
+    const reason = typeof answer.reason === "string" ? cutText(answer.reason, MAX_REASON_CHARS) : undefined;
+    return isUsers || waitsFor === "result" ? { approved: false, reason } : undefined;
+  }
+  if (!isUsers || waitsFor !== "approval") return undefined;
+
+  const input = copyInput(answer.input);
+  const isChanged = answer.input !== undefined && fingerprint(input) !== fingerprint(call.input);
+  if (!isChanged) return { approved: true };
+  if (permissions.edits(name)) return input && { approved: true, input };
+  // Whoever approves another input has not approved this one.
+  return answer.isMeantAsEdit ? undefined : { approved: true };
+}
+
+/** As the browser knows a question: the history may have renamed its files, and does not keep blank text. */
+function isSame(prompt: ContentBlock[], stored: ContentBlock[]): boolean {
+  const printOf = (content: ContentBlock[]) =>
+    fingerprint(showQuestion(content).map((part) => ("text" in part ? part.text : part.base64)));
+  return printOf(new Repairer().prompt(prompt)) === printOf(stored);
+}

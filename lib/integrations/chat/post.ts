@@ -1,0 +1,75 @@
+import { isRecord } from "../../support/values.js";
+
+/** All that is taken from a browser's post, whatever its protocol. None of it is trusted. */
+export interface Post {
+  /** The id of the newest user message. */
+  promptId: string;
+  parts: PostedPart[];
+  /** Whether nothing follows that message. Only then can it be an edit. */
+  isLast: boolean;
+  /** `if_ended` is for a protocol that has no word for it, and just posts the question again. */
+  regenerate: "yes" | "no" | "if_ended";
+  /** By `toolUseId`. */
+  answers: Map<string, Answer>;
+  /** How many steps of the reply the browser has drawn already. */
+  drawnSteps: number;
+}
+
+export type PostedPart = { text: string } | PostedFile;
+
+export interface PostedFile {
+  base64: string;
+  mediaType: string;
+  filename: string | undefined;
+}
+
+export type Answer =
+  | { result: unknown }
+  | { error: string }
+  | {
+      approved: boolean;
+      reason: unknown;
+      input: unknown;
+      /** A protocol that sends the input back with every approval does not say that a person changed it. */
+      isMeantAsEdit: boolean;
+    };
+
+/** A post that gets an HTTP error and no stream. Its message is for the browser. */
+export class BadPost extends Error {
+  constructor(
+    message: string,
+    readonly status: 400 | 413 = 400,
+  ) {
+    super(message);
+  }
+}
+
+const MAX_ID_CHARS = 256;
+
+export function readId(value: unknown, what: string): string {
+  if (typeof value === "string" && value.trim() !== "" && value.length <= MAX_ID_CHARS) return value;
+  throw new BadPost(`${what} must be a string of 1 to ${MAX_ID_CHARS} characters.`);
+}
+
+export function readString(value: unknown, what: string): string {
+  if (typeof value === "string") return value;
+  throw new BadPost(`${what} must be a string.`);
+}
+
+export function readObject(value: unknown, what: string): Record<string, unknown> {
+  if (isRecord(value)) return value;
+  throw new BadPost(`${what} must be a JSON object.`);
+}
+
+export function readObjects(value: unknown, what: string): Record<string, unknown>[] {
+  if (Array.isArray(value) && value.every(isRecord)) return value;
+  throw new BadPost(`${what} must be a list of objects.`);
+}
+
+/** The newest user message, and where it stands. */
+export function newestQuestion(messages: Record<string, unknown>[]) {
+  const index = messages.findLastIndex(({ role }) => role === "user");
+  const message = messages[index];
+  if (!message) throw new BadPost("messages has no user message.");
+  return { message, index, promptId: readId(message.id, "The id of the user's message") };
+}

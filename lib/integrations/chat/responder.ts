@@ -1,0 +1,171 @@
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import {
+  streamConversation,
+  type ConversationEvent,
+  type ConversationOptions,
+  type Transcript,
+} from "../../index.js";
+import { ConversationError } from "../../messages/conversation-error.js";
+import { editIn } from "../../messages/exchanges.js";
+import { onAbort, sleep } from "../../support/abort.js";
+import { notify, omit } from "../../support/values.js";
+import { Drawing, type Painter } from "./drawing.js";
+import type { Outlet } from "./event-stream.js";
+import { runFor, wishOf, type RunFields } from "./next-move.js";
+import { permissionsOf, type ChatOptions, type Permissions } from "./options.js";
+import type { Post } from "./post.js";
+import { isSettled, showExchange, showResult, type ShownExchange } from "./shown.js";
+import { StoreView } from "./store-view.js";
+
+/** How long a post waits for another run: for one that was just stopped, or for the one whose work it repeats. */
+const PATIENCE_MS = { change: 1000, repeat: 10_000 };
+const POLL_MS = { first: 50, longest: 1000 };
+
+const CHAT_ONLY = [
+  "showTools",
+  "showReasoning",
+  "userApproves",
+  "userEdits",
+  "maxAttachmentBytes",
+  "heartbeatMs",
+  "onError",
+] as const;
+
+/** Answers one post: it runs what the post may ask for, and draws the exchange as it goes. */
+export class Responder<Context> {
+  readonly #permissions: Permissions;
+  readonly #view: StoreView;
+  readonly #drawing: Drawing;
+  #matched: Transcript | undefined;
+  #hasRun = false;
+  #wasBlocked = false;
+
+  constructor(
+    private readonly post: Post,
+    private readonly prompt: ContentBlock[],
+    private readonly options: ChatOptions<Context>,
+    private readonly painter: Painter,
+    private readonly outlet: Outlet,
+  ) {
+    this.#permissions = permissionsOf(options);
+    this.#view = new StoreView(options.store, options.conversationId);
+    this.#drawing = new Drawing(painter, post.drawnSteps);
+  }
+
+  async respond(): Promise<void> {
+    let errorCode: string | undefined;
+    try {
+      await this.#runWhenFree();
+    } catch (error) {
+      errorCode = error instanceof ConversationError ? error.code : "internal";
+      notify(this.options.onError, error);
+    }
+    if (this.outlet.left.aborted) return;
+
+    // A message that was turned away has no answer, and the one to its earlier wording is not that.
+    const isTurnedAway = errorCode !== undefined && !this.#hasRun && this.post.isLast;
+    const chat = isTurnedAway ? [] : await this.#match().catch(() => []);
+    const stored = chat.findLast(({ promptId }) => promptId === this.post.promptId);
+    this.painter.endText();
+    this.painter.finish({
+      chat: stored ? chat : [],
+      state: stored?.state ?? (this.#wasBlocked ? "blocked" : "unfinished"),
+      errorCode,
+    });
+  }
+
+  async #runWhenFree(): Promise<void> {
+    const { post, prompt, outlet } = this;
+    const startedAt = performance.now();
+    let transcript = await this.#view.refresh();
+    let wish = wishOf(post, prompt, transcript);
+
+    for (let pollMs = POLL_MS.first; !outlet.left.aborted; pollMs = Math.min(2 * pollMs, POLL_MS.longest)) {
+      const isPatient = performance.now() - startedAt < PATIENCE_MS[wish === "go_on" ? "repeat" : "change"];
+      if (transcript.state !== "running" || !isPatient) {
+        const fields = runFor(wish, post, prompt, transcript, this.#permissions);
+        if (!fields || (await this.#run(fields, isPatient))) return;
+      }
+      await sleep(pollMs, outlet.left);
+      transcript = await this.#view.refresh();
+      // The other run may have been this same post. One that only repeats another stays a repeat.
+      if (wish === "ask" || wish === "edit") wish = wishOf({ ...post, regenerate: "no" }, prompt, transcript);
+    }
+  }
+
+  /** Gives `false` if another run got in first, and it is worth trying again. */
+  async #run(fields: RunFields, isPatient: boolean): Promise<boolean> {
+    const given: ConversationOptions<Context> = omit(this.options, ...CHAT_ONLY);
+    const events = streamConversation({ ...given, ...fields, store: this.#view } as ConversationOptions);
+    let leaving: Promise<unknown> | undefined;
+    const unwatch = onAbort(this.outlet.left, () => {
+      leaving = events.return?.().catch((error: unknown) => notify(this.options.onError, error));
+    });
+    try {
+      for await (const event of events) {
+        await this.#draw(event);
+        await this.outlet.hasRoom();
+      }
+      return true;
+    } catch (error) {
+      const wasOvertaken = error instanceof ConversationError && error.code === "conflict" && !this.#hasRun;
+      if (wasOvertaken && isPatient) return false;
+      throw error;
+    } finally {
+      unwatch();
+      await leaving;
+    }
+  }
+
+  async #draw(event: ConversationEvent): Promise<void> {
+    const drawing = this.#drawing;
+    const permissions = this.#permissions;
+    switch (event.type) {
+      // Before each of these the run has saved all that came earlier.
+      case "step_start":
+      case "tool_call":
+        this.#hasRun = true;
+        if ((await this.#view.current()) !== this.#matched) await this.#match();
+        return;
+      case "text":
+        return drawing.addText("text", event.delta);
+      case "reasoning":
+        return permissions.seesReasoning ? drawing.addText("reasoning", event.delta) : undefined;
+      case "tool_input":
+        return drawing.addInput(
+          event.toolUseId,
+          event.name,
+          permissions.sees(event.name) ? event.delta : undefined,
+        );
+      case "retry":
+        return drawing.discardLive();
+      case "tool_progress": {
+        const call = drawing.call(event.toolUseId);
+        const isShown = call && !isSettled(call) && permissions.sees(call.name);
+        return isShown ? this.painter.progress(call, event.data) : undefined;
+      }
+      case "tool_result": {
+        const content = editIn(event.content) ? event.content.slice(0, -1) : event.content;
+        return drawing.updateCall(
+          event.toolUseId,
+          showResult(event.name, { ...event, content }, permissions),
+        );
+      }
+      case "end":
+        this.#wasBlocked = event.result.status === "blocked";
+        return;
+      default:
+        return;
+    }
+  }
+
+  /** Brings the drawing up to the store, and gives the whole chat. */
+  async #match(): Promise<ShownExchange[]> {
+    const transcript = await this.#view.current();
+    const chat = transcript.exchanges.map((exchange) => showExchange(exchange, this.#permissions));
+    const index = chat.findLastIndex(({ promptId }) => promptId === this.post.promptId);
+    if (index >= 0) this.#drawing.match(chat.slice(0, index + 1));
+    this.#matched = transcript;
+    return chat;
+  }
+}
