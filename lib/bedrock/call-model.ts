@@ -71,9 +71,11 @@ class ModelCall {
   }
 
   async run(): Promise<ConverseResponse> {
-    const { signal } = this.settings;
+    const { signal, hasFallback } = this.settings;
     try {
-      if (this.throttle.lastingError) await this.#waitForThrottle(this.throttle.lastingError);
+      // A run with a fallback would leave before any probe, so it asks for itself whether the throttling has ended.
+      const { lastingError } = this.throttle;
+      if (lastingError && !hasFallback) await this.#waitForThrottle(lastingError);
       for (;;) {
         // A run that has become the probe must send, since the others wait for it.
         if (!this.#isProbe) signal.throwIfAborted();
@@ -106,6 +108,8 @@ class ModelCall {
     this.model.adopt(this.#recovery.attempts);
     for (const warning of warnings) this.settings.onWarning(warning);
     if (this.model.isSimplified) this.settings.onWarning(SIMPLIFIED);
+    // A stream can end before its usage, and 0 output tokens would say that the input was blocked.
+    if (!response.usage && this.#usage.totalTokens === 0) return response;
     return { ...response, usage: { ...response.usage, ...this.#usage } };
   }
 
@@ -125,7 +129,8 @@ class ModelCall {
       if (failure.refusal) this.#recovery.tryAgain(error, failure, refused);
     } else if (failure.remedy !== "recover") throw this.#errorFor(error, failure);
     else if (!this.#recovery.tryAgain(error, failure, refused)) {
-      const first = this.#recovery.firstRefusal ?? { error, failure };
+      const earlier = failure.code === "context_overflow" ? undefined : this.#recovery.firstRefusal;
+      const first = earlier ?? { error, failure };
       throw this.#errorFor(first.error, first.failure);
     }
     this.settings.onRetry({ attempt: ++this.#attempts, delayMs: 0, error });

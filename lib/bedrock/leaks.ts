@@ -1,8 +1,9 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { parseJson } from "../support/values.js";
+import { isRecord, parseJson } from "../support/values.js";
 import { MalformedReply } from "./failures.js";
 import { markersOf, type Markers } from "./leak-markers.js";
 import type { Delta, OnDelta } from "./reply-assembler.js";
+import { leadingThoughts, quoteAfter, textOf, withoutSpans, type Span } from "./reply-text.js";
 
 interface LeakOptions {
   modelId: string;
@@ -10,8 +11,6 @@ interface LeakOptions {
   toolNames: string[];
   expectsJson: boolean;
 }
-
-type Span = [start: number, end: number];
 
 /** A call names its tool within this many characters. */
 const HEAD_LENGTH = 400;
@@ -67,7 +66,11 @@ export class LeakFilter {
     const { thoughts, answerStart } = leadingThoughts(text, this.#markers.thoughts, isCut);
     const hasCall = content.some(({ toolUse }) => toolUse && toolUse.type !== "server_tool_use");
     const leaks = this.#leaksIn(text, answerStart, hasCall);
-    if (leaks.length > 0 && !hasCall) throw new MalformedReply("the model wrote a tool call as text");
+    const isCloser = ([start, end]: Span) =>
+      Object.values(this.#markers.calls).includes(text.slice(start, end));
+    const isAnswer =
+      leaks.every(isCloser) && (!leaks[0] || text.slice(answerStart, leaks[0][0]).trim() !== "");
+    if (!hasCall && !isAnswer) throw new MalformedReply("the model wrote a tool call as text");
 
     let cleaned = withoutSpans(content, [[0, answerStart], ...leaks]);
     const isBlank = leaks.length > 0 && cleaned.every((block) => textOf(block).trim() === "");
@@ -153,8 +156,7 @@ export class LeakFilter {
     const { toolNames, expectsJson } = this.options;
     const answer = text.slice(answerStart).trim();
     if (this.#tokens.length === 0 || (expectsJson && parseJson(answer) !== undefined)) return [];
-    const isJson = this.#markers.writesJsonCalls && /[}\];]/.test(answer.slice(-1));
-    if (isJson && toolNames.includes(JSON_CALL.exec(headOf(answer))?.[1] ?? ""))
+    if (this.#markers.writesJsonCalls && toolNames.includes(calledInJson(answer, hasCall) ?? ""))
       return [[answerStart, text.length]];
 
     const tokens = this.#tokens.map((token) => token.replace(/[|[\]]/g, "\\$&"));
@@ -177,7 +179,7 @@ export class LeakFilter {
       const standsOut = /[|｜[]/.test(token) || start === answerStart || /[\n>]/.test(text.charAt(start - 1));
       const isLast = afterMarkup === "";
       const isStray = /[|｜]|tool_call/i.test(token) && (hasCall ? standsOut || isLast : standsOut && isLast);
-      if (name && toolNames.includes(name)) {
+      if (name && (toolNames.includes(name) || name.startsWith("tooluse_"))) {
         const closerStart = closer ? text.indexOf(closer, end) : -1;
         scanner.lastIndex = closer && closerStart >= 0 ? closerStart + closer.length : text.length;
         leaks.push([start, scanner.lastIndex]);
@@ -188,57 +190,16 @@ export class LeakFilter {
   }
 }
 
+/** The tool that a reply calls, if all of it is a call in JSON. */
+function calledInJson(answer: string, hasCall: boolean): string | undefined {
+  const json = answer.replace(/<\|\w{1,20}\|>$/, "").trimEnd();
+  if (!/[}\];]/.test(json.slice(-1))) return undefined;
+  // A stream has shown a call that does not begin with its name, and only asking again takes that back.
+  const call = hasCall ? undefined : parseJson(json);
+  if (isRecord(call) && (call.parameters ?? call.arguments)) return String(call.name);
+  return JSON_CALL.exec(headOf(json))?.[1];
+}
+
 function headOf(text: string): string {
   return text.slice(0, HEAD_LENGTH).replace(/\s/g, "");
-}
-
-function textOf({ text, citationsContent }: ContentBlock): string {
-  return text ?? citationsContent?.content?.map((part) => part.text).join("") ?? "";
-}
-
-/** The code mark that is open after this mark or line break. Only a fence outlasts its line. */
-function quoteAfter(open: string, mark: string): string {
-  if (mark === "\n") return open.length < 3 ? "" : open;
-  if (open === "") return mark;
-  return mark.startsWith(open) ? "" : open;
-}
-
-function leadingThoughts(text: string, tags: string[], isCut: boolean) {
-  const thoughts: string[] = [];
-  let answerStart = 0;
-  for (;;) {
-    const rest = text.slice(answerStart).trimStart();
-    if (thoughts.length > 0) answerStart = text.length - rest.length;
-    const tag = tags.find((name) => rest.startsWith(`<${name}>`));
-    const end = tag ? rest.indexOf(`</${tag}>`) : -1;
-    if (!tag || (end < 0 && !isCut)) return { thoughts, answerStart };
-    thoughts.push(rest.slice(`<${tag}>`.length, end < 0 ? undefined : end).trim());
-    answerStart = end < 0 ? text.length : text.length - rest.length + end + `</${tag}>`.length;
-  }
-}
-
-/** The spans are in order, and count through the text of all the blocks. */
-function withoutSpans(content: ContentBlock[], spans: Span[]): ContentBlock[] {
-  let blockStart = 0;
-  let next = 0;
-  return content.flatMap((block): ContentBlock[] => {
-    const text = textOf(block);
-    let kept = "";
-    let from = 0;
-    for (let span = spans[next]; span && span[0] < blockStart + text.length; span = spans[++next]) {
-      kept += text.slice(from, Math.max(span[0] - blockStart, 0));
-      from = span[1] - blockStart;
-      if (from > text.length) break;
-    }
-    kept += text.slice(from);
-    blockStart += text.length;
-    if (kept === text) return [block];
-    if (kept === "") return [];
-    const { citationsContent } = block;
-    return [
-      citationsContent
-        ? { citationsContent: { ...citationsContent, content: [{ text: kept }] } }
-        : { text: kept },
-    ];
-  });
 }

@@ -1,9 +1,12 @@
 import type { BedrockRuntimeClient, Message } from "@aws-sdk/client-bedrock-runtime";
 import type { Cure } from "../messages/cures.js";
+import { omit } from "../support/values.js";
 import { memoryOf, type ClientMemory } from "./client-memory.js";
 import { traitsOf, type ModelFamily } from "./families.js";
 import { ModelFit, type FitOptions, type Terms } from "./model-fit.js";
 import { withConcessions, type Attempt } from "./recovery.js";
+
+const BLIND_CURE_MS = 3_600_000;
 
 export interface ModelChoice {
   modelId: string;
@@ -13,9 +16,12 @@ export interface ModelChoice {
 
 /** Where a conversation keeps what it has given up, beside the client. */
 export interface CureKeeper {
-  /** Whole, whatever a hook leaves out of a request, less a question that nothing has answered yet. */
+  /** Whole, whatever a hook leaves out of a request. */
   history(): Message[];
-  cures: readonly Cure[];
+  /** Less a question that nothing has answered yet, unless that is all there is. */
+  beforeQuestion(): Message[];
+  /** With a store, which knows its own chat. The client can only guess it from the history. */
+  stored: readonly Cure[] | undefined;
   keep(cure: Cure): void;
 }
 
@@ -34,9 +40,9 @@ export class Model {
     const { modelId, modelFamily, client } = choice;
     this.fit = new ModelFit(options);
     this.memory = memoryOf(client);
-    const cures = [...keeper.cures, ...this.memory.curesFor(keeper.history())].filter(
-      (cure) => cure.modelId === modelId,
-    );
+    const cures = (keeper.stored ?? this.memory.curesFor(keeper.history()))
+      .filter((cure) => cure.modelId === modelId)
+      .map(asItHoldsNow);
     const byTable = { traits: traitsOf(modelId, modelFamily), blocks: {} };
     this.#terms = withConcessions(byTable, [{ traits: this.memory.lessonsOn(modelId) }, ...cures]);
     this.#isSimplified = cures.some(({ isBlind }) => isBlind);
@@ -56,9 +62,11 @@ export class Model {
     if (attempts.length === 0) return;
     const { modelId } = this.choice;
     this.#terms = withConcessions(this.#terms, attempts);
-    for (const { lasts, traits = {} } of attempts) if (lasts === "model") this.memory.learn(modelId, traits);
+    for (const { lasts, traits = {} } of attempts) {
+      if (lasts === "model" || lasts === "client") this.memory.learn(modelId, traits);
+    }
 
-    const lasting = attempts.filter(({ lasts }) => lasts !== "run");
+    const lasting = attempts.filter(({ lasts }) => lasts === "model" || lasts === "conversation");
     const isBlind = lasting.some(
       ({ cause, traits }) => cause === "extras" || (cause === "form" && traits?.streams === false),
     );
@@ -67,10 +75,19 @@ export class Model {
     const cure: Cure = {
       modelId,
       isBlind,
+      at: Date.now(),
       traits: Object.fromEntries(lasting.flatMap(({ traits = {} }) => Object.entries(traits))),
       blocks: Object.fromEntries(lasting.flatMap(({ blocks = {} }) => Object.entries(blocks))),
     };
     this.keeper.keep(cure);
-    this.memory.keep(this.keeper.history(), cure);
+    // Chats may share an opening. What is wrong with a block is wrong in each, but a length or a guess is this one's.
+    const isAboutBlocks = !isBlind && lasting.every(({ cause }) => cause === "row" || cause === "form");
+    this.memory.keep(isAboutBlocks ? this.keeper.beforeQuestion() : this.keeper.history(), cure);
   }
+}
+
+/** The refusal may have been a passing one, and going without streaming or the cache costs something on every turn. */
+function asItHoldsNow(cure: Cure): Cure {
+  if (!cure.isBlind || Date.now() - cure.at < BLIND_CURE_MS) return cure;
+  return { ...cure, isBlind: false, traits: omit(cure.traits, "streams", "cache", "nativeOutput") };
 }

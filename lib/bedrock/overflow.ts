@@ -1,6 +1,7 @@
 import type { Treatment, Treatments } from "../messages/cures.js";
 import { fairShare, SHORT_RESULT_CHARS, textOfResult } from "../messages/shorten.js";
 import { tokensOfBlocks } from "../messages/token-estimate.js";
+import { ROOM_FOR_NOTICE } from "../support/cut-text.js";
 import { exchangeKey, filesIn, openersIn, sizeKey, type Item } from "./items.js";
 import { treatBlock, withoutGoneExchanges } from "./treat.js";
 
@@ -19,6 +20,12 @@ export class Shortening {
     this.#all = { ...treatments };
     this.#items = withoutGoneExchanges(items, treatments);
     this.#excess = this.#tokensOf(this.#items.filter(({ age }) => age !== "question")) * (1 - keptShare);
+  }
+
+  /** What is still sent from before the question, and from after it. */
+  get tokens(): { old: number; fresh: number } {
+    const of = (age: Item["age"]) => this.#tokensOf(this.#items.filter((item) => item.age === age));
+    return { old: of("old"), fresh: of("new") };
   }
 
   /** Files go first, then results, then whole exchanges. */
@@ -50,12 +57,19 @@ export class Shortening {
   ofNewResults(): Treatments {
     const results = this.#items.filter(({ age, block }) => age === "new" && block.toolResult);
     const lengths = results.map((item) => this.#charsOf(item));
-    const maxChars = fairShare(lengths, this.keptShare * lengths.reduce((sum, length) => sum + length, 0));
+    const room = this.keptShare * lengths.reduce((sum, length) => sum + length, 0);
+    // Short results stay whole for as long as there is anything else to give up.
+    const isAllShort = lengths.every((length) => length <= SHORT_RESULT_CHARS) && !this.#hasFiles(results);
+    const maxChars = fairShare(lengths, room, isAllShort ? ROOM_FOR_NOTICE : SHORT_RESULT_CHARS);
     const long = results.filter((_, index) => (lengths[index] ?? 0) > maxChars);
     const fileTokens = this.#tokensOf(filesIn(results));
     if (long.length === 0 || 2 * fileTokens > this.#tokensOf(results)) this.#noteFiles(results);
     else for (const item of long) this.added[sizeKey(item)] = maxChars;
     return this.added;
+  }
+
+  #hasFiles(items: Item[]): boolean {
+    return filesIn(items).some(({ key }) => !this.#all[key]);
   }
 
   #noteFiles(items: Item[]): Item[] {

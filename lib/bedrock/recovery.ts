@@ -15,6 +15,8 @@ import { FORMS, withoutExtras, type Concessions } from "./way-out.js";
 const MAX_EXTRA_REQUESTS = 8;
 /** A row that has failed twice is peeling off one block at a time. */
 const MAX_USES_OF_A_ROW = 2;
+/** The smallest context on Bedrock has about this many. */
+const MIN_TOKENS_OF_AN_OVERFLOW = 4000;
 
 /** One thing that was given up, and how long that should last. */
 export interface Attempt extends Concessions {
@@ -113,6 +115,8 @@ export class Recovery {
       if (this.#take(attempts, refused)) return true;
     }
 
+    if (this.#requestsLeft >= lastResortsFor(refused) && this.#shortenOnAGuess(refused)) return true;
+
     this.#isExhausted = true;
     if (!refused.stream) return false;
     this.#attempts = this.#wayOut.attempts;
@@ -122,7 +126,8 @@ export class Recovery {
   #shorten(refused: Outgoing): boolean {
     if (!this.mayRecover) return false;
     // The first cuts are gentle, and the later ones must get there within the requests that are left.
-    const keptShare = ++this.#overflows <= 3 ? 1 / 2 : 1 / 4;
+    const isGentle = ++this.#overflows <= 3 && this.#requestsLeft > 4;
+    const keptShare = this.#requestsLeft === 1 ? 0 : isGentle ? 1 / 2 : 1 / 4;
     const shortening = () => new Shortening(this.#allItems(), this.#terms.blocks, keptShare);
     return (
       this.#take(
@@ -134,6 +139,18 @@ export class Recovery {
         refused,
       )
     );
+  }
+
+  /** A long request that is refused at its plainest may be an overflow in words that no row has. */
+  #shortenOnAGuess(refused: Outgoing): boolean {
+    const shortening = new Shortening(this.#allItems(), this.#terms.blocks, 1 / 4);
+    const { old, fresh } = shortening.tokens;
+    if (old + fresh < MIN_TOKENS_OF_AN_OVERFLOW) return false;
+    const attempt: Attempt =
+      old > fresh
+        ? { blocks: shortening.ofOldTurns(), lasts: "conversation", cause: "old turns" }
+        : { blocks: shortening.ofNewResults(), lasts: "conversation", cause: "new results" };
+    return this.#take([attempt], refused);
   }
 
   /** Keeps the attempts only if they change the request. */

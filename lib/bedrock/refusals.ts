@@ -14,5 +14,12 @@ export const REFUSALS: Refusal[] = [
 
 /** The same words can mean one thing with a 403 and another with a 400. */
 export function refusalFor(words: string, { isDenied }: { isDenied: boolean }): Refusal | undefined {
-  return REFUSALS.find(({ code, wording }) => (code === "access_denied") === isDenied && wording.test(words));
+  // A tool's input may have a key with a setting's name.
+  const namesBlock = /messages[./]\d+[./]content[./]\d/.test(words);
+  return REFUSALS.find(
+    ({ code, blames, wording }) =>
+      (code === "access_denied") === isDenied &&
+      !(namesBlock && blames === "settings") &&
+      wording.test(words),
+  );
 }

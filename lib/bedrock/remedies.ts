@@ -14,8 +14,8 @@ export interface Refused {
 
 export interface Remedy {
   givesUp: (refused: Refused) => Concessions;
-  /** For whom it holds once a request has been accepted with it. */
-  lasts: "model" | "conversation" | "run";
+  /** For whom it holds once a request has been accepted with it. `client` is for this model on this client alone. */
+  lasts: "model" | "client" | "conversation" | "run";
 }
 
 /** The cause is the model, so the client's other conversations should know. */

@@ -5,6 +5,7 @@ import { ConversationError } from "../messages/conversation-error.js";
 import { toMessage } from "../messages/exchanges.js";
 import type { Usage } from "../messages/usage.js";
 import { isQuestion } from "../stores/parts.js";
+import { withoutUndefined } from "../support/values.js";
 import type { Plan } from "./hooks.js";
 import type { Run } from "./run.js";
 
@@ -67,7 +68,8 @@ export class Models<Context> {
       const { client = plan.client, modelFamily, system = request.system, ...fields } = fallback;
       const blocks = typeof system === "string" ? [{ text: system }] : system;
       // Those fields are in one provider's own words.
-      const sent = { ...request, additionalModelRequestFields: undefined, system: blocks, ...fields };
+      const inherited = { ...request, additionalModelRequestFields: undefined, system: blocks };
+      const sent = { ...inherited, ...withoutUndefined(fields) };
       return { sent, choice: { modelId: fallback.modelId, client, modelFamily } };
     }
     // A family that was given for one model says nothing about another that a hook has chosen.
@@ -95,12 +97,12 @@ export class Models<Context> {
       choice,
       { cache: options.cache, format: output?.format, isStreamed, question: state.question?.content ?? [] },
       {
-        // The next run may have another question in this one's place. A first question is all that tells a chat apart.
-        history: () =>
+        history: () => state.messages,
+        beforeQuestion: () =>
           state.parts
             .filter((part, at, all) => at === 0 || at < all.length - 1 || !isQuestion(part))
             .map(toMessage),
-        cures: state.cures,
+        stored: journal.isStored ? state.cures : undefined,
         keep: (cure) => journal.record({ type: "cure", cure }),
       },
     );

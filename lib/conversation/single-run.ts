@@ -163,7 +163,9 @@ export class SingleRun<Context> {
   #refusesQuestion({ code, cause }: ConversationError): boolean {
     const hasPrompt = this.options.prompt !== undefined;
     const { isStored } = this.#journal;
-    const blamesContent = code === "invalid_request" && classify(cause).refusal?.blames === "content";
+    const { remedy, refusal } = classify(cause);
+    // With no row to say otherwise, a refusal that no plainer form has cured may well be about the question.
+    const blamesContent = code === "invalid_request" && remedy === "recover" && refusal?.blames !== "feature";
     if (code === "context_overflow" || blamesContent) return hasPrompt || isStored;
     // The caller still has the prompt, and a store would send it with every later one.
     return hasPrompt && isStored && (code === "invalid_request" || code === "access_denied");

@@ -12,6 +12,8 @@ export interface Cure {
   modelId: string;
   /** Its traits were given up on no wording, so each run that goes without them says so. */
   isBlind: boolean;
+  /** In epoch milliseconds. */
+  at: number;
   traits: Record<string, boolean | string | number>;
   blocks: Treatments;
 }

@@ -27,11 +27,11 @@ export function shortened(result: ToolResultBlock, maxChars: number): ToolResult
 }
 
 /** The most that each text may keep for all to fit in `total`. The short ones stay whole, and the long share the rest. */
-export function fairShare(lengths: number[], total: number): number {
+export function fairShare(lengths: number[], total: number, least = SHORT_RESULT_CHARS): number {
   let left = total;
   for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
     const share = left / (lengths.length - index);
-    if (length > share) return Math.max(Math.floor(share), SHORT_RESULT_CHARS);
+    if (length > share) return Math.max(Math.floor(share), least);
     left -= length;
   }
   return Infinity;

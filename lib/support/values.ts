@@ -13,6 +13,11 @@ export function omit<T extends object, Key extends keyof T>(record: T, ...keys: 
   return Object.fromEntries(kept) as Omit<T, Key>;
 }
 
+/** For spreading over defaults, which an `undefined` would otherwise take away. */
+export function withoutUndefined<T extends object>(record: T): T {
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined)) as T;
+}
+
 /** `undefined` for text that is no JSON. */
 export function parseJson(text: string): unknown {
   try {

@@ -1,3 +1,4 @@
+import { withoutUndefined } from "../support/values.js";
 import type { RunTool, RunToolsOptions, ToolCallContext } from "./types.js";
 
 /** A tool as `prepare` and `execute` see it: a declared one, or a case of a switch. */
@@ -33,6 +34,5 @@ export function toolSetBehind<Context>(
   options: RunToolsOptions<Context> = {},
 ): ToolSet<Context> | undefined {
   const tools = declared.get(runTool) as ToolSet<Context> | undefined;
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  return tools && { ...tools, options: { ...tools.options, ...Object.fromEntries(given) } };
+  return tools && { ...tools, options: { ...tools.options, ...withoutUndefined(options) } };
 }

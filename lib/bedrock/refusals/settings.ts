@@ -1,4 +1,4 @@
-import { doWithout, modelLacks } from "../remedies.js";
+import { doWithout } from "../remedies.js";
 import type { Refusal } from "./row.js";
 
 /** The first release with `outputConfig` and strict tools, and the start of our peer range. */
@@ -39,7 +39,7 @@ export const ACCESS_REFUSALS: Refusal[] = [
     wording: /allow prompt caching/,
     code: "access_denied",
     blames: "feature",
-    remedies: [modelLacks({ cache: false })],
+    remedies: [doWithout({ cache: false }, "client")],
   },
 ];
 
