@@ -2,7 +2,13 @@ import { once } from "node:events";
 import { createServer, get } from "node:http";
 import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
-import { createToolbox, loadMessages, memoryStore, streamConversation } from "converse-tools";
+import {
+  ConversationError,
+  createToolbox,
+  loadMessages,
+  memoryStore,
+  streamConversation,
+} from "converse-tools";
 import { toServerSentEvents } from "converse-tools/sse";
 import { createParser } from "eventsource-parser";
 import {
@@ -50,7 +56,11 @@ test("text stays text, and only names and statuses of tools are sent", async () 
       { type: "tool_call", toolUseId: "a", name: "t" },
       { type: "tool_result", toolUseId: "a", name: "t", status: "success" },
       { type: "step" },
-      { type: "end", status: "needs_approval", pending: [{ toolUseId: "p", name: "pay" }] },
+      {
+        type: "end",
+        status: "needs_approval",
+        pending: [{ toolUseId: "p", name: "pay", waitsFor: "approval" }],
+      },
     ].map((data) => ({ event: data.type, ...data })),
   );
 });
@@ -62,6 +72,13 @@ test("a failure is an error event with its code alone, and onError gets the rest
   );
   expect(parse(body).events).toEqual([{ event: "error", type: "error", code: "access_denied" }]);
   expect(onError.mock.calls[0][0].message).toContain("SECRET");
+});
+
+test("an EventSource is told not to reconnect, before any event", async () => {
+  const seen = [];
+  const parser = createParser({ onRetry: (ms) => seen.push(ms), onEvent: ({ event }) => seen.push(event) });
+  parser.feed(await text(await streamOf(["Done."])));
+  expect(seen).toEqual([2 ** 31 - 1, "text", "step", "end"]);
 });
 
 test("heartbeats fill a quiet spell, and select chooses the data", async () => {
@@ -117,7 +134,8 @@ test("a save that fails after the reader has left reaches onError", async () => 
   const [store, onError] = [memoryStore(), jest.fn()];
   const failing = {
     load: store.load,
-    append: (id, seq, entry) => (seq > 0 ? Promise.reject(new Error("down")) : store.append(id, seq, entry)),
+    append: (id, seq, entry) =>
+      seq > 0 ? Promise.reject(new ConversationError("access_denied", "No.")) : store.append(id, seq, entry),
   };
   const toolbox = createToolbox([tool("t", () => (stream.destroy(), never()))]);
   const stream = await streamOf(
@@ -126,5 +144,5 @@ test("a save that fails after the reader has left reaches onError", async () => 
     { onError },
   );
   await once(stream.resume(), "close");
-  expect(onError.mock.calls).toMatchObject([[{ code: "unavailable" }]]);
+  expect(onError.mock.calls).toMatchObject([[{ code: "access_denied" }]]);
 });

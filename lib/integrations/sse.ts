@@ -4,6 +4,9 @@ import { ConversationError } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
 import { notify } from "../support/values.js";
 
+/** An `EventSource` reconnects when its stream ends, which would repeat the run. This is the longest that it can wait. */
+const NEVER_RECONNECT = `retry: ${2 ** 31 - 1}\n\n`;
+
 export interface ServerSentEventsOptions {
   /** A comment is sent after this much quiet, so that proxies keep the connection. Default 15,000. */
   heartbeatMs?: number;
@@ -28,7 +31,9 @@ export function publicData(event: ConversationEvent): object | undefined {
     case "end": {
       const { result } = event;
       const pending =
-        "pending" in result ? result.pending.map(({ toolUseId, name }) => ({ toolUseId, name })) : undefined;
+        "pending" in result
+          ? result.pending.map(({ toolUseId, name, waitsFor }) => ({ toolUseId, name, waitsFor }))
+          : undefined;
       return { status: result.status, text: "text" in result ? result.text : undefined, pending };
     }
     default:
@@ -47,6 +52,7 @@ export function toServerSentEvents(
   const iterator = events[Symbol.asyncIterator]();
   let heartbeat: NodeJS.Timeout | undefined;
   let isPumping = false;
+  let preamble = NEVER_RECONNECT;
 
   async function pump(): Promise<void> {
     isPumping = true;
@@ -70,7 +76,13 @@ export function toServerSentEvents(
   function send(type: string, data: object): boolean {
     heartbeat?.refresh();
     // JSON has no raw line break, so no text can end the event or begin another.
-    return stream.push(`event: ${type}\ndata: ${toJsonText({ type, ...data })}\n\n`);
+    return push(`event: ${type}\ndata: ${toJsonText({ type, ...data })}\n\n`);
+  }
+
+  function push(frame: string): boolean {
+    const text = preamble + frame;
+    preamble = "";
+    return stream.push(text);
   }
 
   function end(): void {
@@ -81,7 +93,7 @@ export function toServerSentEvents(
   const stream: Readable = new Readable({
     read() {
       heartbeat ??= setInterval(
-        () => stream.readableLength === 0 && stream.push(": heartbeat\n\n"),
+        () => stream.readableLength === 0 && push(": heartbeat\n\n"),
         heartbeatMs,
       ).unref();
       if (!isPumping) void pump();

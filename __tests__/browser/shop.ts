@@ -1,0 +1,60 @@
+import { createServer } from "node:http";
+import { Readable } from "node:stream";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { createToolbox, memoryStore, runConversation } from "converse-tools";
+import { afterTest, endpoint, tool } from "../support/helpers.js";
+import { asJson } from "./clients.js";
+
+const AMOUNT = { type: "object", properties: { cents: { type: "integer" } }, required: ["cents"] };
+
+/** A chat route on loopback. The user approves `refund`, a manager approves `pay`, and the browser answers `pick`. */
+export async function openShop(protocol, script, settings = {}) {
+  const bedrock = await endpoint(script);
+  const tools = {
+    look: tool("look", () => ({ item: "Kettle" })),
+    secret: tool("secret", () => "SECRET-RESULT"),
+    refund: tool("refund", ({ cents }) => ({ paid: cents }), { needsApproval: true, inputSchema: AMOUNT }),
+    pay: tool("pay", ({ cents }) => ({ paid: cents }), { needsApproval: true, inputSchema: AMOUNT }),
+    pick: { name: "pick", inputSchema: { type: "object" }, external: true },
+  };
+  const store = memoryStore();
+  const run = {
+    ...bedrock.options,
+    toolbox: createToolbox(Object.values(tools)),
+    store,
+    conversationId: "c",
+  };
+  const options = { ...run, showTools: ["look"], userApproves: ["refund"], ...settings };
+  const posts = [];
+  const wire = [];
+
+  const server = createServer(async (request, response) => {
+    posts.push(await json(request));
+    const answer = protocol.chatResponse(posts.at(-1), options);
+    response.writeHead(answer.status, Object.fromEntries(answer.headers));
+    const body = Readable.fromWeb(answer.body).on("data", (chunk) => wire.push(chunk));
+    await pipeline(body, response).catch(() => {});
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  afterTest(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const load = async () => asJson(await protocol.loadChat(options.store, "c", options));
+  const openTab = async () => protocol.open(url, await load());
+
+  return {
+    ...tools,
+    bedrock,
+    store,
+    posts,
+    load,
+    openTab,
+    tab: await openTab(),
+    wire: () => Buffer.concat(wire).toString(),
+    post: (body) => fetch(url, { method: "POST", body: JSON.stringify(body) }),
+    manage: (decisions) => runConversation({ ...run, decisions }),
+    async expectSameAfterReload(tab = this.tab) {
+      expect(asJson(tab.messages())).toEqual(await load());
+    },
+  };
+}
