@@ -24,6 +24,11 @@ export default tseslint.config(
     rules: { "@typescript-eslint/require-await": "off" },
   },
   {
+    // Their types come from the sample's own packages, which may not be installed. `test:browser` checks them.
+    files: ["samples/web-chat/{page,browser-test}/**/*.{ts,tsx}"],
+    extends: [tseslint.configs.disableTypeChecked],
+  },
+  {
     files: ["lib/**/*.ts"],
     plugins: { architecture },
     rules: {

@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import type { TestContext } from "node:test";
+import { chromium, type Browser, type Page } from "playwright-core";
+
+export function launchChromium(): Promise<Browser> {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find((path) => existsSync(path));
+  assert.ok(executablePath, "There is no chromium on PATH. On Debian: apt-get install chromium");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** A page at a phone's width. Its test fails if it throws. */
+export async function openPage(t: TestContext, browser: Browser, url: string): Promise<Page> {
+  const context = await browser.newContext({ viewport: { width: 375, height: 740 } });
+  context.setDefaultTimeout(15_000);
+  const page = await context.newPage();
+  const errors: Error[] = [];
+  context.on("weberror", (event) => errors.push(event.error()));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(errors, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name });
+export const sees = (page: Page, text: string | RegExp) =>
+  page.getByRole("main").getByText(text).last().waitFor();
+
+export async function say(page: Page, text: string): Promise<void> {
+  await page.getByLabel("Message").fill(text);
+  await button(page, "Send").click();
+}
+
+/** All the text of the chat, once its answer has ended. */
+export async function transcript(page: Page): Promise<string> {
+  await button(page, "Regenerate").waitFor();
+  return page.getByRole("log").innerText();
+}

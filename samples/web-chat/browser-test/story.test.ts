@@ -1,0 +1,179 @@
+import assert from "node:assert/strict";
+import { after, before, test, type TestContext } from "node:test";
+import type { Browser } from "playwright-core";
+import { openDays } from "../server/shop.js";
+import { button, launchChromium, openPage, say, sees, transcript } from "./chromium.js";
+import { startShop } from "./start-shop.js";
+
+const PIXEL =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+
+let browser: Browser;
+before(async () => {
+  browser = await launchChromium();
+});
+after(() => browser?.close());
+
+async function visit(t: TestContext, options?: Parameters<typeof startShop>[1]) {
+  const shop = await startShop(t, options);
+  const openManager = () => openPage(t, browser, `${shop.url}/manager`);
+  return { ...shop, page: await openPage(t, browser, shop.url), openManager };
+}
+
+test("a customer picks a day, confirms a small refund, and gets the amount that a manager sets", async (t) => {
+  const { page, order, openManager } = await visit(t);
+
+  await button(page, "Pick a delivery date").click();
+  await sees(page, "Your turn");
+  await page.reload();
+  await page.getByRole("region", { name: "Delivery date" }).getByRole("button").nth(1).click();
+  await sees(page, "That is booked.");
+  assert.equal(order("18").deliveryDate, openDays()[1]);
+
+  await button(page, "Refund $5").click();
+  await button(page, "Confirm refund").waitFor();
+  assert.equal(order("17").refundedCents, 0);
+  await button(page, "Confirm refund").click();
+  await sees(page, "$5.00 is on its way");
+
+  await button(page, "My teapot leaks").click();
+  await sees(page, "A manager is deciding");
+  await page.reload();
+  await sees(page, "A manager is deciding");
+  await sees(page, "With a manager");
+  assert.equal(await button(page, "Confirm refund").count(), 0);
+  assert.equal(order("17").refundedCents, 500);
+
+  const manager = await openManager();
+  await manager.getByLabel("Amount in dollars").fill("20");
+  await button(manager, "Approve").click();
+  await sees(manager, "Nothing is waiting.");
+  await sees(page, "$20.00 is on its way");
+  await sees(page, "A manager changed this from $37.00");
+  assert.equal(order("17").refundedCents, 2500);
+  assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 375);
+});
+
+test("a reload draws the same chat as the stream did", async (t) => {
+  const { page } = await visit(t);
+  await say(page, "Refund $5 of order 17");
+  await button(page, "Confirm refund").click();
+  await sees(page, "on its way back");
+  const streamed = await transcript(page);
+  await page.reload();
+  assert.equal(await transcript(page), streamed);
+});
+
+test("a refund that the customer or a manager declines is not paid", async (t) => {
+  const { page, order, openManager } = await visit(t);
+  await say(page, "Refund $5 of order 17");
+  await button(page, "No, thanks").click();
+  await sees(page, "nothing has been paid");
+
+  await button(page, "New chat").click();
+  await say(page, "Refund order 17");
+  await button(await openManager(), "Decline").click();
+  await sees(page, "nothing has been paid");
+  await sees(page, /^Declined$/);
+  assert.equal(order("17").refundedCents, 0);
+});
+
+test("a refund that is confirmed in two tabs is paid once", async (t) => {
+  const { page, order, url } = await visit(t);
+  await say(page, "Refund $5 of order 17");
+  await button(page, "Confirm refund").waitFor();
+  const second = await page.context().newPage();
+  await second.goto(url);
+  await button(second, "Confirm refund").waitFor();
+  for (const tab of [page, second]) {
+    await button(tab, "Confirm refund").click();
+    await sees(tab, "$5.00 is on its way");
+  }
+  assert.equal(order("17").refundedCents, 500);
+});
+
+test("a message from another tab cannot cancel a refund that waits, and is given back", async (t) => {
+  const { page, url } = await visit(t);
+  const second = await page.context().newPage();
+  await second.goto(url);
+  await second.getByLabel("Message").fill("Thanks");
+  await button(second, "Send").click({ trial: true });
+  await say(page, "Refund order 17");
+  await sees(page, "A manager is deciding");
+
+  await button(second, "Send").click();
+  await sees(second, "that was not sent");
+  await sees(second, "A manager is deciding");
+  assert.equal(await second.getByLabel("Message").inputValue(), "Thanks");
+});
+
+test("a stopped answer is still there after a reload, and can be asked for again", async (t) => {
+  const { page } = await visit(t, { msPerEvent: 60 });
+  await say(page, "Hello");
+  await sees(page, "I am a scripted");
+  await button(page, "Stop").click();
+  await sees(page, "This answer was not finished.");
+  await page.reload();
+  const stopped = await transcript(page);
+  assert.match(stopped, /I am a scripted/);
+  assert.doesNotMatch(stopped, /anything larger/);
+
+  await button(page, "Regenerate").click();
+  await sees(page, "anything larger");
+  assert.equal((await transcript(page)).match(/I am a scripted/g)?.length, 1);
+});
+
+test("regenerating does not pay again", async (t) => {
+  const { page, order, modelRequests } = await visit(t);
+  await say(page, "Refund $5 of order 17");
+  await button(page, "Confirm refund").click();
+  await sees(page, "on its way back");
+  const first = await transcript(page);
+  const asked = modelRequests.length;
+  await Promise.all([page.waitForResponse("**/api/chat"), button(page, "Regenerate").click()]);
+  assert.equal(await transcript(page), first);
+  assert.equal(modelRequests.length, asked + 1);
+  assert.equal(order("17").refundedCents, 500);
+});
+
+test("an edit replaces a question and its answer", async (t) => {
+  const { page } = await visit(t);
+  await say(page, "Where is order 17?");
+  await sees(page, "has been delivered");
+  await button(page, "Edit").click();
+  await say(page, "Where is order 18?");
+  await sees(page, "is on its way");
+  await transcript(page);
+  await page.reload();
+  assert.doesNotMatch(await transcript(page), /order 17/i);
+});
+
+test("an attached image reaches the model, and survives a reload and an edit", async (t) => {
+  const { page, modelRequests } = await visit(t);
+  const buffer = Buffer.from(PIXEL, "base64");
+  await page.locator("input[type=file]").setInputFiles({ name: "lid.png", mimeType: "image/png", buffer });
+  await sees(page, "lid.png");
+  await say(page, "Look at this");
+  await sees(page, "I have your file");
+  await transcript(page);
+  await page.reload();
+  await page.getByRole("log").getByRole("img").waitFor();
+
+  await button(page, "Edit").click();
+  await say(page, "This is order 17");
+  await sees(page, "has been delivered");
+  assert.ok(modelRequests.at(-1)?.messages[0]?.content?.some(({ image }) => image));
+});
+
+test("text that looks like HTML stays text, from the customer, a tool or the model", async (t) => {
+  const html = "<img src=x><b>bold</b>";
+  const order = { orderId: "17", item: html, totalCents: 4200, refundedCents: 0, isDelivered: true };
+  const { page, openManager } = await visit(t, { orders: { "customer-1": [order] } });
+  await say(page, "Where is order 17?");
+  await sees(page, `Order 17 (${html}) has been delivered.`);
+  await page.getByRole("region", { name: "Order" }).getByText(html).waitFor();
+  await say(page, `Refund order 17 ${html}`);
+  const manager = await openManager();
+  await sees(manager, `Refund order 17 ${html}`);
+  for (const each of [page, manager]) assert.equal(await each.locator("img, b").count(), 0);
+});

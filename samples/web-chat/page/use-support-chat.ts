@@ -1,0 +1,52 @@
+// The stock useChat, kept in step with the server's store whenever no stream is doing that.
+import { useChat } from "@ai-sdk/react";
+import {
+  DefaultChatTransport,
+  isToolUIPart,
+  lastAssistantMessageIsCompleteWithApprovalResponses as hasApprovals,
+  lastAssistantMessageIsCompleteWithToolCalls as hasResults,
+} from "ai";
+import { useState } from "react";
+import type { ChatMessage } from "./types.js";
+import { usePolling } from "./use-polling.js";
+
+const transport = new DefaultChatTransport<ChatMessage>({
+  // The server has the history, so old attachments need not be sent again with every message.
+  prepareSendMessagesRequest({ id, messages, trigger, messageId }) {
+    const newest = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
+    return { body: { id, messages: newest, trigger, messageId } };
+  },
+});
+
+export type SupportChat = ReturnType<typeof useSupportChat>;
+
+/** `onUnsent` gets a message that the server did not take, so that the customer need not write it again. */
+export function useSupportChat(id: string, onUnsent: (message: ChatMessage) => void) {
+  const [isStale, setStale] = useState(true);
+  const chat = useChat<ChatMessage>({
+    id,
+    transport,
+    sendAutomaticallyWhen: (chat) => hasApprovals(chat) || hasResults(chat),
+    onFinish: ({ isAbort, isError }) => setStale(isAbort || isError),
+  });
+
+  const last = chat.messages.at(-1);
+  const isStreaming = chat.status === "submitted" || chat.status === "streaming";
+  const state = isStreaming ? "running" : last?.metadata?.state;
+  const waitsForManager = state === "paused" && !last?.parts.some(isCustomersTurn);
+  const isBusy = isStale || state === "running" || waitsForManager;
+
+  const url = isBusy && !isStreaming ? `/api/chat?id=${id}` : undefined;
+  const { isOffline } = usePolling<ChatMessage[]>(url, (stored) => {
+    if (last?.role === "user" && !stored.some(({ id }) => id === last.id)) onUnsent(last);
+    chat.setMessages(stored);
+    setStale(false);
+  });
+
+  return { ...chat, state, isStreaming, waitsForManager, isBusy, isOffline };
+}
+
+function isCustomersTurn(part: ChatMessage["parts"][number]): boolean {
+  if (!isToolUIPart(part)) return false;
+  return part.state === "approval-requested" || (part.state === "input-available" && !part.providerExecuted);
+}

@@ -1,0 +1,49 @@
+import { memoryStore, type Middleware } from "converse-tools";
+import type { Model } from "./model.js";
+import type { Shop } from "./shop.js";
+import { shopTools, type Chat } from "./tools.js";
+
+/** What the customer's browser may see and decide. The chat route and the history must agree on it. */
+export const CUSTOMER_VIEW = {
+  showTools: ["get_order", "pick_delivery_date", "book_delivery", "small_refund", "large_refund"],
+  userApproves: ["small_refund"],
+};
+
+/** The browser chooses `chatId`, so two customers who choose the same one must get two conversations. */
+export function chatOf(customerId: string, chatId: string): Chat {
+  return { customerId, conversationId: `${customerId}#${chatId}` };
+}
+
+export type Agent = ReturnType<typeof createAgent>;
+
+export function createAgent({ client, modelId }: Model, shop: Shop) {
+  const store = memoryStore();
+  const toolbox = shopTools(shop);
+
+  // A store cannot list its conversations, so this notes the ones in which a manager has been asked.
+  const escalated = new Map<string, Chat>();
+  const noteEscalation: Middleware<Chat> = {
+    approval(calls, next, { context }) {
+      if (calls.some(({ name }) => name === "large_refund")) escalated.set(context.conversationId, context);
+      return next(calls);
+    },
+  };
+
+  /** The options that the customer's and the manager's runs share. */
+  const optionsFor = (chat: Chat) => ({
+    client,
+    modelId,
+    system:
+      "You are a shop's support agent. Write short plain text, with no Markdown. Look an order up before you " +
+      "act on it. Say that a refund is paid or a day is booked only once a tool has said so.",
+    toolbox,
+    store,
+    conversationId: chat.conversationId,
+    context: chat,
+    middleware: [noteEscalation],
+    inferenceConfig: { maxTokens: 1024 },
+    maxSteps: 8,
+  });
+
+  return { store, escalated, optionsFor };
+}
