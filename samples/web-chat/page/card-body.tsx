@@ -35,18 +35,14 @@ function DatePicker({ part, state, chat, openDays }: CardProps & { part: PartOf<
 }
 
 function Refund({ part, state, chat }: CardProps & { part: PartOf<"small_refund" | "large_refund"> }) {
-  // Until a call has been checked, its input is partial, or whatever the model wrote.
+  // Until a call has been checked, its input is partial, or whatever the model wrote. A manager's change shows here.
   const { amountCents, orderId } = part.input ?? {};
   if (typeof amountCents !== "number" || typeof orderId !== "string") return null;
-  const cents = part.output?.paidCents ?? amountCents;
   const decide = (id: string, approved: boolean) => void chat.addToolApprovalResponse({ id, approved });
   return (
     <>
-      <p className="amount">{dollars(cents)}</p>
-      <p className="muted">
-        Order {orderId}
-        {cents !== amountCents && ` · A manager changed this from ${dollars(amountCents)}`}
-      </p>
+      <p className="amount">{dollars(amountCents)}</p>
+      <p className="muted">Order {orderId}</p>
       {part.state === "approval-requested" && state === "paused" && (
         <div className="actions">
           <button className="primary" onClick={() => decide(part.approval.id, true)}>

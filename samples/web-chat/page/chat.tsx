@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { Composer, draftOf, EMPTY_DRAFT, type Draft } from "./composer.js";
 import { Answer, Question } from "./messages.js";
 import { Status } from "./status.js";
@@ -13,6 +13,12 @@ const SUGGESTIONS = [
 export function Chat({ id, openDays }: { id: string; openDays: string[] }) {
   const [draft, setDraft] = useState(EMPTY_DRAFT);
   const chat = useSupportChat(id, (unsent) => setDraft(draftOf(unsent)));
+  const scroller = useRef<HTMLDivElement>(null);
+
+  useEffect(() => {
+    // The column is reversed, so 0 is its end.
+    if (chat.isStreaming) scroller.current?.scrollTo({ top: 0 });
+  }, [chat.isStreaming]);
 
   function send({ text, files, messageId }: Draft) {
     void chat.sendMessage(text.trim() ? { text, files, messageId } : { files, messageId });
@@ -21,7 +27,7 @@ export function Chat({ id, openDays }: { id: string; openDays: string[] }) {
 
   return (
     <main className="chat">
-      <div className="scroller">
+      <div className="scroller" ref={scroller}>
         <div className="log" role="log" aria-busy={chat.isStreaming}>
           <div className="welcome">
             <h2>How can we help?</h2>
@@ -42,7 +48,7 @@ export function Chat({ id, openDays }: { id: string; openDays: string[] }) {
           <Status chat={chat} />
         </div>
       </div>
-      <div className="suggestions">
+      <div className={chat.messages.length > 0 ? "suggestions" : "suggestions all"}>
         {SUGGESTIONS.map((text) => (
           <button key={text} disabled={chat.isBusy} onClick={() => void chat.sendMessage({ text })}>
             {text}

@@ -10,7 +10,7 @@ const ENDINGS: Partial<Record<AnswerState, string>> = {
 
 /** A run's error has its code as its message. */
 function explain({ message }: Error): string {
-  if (message === "conflict") return "We are still working on your last request, so that was not sent.";
+  if (message === "conflict") return "We were still working on your last request, so that was not sent.";
   return "Something went wrong. Please try again.";
 }
 

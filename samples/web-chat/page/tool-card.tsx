@@ -41,7 +41,10 @@ function badgeOf({ part, state }: CardProps): [tone: "good" | "waiting" | "bad" 
     return part.errorText === "not_run" ? ["plain", "Not done"] : ["bad", "Failed"];
   }
   if (state === "running" || part.state === "approval-responded") return ["plain", "Working"];
+  const isCustomers = part.state === "approval-requested" || !part.providerExecuted;
+  // The customer wrote a new message in place of answering, and the server closed the call.
+  if (isCustomers && !state) return ["plain", "Not done"];
   if (state !== "paused") return ["plain", "Not finished"];
   if (part.type === "tool-large_refund") return ["waiting", "With a manager"];
-  return ["waiting", part.state === "approval-requested" || !part.providerExecuted ? "Your turn" : "Waiting"];
+  return ["waiting", isCustomers ? "Your turn" : "Waiting"];
 }
