@@ -42,8 +42,6 @@ function badgeOf({ part, state }: CardProps): [tone: "good" | "waiting" | "bad" 
   }
   if (state === "running" || part.state === "approval-responded") return ["plain", "Working"];
   const isCustomers = part.state === "approval-requested" || !part.providerExecuted;
-  // The customer wrote a new message in place of answering, and the server closed the call.
-  if (isCustomers && !state) return ["plain", "Not done"];
   if (state !== "paused") return ["plain", "Not finished"];
   if (part.type === "tool-large_refund") return ["waiting", "With a manager"];
   return ["waiting", isCustomers ? "Your turn" : "Waiting"];

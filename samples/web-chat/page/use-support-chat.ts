@@ -27,7 +27,11 @@ export function useSupportChat(id: string, onUnsent: (message: ChatMessage) => v
     id,
     transport,
     sendAutomaticallyWhen: (chat) => hasApprovals(chat) || hasResults(chat),
-    onFinish: ({ isAbort, isError }) => setStale(isAbort || isError),
+    onFinish({ isAbort, isError, messages }) {
+      // A stream draws only the newest answer, so it cannot say what came of a card that the customer passed over.
+      const hasOldCard = messages.slice(0, -1).some(({ parts }) => parts.some(isCustomersTurn));
+      setStale(isAbort || isError || hasOldCard);
+    },
   });
 
   const last = chat.messages.at(-1);
