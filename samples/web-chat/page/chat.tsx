@@ -12,7 +12,7 @@ const SUGGESTIONS = [
 
 export function Chat({ id, openDays }: { id: string; openDays: string[] }) {
   const [draft, setDraft] = useState(EMPTY_DRAFT);
-  const chat = useSupportChat(id, (unsent) => setDraft(draftOf(unsent)));
+  const chat = useSupportChat(id, (unsent) => setDraft((draft) => (draft.text ? draft : draftOf(unsent))));
   const scroller = useRef<HTMLDivElement>(null);
 
   useEffect(() => {

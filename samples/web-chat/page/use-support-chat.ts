@@ -42,7 +42,8 @@ export function useSupportChat(id: string, onUnsent: (message: ChatMessage) => v
 
   const url = isBusy && !isStreaming ? `/api/chat?id=${id}` : undefined;
   const { isOffline } = usePolling<ChatMessage[]>(url, (stored) => {
-    if (last?.role === "user" && !stored.some(({ id }) => id === last.id)) onUnsent(last);
+    const asked = chat.messages.findLast(({ role }) => role === "user");
+    if (isStale && asked && !stored.some(({ id }) => id === asked.id)) onUnsent(asked);
     // Once the wait that caused an error is over, the error is old news.
     if (!isStale && stored.at(-1)?.metadata?.state === "answered") chat.clearError();
     chat.setMessages(stored);
