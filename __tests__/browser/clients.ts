@@ -79,6 +79,7 @@ function openUseChat(url, messages) {
           url: `data:${file.mediaType};base64,${base64}`,
         })),
       }),
+    sendUnanswered: (text) => chat.sendMessage({ text }),
     approve(id, input?) {
       if (input) parts().find(({ toolCallId }) => toolCallId === id).input = input;
       return decide(id, { approved: true });
@@ -150,6 +151,11 @@ function openAgent(url, initialMessages) {
       const content = files ? [...files.map(toPart), { type: "text", text }] : text;
       agent.addMessage({ id: crypto.randomUUID(), role: "user", content });
       return run({ resume: cancelled() });
+    },
+    /** Forgets the interrupts, as a reload does. */
+    sendUnanswered(text) {
+      agent.pendingInterrupts = [];
+      return this.send(text);
     },
     approve: (id, editedArgs?) => decide(id, { approved: true, editedArgs }),
     refuse: (id, reason) => decide(id, { approved: false, reason }),

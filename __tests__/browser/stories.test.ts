@@ -129,6 +129,43 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     expect(shop.refund.run).toHaveBeenCalledTimes(1);
   });
 
+  test("after a conflict, the user's approval beside a manager's still counts", async () => {
+    const shop = await open([[PAY, REFUND], "Paid."]);
+    await shop.tab.send("Refund both.");
+    await shop.tab.sendUnanswered("Thanks.");
+    await shop.tab.approve("r");
+    await shop.tab.sendUnanswered("Hello?");
+    expect(shop.tab.error()).toBe("conflict");
+    expect((await loadConversation(shop.store, "c")).pending).toMatchObject([{ toolUseId: "p" }]);
+  });
+
+  test("a repeated approval does not take a run past its limit", async () => {
+    const shop = await open([[REFUND], [LOOK]], { maxSteps: 1 });
+    await shop.tab.send("Refund it.");
+    const other = await shop.openTab();
+    await shop.tab.approve("r");
+    await other.approve("r");
+    expect(shop.bedrock.requests).toHaveLength(2);
+    await shop.expectSameAfterReload(other);
+  });
+
+  test("an approval in a tab that missed an edit is refused", async () => {
+    const shop = await open([[REFUND], "Hello."]);
+    await shop.tab.send("Refund it.");
+    await (await shop.openTab()).edit(0, "Hi.");
+    await shop.tab.approve("r");
+    expect(shop.tab.error()).toBe("invalid_request");
+  });
+
+  test("an edit that changes nothing still drops what came after", async () => {
+    const shop = await open(["One.", "Two.", "Three."]);
+    await shop.tab.send("First.");
+    await shop.tab.send("Second.");
+    await shop.tab.edit(0, "First.");
+    expect(shop.tab.texts()).toEqual(["First.", "Three."]);
+    await shop.expectSameAfterReload();
+  });
+
   test("a new message closes the user's own approval", async () => {
     const shop = await open([[REFUND], "Left as it is."]);
     await shop.tab.send("Refund it.");

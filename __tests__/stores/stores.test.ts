@@ -246,7 +246,7 @@ describe.each([
   test("a saved prompt that turns out to be too long does not wedge the conversation", async () => {
     const { messages } = await chat(["Hello."]);
     await chat(throttled, { prompt: "Far too long." });
-    await chat([{ error: { name: "ValidationException", message: "Input is too long" } }]);
+    await chat(() => ({ error: { name: "ValidationException", message: "Input is too long" } }));
     expect(await stored()).toEqual(messages);
   });
 

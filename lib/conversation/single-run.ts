@@ -64,7 +64,7 @@ export class SingleRun<Context> {
     const readerWatch = this.#watchReader();
     try {
       const ending = await loop(await this.#assemble(handle));
-      await this.#close();
+      await this.#close(ending);
       const result = this.#resultOf(ending);
       notify(this.options.onEvent, { type: "end", result });
       return result;
@@ -76,9 +76,10 @@ export class SingleRun<Context> {
     }
   }
 
-  async #close(): Promise<void> {
+  async #close(ending?: Ending): Promise<void> {
     const text = this.#tally.partialText;
-    if (text) this.#journal.record({ type: "stopped", text });
+    const isAtLimit = this.step > 0 && (ending?.status === "max_steps" || ending?.status === "token_budget");
+    if (text || isAtLimit) this.#journal.record({ type: "stopped", text, isAtLimit });
     await this.#journal.close();
   }
 

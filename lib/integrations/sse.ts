@@ -52,7 +52,6 @@ export function toServerSentEvents(
   const iterator = events[Symbol.asyncIterator]();
   let heartbeat: NodeJS.Timeout | undefined;
   let isPumping = false;
-  let preamble = NEVER_RECONNECT;
 
   async function pump(): Promise<void> {
     isPumping = true;
@@ -76,13 +75,7 @@ export function toServerSentEvents(
   function send(type: string, data: object): boolean {
     heartbeat?.refresh();
     // JSON has no raw line break, so no text can end the event or begin another.
-    return push(`event: ${type}\ndata: ${toJsonText({ type, ...data })}\n\n`);
-  }
-
-  function push(frame: string): boolean {
-    const text = preamble + frame;
-    preamble = "";
-    return stream.push(text);
+    return stream.push(`event: ${type}\ndata: ${toJsonText({ type, ...data })}\n\n`);
   }
 
   function end(): void {
@@ -92,8 +85,9 @@ export function toServerSentEvents(
 
   const stream: Readable = new Readable({
     read() {
+      if (!heartbeat) stream.push(NEVER_RECONNECT);
       heartbeat ??= setInterval(
-        () => stream.readableLength === 0 && push(": heartbeat\n\n"),
+        () => stream.readableLength === 0 && stream.push(": heartbeat\n\n"),
         heartbeatMs,
       ).unref();
       if (!isPumping) void pump();

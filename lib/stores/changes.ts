@@ -5,14 +5,21 @@ import type { Approval, PendingCall } from "../messages/pauses.js";
 import type { ReplyState } from "../messages/stop-reasons.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
 
+export interface Stop {
+  /** The text so far of a reply that broke off. */
+  text?: string | undefined;
+  /** The caller's own limit ended it, and not a failure. */
+  isAtLimit?: boolean;
+}
+
 /** One thing that happened to a conversation. These are stored, so a released one never changes its meaning. */
 export type Change =
   /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
   | { type: "question"; content: ContentBlock[]; promptId: string; at: number; replaces?: string | undefined }
   | { type: "reply"; content: ContentBlock[]; stopReason: StopReason | undefined; state: ReplyState }
-  /** The text so far of a reply that broke off. It is kept for people to read, and no model is sent it. */
-  | { type: "stopped"; text: string }
+  /** A run ended with no answer. This is kept for people to read, and no model is sent it. */
+  | ({ type: "stopped" } & Stop)
   | { type: "cure"; cure: Cure }
   | { type: "correction"; content: ContentBlock[] }
   /** The last reply's calls wait. A version 1 log does not say which. */

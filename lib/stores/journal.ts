@@ -73,7 +73,10 @@ export class Journal {
   async close(): Promise<void> {
     await this.#inTurn(async () => {
       clearTimeout(this.#renewal);
-      const hasWork = this.#unsaved.length > 0 || Boolean(this.#inDoubt?.changes.length);
+      // How a run stopped is saved with the release, and is not worth an error or a long wait.
+      const hasWork = [...this.#unsaved, ...(this.#inDoubt?.changes ?? [])].some(
+        ({ type }) => type !== "stopped",
+      );
       if (!hasWork && this.#leasedAt === undefined && !this.#inDoubt) return;
       if (hasWork && this.#failure && this.#failure.code !== "unavailable") throw this.#failure;
       const patienceMs = hasWork && !this.#failure ? this.#patienceMs() : RELEASE_PATIENCE_MS;

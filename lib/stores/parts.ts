@@ -4,6 +4,7 @@ import type { Part } from "../messages/exchanges.js";
 import type { Approval, PendingCall } from "../messages/pauses.js";
 import type { ReplyState } from "../messages/stop-reasons.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
+import type { Stop } from "./changes.js";
 
 export interface Question extends Part {
   kind: "question";
@@ -12,8 +13,8 @@ export interface Question extends Part {
   at: number;
   /** The question whose place it took. */
   replaces?: string | undefined;
-  /** Of a reply that broke off, until another reply comes. */
-  stoppedText?: string | undefined;
+  /** How its last run ended, until another reply comes. */
+  stop?: Stop | undefined;
 }
 
 /** What a turn's pauses asked of people, and what they said. Both are by `toolUseId`. */

@@ -2,7 +2,7 @@ import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage, clientCalls } from "../messages/blocks.js";
 import type { Cure } from "../messages/cures.js";
 import { partsOf, toMessage, type Part } from "../messages/exchanges.js";
-import type { Change } from "./changes.js";
+import type { Change, Stop } from "./changes.js";
 import { regenerated, replaced } from "./going-back.js";
 import { openTurnOf, resultsOf, type OpenTurn } from "./open-turn.js";
 import { answerFrom, isQuestion, type Question, type RecordedPart } from "./parts.js";
@@ -26,10 +26,10 @@ export class ConversationState {
       case "correction":
         return this.#add(toPart(change));
       case "reply":
-        this.#setStoppedText(undefined);
+        this.#setStop(undefined);
         return this.#add(toPart(change));
       case "stopped":
-        return this.#setStoppedText(change.text);
+        return this.#setStop(change);
       case "cure":
         return void this.#cures.push(change.cure);
       case "pause":
@@ -121,9 +121,9 @@ export class ConversationState {
       asked?.set(call.toolUseId, [...(asked.get(call.toolUseId) ?? []), call]);
   }
 
-  #setStoppedText(text: string | undefined): void {
+  #setStop(stop: Stop | undefined): void {
     const { question } = this;
-    if (question) question.stoppedText = text;
+    if (question) question.stop = stop;
   }
 
   #closeTurn(): void {
@@ -173,7 +173,7 @@ export class ConversationState {
     this.#parts = type === "replace" ? replaced(before, index) : regenerated(before, index);
     this.#messages = undefined;
     this.#justReplaced = type === "replace" ? promptId : undefined;
-    if (type === "regenerate") this.#setStoppedText(undefined);
+    if (type === "regenerate") this.#setStop(undefined);
 
     const kept = new Set(this.#parts.slice(index));
     for (const part of before.slice(index).filter((part) => !kept.has(part))) {

@@ -28,6 +28,8 @@ export interface Exchange {
   replies: { content: ContentBlock[]; calls: TranscriptCall[] }[];
   /** The text of a last reply that was stopped or broke off. The model is never sent it. */
   stoppedText?: string | undefined;
+  /** It is unfinished because its run met a limit that the caller had set. */
+  isAtLimit: boolean;
 }
 
 export interface TranscriptCall {
@@ -60,7 +62,7 @@ export async function loadTranscript(store: ConversationStore, conversationId: s
 
   const groups = byQuestion(openTurn ? [...parts, resultsOf(openTurn)] : parts);
   const exchanges = groups.map(({ question, rest }, index): Exchange => {
-    const { promptId, at, content, stoppedText } = question;
+    const { promptId, at, content, stop } = question;
     const state = stateOfAnswer(rest) ?? (index === groups.length - 1 ? unanswered : "unfinished");
     return {
       promptId,
@@ -69,7 +71,8 @@ export async function loadTranscript(store: ConversationStore, conversationId: s
       state,
       replies: repliesIn(rest, waiting),
       // A run that is at work on the question is writing what takes its place.
-      stoppedText: state === "running" ? undefined : stoppedText,
+      stoppedText: state === "running" ? undefined : stop?.text,
+      isAtLimit: state === "unfinished" && stop?.isAtLimit === true,
     };
   });
   return { state, exchanges };

@@ -34,7 +34,8 @@ export function readPost(body: unknown): Post {
     promptId,
     parts: readObjects(message.parts, "A message's parts").flatMap(readPart),
     isLast: index === messages.length - 1,
-    regenerate: isRegenerate ? "yes" : "no",
+    // An edit names its message. If the text is the same, the client has still dropped all that came after it.
+    regenerate: isRegenerate ? "yes" : messageId === promptId ? "if_ended" : "no",
     answers: new Map(answerParts.flatMap(readAnswer)),
     drawnSteps: isContinued ? answerParts.filter(({ type }) => type === "step-start").length : 0,
   };

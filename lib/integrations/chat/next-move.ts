@@ -23,20 +23,26 @@ export type Wish = "ask" | "edit" | "regenerate" | "go_on";
 
 export type RunFields = Pick<
   ConversationOptions,
-  "prompt" | "promptId" | "regenerate" | "replace" | "decisions"
+  "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "maxSteps"
 >;
 
 export function wishOf(post: Post, prompt: ContentBlock[], { exchanges }: Transcript): Wish {
   const exchange = exchanges.findLast(({ promptId }) => promptId === post.promptId);
-  if (!exchange) {
-    if (post.isLast || post.answers.size === 0) return "ask";
-    throw invalidRequest("The browser answered a call of a question that the conversation does not have.");
+  if (!exchange || !isSame(prompt, exchange.question)) {
+    if (post.isLast) return exchange ? "edit" : "ask";
+    const calls = exchange?.replies.flatMap((reply) => reply.calls) ?? [];
+    if (post.answers.size > 0 && !calls.some(({ toolUseId }) => post.answers.has(toolUseId))) {
+      throw invalidRequest("The browser answered a call of a question that the conversation does not have.");
+    }
+    if (!exchange) return "ask";
   }
-  if (post.isLast && !isSame(prompt, exchange.question)) return "edit";
-  const isOpen =
-    exchange === exchanges.at(-1) && ["running", "paused", "unfinished"].includes(exchange.state);
+  const isOpen = exchange === exchanges.at(-1) && !hasEnded(exchange);
   const isWanted = post.regenerate === "yes" || (post.regenerate === "if_ended" && !isOpen);
   return isWanted ? "regenerate" : "go_on";
+}
+
+function hasEnded({ state, isAtLimit }: Exchange): boolean {
+  return isAtLimit || state === "answered" || state === "cut" || state === "blocked";
 }
 
 /** The options of the run that the post asks for. With none, it is only told how things stand. */
@@ -50,18 +56,21 @@ export function runFor(
   const newest = exchanges.at(-1);
   const open = openCallsOf(newest);
   const decisions = decisionsOn(open, answers, permissions);
+  const hasDecisions = Object.keys(decisions).length > 0;
   const waits = open.some(({ waitsFor }) => waitsFor);
 
   if (wish === "go_on") {
-    if (newest?.promptId !== promptId) return undefined;
+    if (newest?.promptId !== promptId || hasEnded(newest)) return undefined;
     const canGoOn = newest.state === "unfinished" || (newest.state === "paused" && !waits);
-    return canGoOn || Object.keys(decisions).length > 0 ? { promptId, decisions } : undefined;
+    return canGoOn || hasDecisions ? { promptId, decisions } : undefined;
   }
 
   // A new question closes a turn that still waits, and going back voids it. That would overrule the server's approver.
   const isServers = ({ name, askedFor }: TranscriptCall) =>
     askedFor.includes("approval") && !permissions.approves(name);
   if (open.some(isServers) && (waits || wish !== "ask")) {
+    // The user's answers count even so, and may be all that the turn still waits for.
+    if (wish === "ask" && hasDecisions) return { promptId: newest?.promptId, decisions, maxSteps: 0 };
     throw new ConversationError(
       "conflict",
       "A call of this conversation waits for a decision on the server.",

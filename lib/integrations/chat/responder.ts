@@ -11,7 +11,7 @@ import { onAbort, sleep } from "../../support/abort.js";
 import { notify, omit } from "../../support/values.js";
 import { Drawing, type Painter } from "./drawing.js";
 import type { Outlet } from "./event-stream.js";
-import { runFor, wishOf, type RunFields } from "./next-move.js";
+import { runFor, wishOf, type RunFields, type Wish } from "./next-move.js";
 import { permissionsOf, type ChatOptions, type Permissions } from "./options.js";
 import type { Post } from "./post.js";
 import { isSettled, showExchange, showResult, type ShownExchange } from "./shown.js";
@@ -37,6 +37,7 @@ export class Responder<Context> {
   readonly #view: StoreView;
   readonly #drawing: Drawing;
   #matched: Transcript | undefined;
+  #wish: Wish | undefined;
   #hasRun = false;
   #wasBlocked = false;
 
@@ -63,7 +64,8 @@ export class Responder<Context> {
     if (this.outlet.left.aborted) return;
 
     // A message that was turned away has no answer, and the one to its earlier wording is not that.
-    const isTurnedAway = errorCode !== undefined && !this.#hasRun && this.post.isLast;
+    const isKnown = this.#wish === "go_on" || this.#wish === "regenerate";
+    const isTurnedAway = errorCode !== undefined && !this.#hasRun && !isKnown;
     const chat = isTurnedAway ? [] : await this.#match().catch(() => []);
     const stored = chat.findLast(({ promptId }) => promptId === this.post.promptId);
     this.painter.endText();
@@ -78,18 +80,22 @@ export class Responder<Context> {
     const { post, prompt, outlet } = this;
     const startedAt = performance.now();
     let transcript = await this.#view.refresh();
-    let wish = wishOf(post, prompt, transcript);
+    this.#wish = wishOf(post, prompt, transcript);
 
     for (let pollMs = POLL_MS.first; !outlet.left.aborted; pollMs = Math.min(2 * pollMs, POLL_MS.longest)) {
+      const wish: Wish = this.#wish;
       const isPatient = performance.now() - startedAt < PATIENCE_MS[wish === "go_on" ? "repeat" : "change"];
       if (transcript.state !== "running" || !isPatient) {
         const fields = runFor(wish, post, prompt, transcript, this.#permissions);
-        if (!fields || (await this.#run(fields, isPatient))) return;
+        if (!fields) return;
+        const isForPost = (fields.regenerate ?? fields.promptId) === post.promptId;
+        if ((await this.#run(fields, isPatient)) && isForPost) return;
       }
       await sleep(pollMs, outlet.left);
       transcript = await this.#view.refresh();
       // The other run may have been this same post. One that only repeats another stays a repeat.
-      if (wish === "ask" || wish === "edit") wish = wishOf({ ...post, regenerate: "no" }, prompt, transcript);
+      if (wish === "ask" || wish === "edit")
+        this.#wish = wishOf({ ...post, regenerate: "no" }, prompt, transcript);
     }
   }
 
