@@ -75,11 +75,11 @@ test("server-filesystem: a destructive tool waits for approval, and isError is a
   expect(resultsIn(paused.messages)).toMatchObject([
     { status: "error", content: [{ text: expect.stringContaining("ENOENT") }] },
   ]);
-  expect([paused.result.status, existsSync(path), toolbox.tools.has("fs_list_directory")]).toEqual([
-    "needs_approval",
-    false,
-    false,
-  ]);
+  expect([
+    paused.result.status,
+    existsSync(path),
+    toolbox.toolConfig.tools.some(({ toolSpec }) => toolSpec.name === "fs_list_directory"),
+  ]).toEqual(["needs_approval", false, false]);
   await play(runConversation, ["Done."], {
     toolbox,
     messages: paused.messages,

@@ -18,7 +18,9 @@ test("MCP and zod tools, streaming, caching, tracing, trimming and a typed resul
     readPage,
     ...(await mcpTools(await startMcpServer("everything"), { prefix: "mcp.", needsApproval: false })),
   ]);
-  const sum = [...toolbox.tools.keys()].find((name) => name.includes("get-sum"));
+  const sum = toolbox.toolConfig.tools
+    .map(({ toolSpec }) => toolSpec.name)
+    .find((name) => name.includes("get-sum"));
 
   // The model keeps a running total, which it can read only from the newest result.
   function model({ messages }, step) {

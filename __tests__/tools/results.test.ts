@@ -119,7 +119,12 @@ describe("what a tool gives back", () => {
   ])("B8: %s is masked, and onToolError gets the original", async (message, masked) => {
     const [error, onToolError] = [new Error(message), jest.fn()];
     expect(await errorFor(error, { onToolError })).toBe(`Error: ${masked}`);
-    expect(onToolError).toHaveBeenCalledWith(error, { toolUseId: "a", name: "t", input: {} });
+    expect(onToolError).toHaveBeenCalledWith(error, {
+      toolUseId: "a",
+      name: "t",
+      input: {},
+      outcome: "failed",
+    });
   });
 
   test("formatError replaces the text, and neither it nor onToolError can break the run or leak the error", async () => {
