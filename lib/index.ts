@@ -25,6 +25,7 @@ export type {
   RunToolsOptions,
   ToolCall,
   ToolCallContext,
+  ToolListing,
   WithContext,
 } from "./tools/types.js";
 export type {
@@ -37,12 +38,19 @@ export type {
 
 export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
 export { streamConversation } from "./conversation/stream-conversation.js";
-export type { AnyOptions, ConversationOptions, FallbackModel, Middleware } from "./conversation/options.js";
-export type { ConversationResult, Ending } from "./conversation/result.js";
-export type { ConversationEvent, ToolResultEvent } from "./conversation/events.js";
+export type {
+  AnyOptions,
+  ConversationOptions,
+  FallbackModel,
+  FinishedStep,
+  Middleware,
+} from "./conversation/options.js";
+export type { ConversationResult, Ending, ToolResultEvent } from "./conversation/result.js";
+export type { ConversationEvent } from "./conversation/events.js";
 export type {
   Checkpoints,
   ModelOutcome,
+  ModelResponse,
   Next,
   Plan,
   Review,
@@ -50,8 +58,10 @@ export type {
   StepHooks,
   StepToolCall,
 } from "./conversation/hooks.js";
+export type { ResponseFields } from "./conversation/tally.js";
 export type { Deadline } from "./conversation/lifetime.js";
 
+export { pageResults } from "./middleware/page-results.js";
 export { trimHistory } from "./middleware/trim-history.js";
 
 export { memoryStore } from "./stores/memory-store.js";
@@ -82,6 +92,7 @@ export {
   type ToolOutcome,
 } from "./messages/tool-failure.js";
 export type { Approval, Decision, Decisions, ExternalOutcome, PendingCall } from "./messages/pauses.js";
+export type { Citation } from "./messages/citations.js";
 export type { ToolResultPart } from "./messages/blocks.js";
 export type { ReplyState } from "./messages/stop-reasons.js";
 export type { Warning, WarningCode } from "./messages/warnings.js";

@@ -10,7 +10,7 @@ type OwnOption = Exclude<keyof ConversationOptions, keyof sdk.ConverseRequest>;
 /** A record, so that the compiler knows when one is missing. */
 const OWN_OPTIONS: Record<OwnOption, true> = {
   ...{ toolbox: true, prompt: true, promptId: true, regenerate: true, replace: true, decisions: true },
-  ...{ fallbackModels: true, recover: true },
+  ...{ fallbackModels: true, recover: true, stopWhen: true, lastAnswer: true, parent: true },
   ...{ client: true, retry: true, timeouts: true, modelFamily: true, output: true, cache: true },
   ...{ context: true, signal: true, deadline: true, maxSteps: true, tokenBudget: true, onEvent: true },
   ...{ store: true, conversationId: true, middleware: true, checkpoints: true },
@@ -41,6 +41,11 @@ export function checkOptions<Context>(options: ConversationOptions<Context>): vo
   demand(
     atLeast(0, options.maxSteps, options.tokenBudget),
     "maxSteps and tokenBudget must be numbers from 0 up.",
+  );
+  demand(!options.stopWhen || typeof options.stopWhen === "function", "stopWhen must be a function.");
+  demand(
+    !options.parent || (options.parent.signal && typeof options.parent.progress === "function"),
+    "parent must be the second argument of a tool's run.",
   );
   demand(atLeast(1, retry?.maxAttempts), "retry.maxAttempts must be a number from 1 up.");
   demand(atLeast(0, retry?.baseDelayMs), "retry.baseDelayMs must be a number from 0 up.");

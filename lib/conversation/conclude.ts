@@ -1,8 +1,11 @@
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { textOf } from "../messages/blocks.js";
+import { citationsIn } from "../messages/citations.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { OPENINGS } from "../messages/exchanges.js";
 import { stateOfReply } from "../messages/stop-reasons.js";
 import type { ReplyPart } from "../stores/parts.js";
+import { deepCopy } from "../support/values.js";
 import { listProblems } from "../tools/schemas/validator.js";
 import { isLook } from "./opening.js";
 import type { Ending } from "./result.js";
@@ -50,6 +53,8 @@ export async function concludeAgain<Context>(
   run: Run<Context>,
   reply: ReplyPart,
 ): Promise<Ending | undefined> {
+  noteCitations(run, reply.content);
+  if (reply.limit) return { status: reply.limit, partialText: textOf(reply.content) };
   const judgement = await judge(run, reply);
   if (run.journal.state.parts.at(-1) === reply && !isLook(run)) return concludeAnswer(run, judgement);
   const { ending, problems } = judgement;
@@ -64,6 +69,12 @@ export async function judge<Context>({ output, lifetime }: Run<Context>, reply: 
   if (verdict.problems) return { problems: listProblems(verdict.problems) };
   const ending: Ending = { status: "done", text: textOf(reply.content), output: verdict.value };
   return { ending };
+}
+
+export function noteCitations<Context>({ tally, emit }: Run<Context>, answer: ContentBlock[]): void {
+  const citations = deepCopy(citationsIn(answer));
+  tally.noteCitations(citations);
+  for (const citation of citations) emit({ type: "citation", ...citation });
 }
 
 function unfit(problems: string): ConversationError {

@@ -1,22 +1,30 @@
-import type { Message, StopReason, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/reply-assembler.js";
+import type { Citation } from "../messages/citations.js";
 import type { Repair } from "../messages/repair.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
 import type { Usage } from "../messages/usage.js";
 import type { Warning } from "../messages/warnings.js";
+import { deepCopy } from "../support/values.js";
 import type { ToolCall } from "../tools/types.js";
-import type { ConversationResult } from "./result.js";
+import type { ConversationResult, ToolResultEvent } from "./result.js";
 
-/** What became of a call. */
-export interface ToolResultEvent {
-  type: "tool_result";
-  toolUseId: string;
-  name: string;
-  status: "success" | "error";
-  content: ToolResultContentBlock[];
-  /** Only for an error. */
-  outcome?: ToolOutcome;
+/** With a copy of the content, since an observer might change it. */
+export function resultEvent(
+  name: string,
+  result: ToolResultBlock,
+  outcome: ToolOutcome | undefined,
+): ToolResultEvent {
+  const { toolUseId = "", status = "success", content = [] } = result;
+  return {
+    type: "tool_result",
+    toolUseId,
+    name,
+    status,
+    content: deepCopy(content),
+    ...(outcome && { outcome }),
+  };
 }
 
 export type ConversationEvent<Output = unknown> =
@@ -29,6 +37,7 @@ export type ConversationEvent<Output = unknown> =
   | ToolResultEvent
   /** The model is asked again: discard this step's deltas. */
   | ({ type: "retry" } & Retry)
+  | ({ type: "citation" } & Citation)
   | ({ type: "warning" } & Warning)
   /** The history that was passed in needed these changes. */
   | { type: "repair"; repairs: Repair[] }

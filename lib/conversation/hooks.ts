@@ -21,6 +21,7 @@ export interface RunHandle<Context = unknown> {
   readonly context: Context;
   /** The step in progress, from 1. It is 0 before the first, and so for a turn resumed from an earlier run. */
   readonly step: number;
+  readonly isStreamed: boolean;
   /** The history so far. */
   readonly messages: readonly Message[];
   /** For a hook that keeps something from the model. The same warning is reported once in a run. */
@@ -51,13 +52,18 @@ export interface Review {
 /** Goes on with the input that the hook was given, or with a changed copy of it. */
 export type Next<In, Out> = (input?: In) => Promise<Out>;
 
+export interface ModelResponse extends ConverseResponse {
+  /** Who answered, which may be one of `fallbackModels`. */
+  modelId: string;
+}
+
 export interface StepHooks<in Context = unknown> {
   /** Gives the plan, or a changed copy. It is also called before a paused turn is resumed. */
   plan?: (plan: Plan, run: RunHandle<Context>) => Plan<Context> | Promise<Plan<Context>>;
   /** One model call with its retries. `next` rejects with a `ConversationError`. */
   model?: (
     request: ConverseRequest,
-    next: Next<ConverseRequest, ConverseResponse>,
+    next: Next<ConverseRequest, ModelResponse>,
     run: RunHandle<Context>,
   ) => ConverseResponse | Promise<ConverseResponse>;
   /** One call, before it is validated. What the hook throws becomes the call's error result. */
@@ -66,6 +72,8 @@ export interface StepHooks<in Context = unknown> {
     next: Next<StepToolCall, ToolResultPart>,
     run: RunHandle<Context>,
   ) => ToolResultPart | Promise<ToolResultPart>;
+  /** What a tool passes to `progress` reaches no one if this gives `false`. */
+  progress?: (data: unknown, call: ToolCall, run: RunHandle<Context>) => boolean;
   /** The checks of a turn's gated and external calls. Add `decisions` for the `pending` ones, and it does not pause. */
   approval?: (
     calls: StepToolCall[],

@@ -1,9 +1,15 @@
 import { types } from "node:util";
 import { abortedBy, invalidRequest } from "../messages/conversation-error.js";
 import { Scope, untilAborted } from "../support/abort.js";
+import { parentOf } from "./parents.js";
 
 /** A time, or Lambda's context. */
 export type Deadline = Date | { getRemainingTimeInMillis(): number };
+
+interface Bounds {
+  deadline?: Deadline;
+  parent?: { signal: AbortSignal };
+}
 
 const RESERVE_MS = 2000;
 /** How long a hook may take to hand back finished work once the run is cancelled. */
@@ -22,11 +28,12 @@ export class Lifetime {
   readonly #stopping: Scope;
   #deadlineReason: unknown;
 
-  constructor(deadline: Deadline | undefined, cutBy: (AbortSignal | undefined)[], stoppedBy?: AbortSignal) {
-    const { endsAt, savedBy } = timesOf(deadline);
+  constructor({ deadline, parent }: Bounds, cutBy: (AbortSignal | undefined)[], stoppedBy?: AbortSignal) {
+    const own = timesOf(deadline);
+    const endsAt = Math.min(own.endsAt, parentOf(parent)?.endsAt ?? Infinity);
     this.endsAt = endsAt;
-    this.savedBy = savedBy;
-    this.#cutting = new Scope(...cutBy);
+    this.savedBy = Math.min(own.savedBy, endsAt + RESERVE_MS);
+    this.#cutting = new Scope(parent?.signal, ...cutBy);
     this.#cutting.limit(endsAt - Date.now(), () => {
       this.#deadlineReason = new DOMException("The run's deadline was reached.", "TimeoutError");
       return this.#deadlineReason;

@@ -2,19 +2,20 @@ import { NoTimeToRetry } from "../bedrock/failures.js";
 import { blocksOf, clientCalls } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { markFlawedCalls } from "../messages/pairing.js";
-import { unknownTool } from "../messages/tool-failure.js";
+import { notRun, unknownTool } from "../messages/tool-failure.js";
 import { deepCopy } from "../support/values.js";
 import { refusalOfReply } from "../tools/reply.js";
 import { Asker } from "./ask.js";
-import { concludeAgain, concludeAnswer, interruptedEnding, judge } from "./conclude.js";
+import { concludeAgain, concludeAnswer, interruptedEnding, judge, noteCitations } from "./conclude.js";
 import { mayWithdraw } from "./intent.js";
+import { askForLastAnswer, limitReached, stopIfWanted, type Limit } from "./limits.js";
 import { open } from "./opening.js";
 import { offeredTools, planStep } from "./plan.js";
 import type { Ending } from "./result.js";
 import { pause } from "./resume.js";
 import { review } from "./review.js";
 import type { Run } from "./run.js";
-import { answer, readTurn, type Turn } from "./turn.js";
+import { answer, forwardedIn, readTurn, type Turn } from "./turn.js";
 
 /** The one loop, streamed or not. */
 export async function loop<Context>(run: Run<Context>): Promise<Ending> {
@@ -24,7 +25,8 @@ export async function loop<Context>(run: Run<Context>): Promise<Ending> {
     while (!ending) {
       await run.journal.save();
       await run.waitForReader();
-      ending = limitReached(run) ?? (await step(run, asker));
+      const limit = limitReached(run);
+      ending = await (limit ? endAt(run, asker, limit) : step(run, asker));
     }
     return ending;
   } catch (error) {
@@ -40,10 +42,15 @@ async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
   const { journal, history, tally } = run;
   const opening = await open(run);
   if (opening.answer) {
-    tally.noteReply(opening.answer.stopReason);
+    tally.noteReply({ stopReason: opening.answer.stopReason });
     return concludeAgain(run, opening.answer);
   }
-  const ending = opening.ending ?? (opening.turn && (await finishTurn(run, opening.turn)));
+  let ending = opening.ending;
+  if (opening.turn) {
+    ending = await finishTurn(run, opening.turn);
+    // A new question is still to be answered, whatever came of the turn before it.
+    if (!opening.question) ending ??= await stopIfWanted(run, opening.turn);
+  }
   if (opening.question && !journal.state.openTurn) {
     const content = history.repairer.prompt(opening.question.content);
     journal.record({ type: "question", ...opening.question, content, at: Date.now() });
@@ -53,9 +60,8 @@ async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
 
 /** Plans, asks the model, and takes its reply into the history. Without an ending, the model is asked again. */
 async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<Ending | undefined> {
-  const { journal, tally } = run;
-  tally.startStep();
-  run.emit({ type: "step_start", step: tally.step });
+  const { journal } = run;
+  startStep(run);
   const plan = await planStep(run);
   const { response, withheld, state, isInputBlocked } = await asker.ask(plan);
   const { stopReason } = response;
@@ -73,6 +79,7 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
     // It is judged first, so that a run which fails in between leaves the question unanswered.
     const judgement = await judge(run, { content: written, stopReason, state });
     journal.record({ type: "reply", content, stopReason, state });
+    if (judgement.ending) noteCitations(run, written);
     emitStep(run);
     return concludeAnswer(run, judgement);
   }
@@ -83,17 +90,34 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   }));
   const reviewed = await review(run, read);
   const { turn } = reviewed;
+  const reply = { type: "reply", stopReason, state, forwarded: forwardedIn(content, turn) } as const;
   if (reviewed.waiting.length > 0) {
     // The next run may offer more tools than this step did.
-    const unknown = turn.calls.filter(({ name, refusal }) => !refusal && !tools.find(name));
-    for (const { toolUseId, name } of unknown) flaws.set(toolUseId, unknownTool(name));
-    journal.record({ type: "reply", content: markFlawedCalls({ content, flaws }), stopReason, state });
+    for (const { toolUseId, name } of turn.calls.filter(({ refusal }) => !refusal)) {
+      const tool = tools.find(name);
+      if (!tool) flaws.set(toolUseId, unknownTool(name));
+      if (tool?.gateway === "calls") flaws.set(toolUseId, notRun("it named no tool that was offered"));
+    }
+    journal.record({ ...reply, content: markFlawedCalls({ content, flaws }) });
     return pause(run, reviewed);
   }
 
-  journal.record({ type: "reply", content, stopReason, state });
+  journal.record({ ...reply, content });
   const ending = await finishTurn(run, turn);
-  return interrupted ?? ending;
+  return interrupted ?? ending ?? stopIfWanted(run, turn);
+}
+
+async function endAt<Context>(
+  run: Run<Context>,
+  asker: Asker<Context>,
+  limit: Limit | "deadline",
+): Promise<Ending> {
+  const { lastAnswer, maxSteps } = run.options;
+  if (!lastAnswer || limit === "deadline" || maxSteps === 0) return { status: limit };
+  startStep(run);
+  const ending = await askForLastAnswer(run, asker, limit);
+  emitStep(run);
+  return ending;
 }
 
 async function finishTurn<Context>(run: Run<Context>, turn: Turn<Context>): Promise<Ending | undefined> {
@@ -105,13 +129,9 @@ async function finishTurn<Context>(run: Run<Context>, turn: Turn<Context>): Prom
   return isOutOfTime ? { status: "deadline" } : undefined;
 }
 
-function limitReached<Context>({ options, lifetime, tally }: Run<Context>): Ending | undefined {
-  const { maxSteps = 20, tokenBudget = Infinity } = options;
-  const { steps, usage } = tally.totals;
-  lifetime.throwIfStopping();
-  if (!lifetime.hasTimeFor(1)) return { status: "deadline" };
-  if (steps >= maxSteps) return { status: "max_steps" };
-  return usage.totalTokens >= tokenBudget ? { status: "token_budget" } : undefined;
+function startStep<Context>({ emit, tally }: Run<Context>): void {
+  tally.startStep();
+  emit({ type: "step_start", step: tally.step });
 }
 
 function emitStep<Context>({ emit, tally, journal }: Run<Context>): void {

@@ -14,10 +14,11 @@ import type { Decisions } from "../messages/pauses.js";
 import type { ConversationStore } from "../stores/store.js";
 import type { Schema } from "../tools/schemas/types.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
+import type { ToolCallContext } from "../tools/types.js";
 import type { ConversationEvent } from "./events.js";
 import type { Checkpoints, Next, RunHandle, StepHooks } from "./hooks.js";
 import type { Deadline } from "./lifetime.js";
-import type { ConversationResult } from "./result.js";
+import type { ConversationResult, ToolResultEvent } from "./result.js";
 
 /** It inherits the run's request fields, except `additionalModelRequestFields`, and may have its own. */
 export interface FallbackModel extends Omit<
@@ -29,6 +30,14 @@ export interface FallbackModel extends Omit<
   client?: BedrockRuntimeClient;
   modelFamily?: ModelFamily;
   system?: string | SystemContentBlock[];
+}
+
+export interface FinishedStep {
+  /** It is 0 for a turn resumed from an earlier run. */
+  step: number;
+  messages: readonly Message[];
+  /** In call order. */
+  results: ToolResultEvent[];
 }
 
 /** Every `ConverseCommandInput` field is passed through; these are the rest. */
@@ -61,6 +70,12 @@ export interface ConversationOptions<
   maxSteps?: number;
   /** No new step starts once `usage.totalTokens` has reached it. */
   tokenBudget?: number;
+  /** At `maxSteps` or `tokenBudget`, one more model call asks for the best answer so far, which is `partialText`. */
+  lastAnswer?: boolean;
+  /** Asked after each step that answered calls. If it is true, the status is `stopped`. */
+  stopWhen?: (step: FinishedStep) => boolean | Promise<boolean>;
+  /** A tool's second argument, which makes this run that tool's sub-agent. */
+  parent?: Pick<ToolCallContext, "signal" | "progress">;
   /** A time, or Lambda's context, which ends the run 2 s before the invocation does. */
   deadline?: Deadline;
   /** By `toolUseId`, for a history that is paused. */

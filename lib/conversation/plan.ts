@@ -4,6 +4,7 @@ import { blocksOf, clientCalls } from "../messages/blocks.js";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { isQuestion, type RecordedPart } from "../stores/parts.js";
 import { notify } from "../support/values.js";
+import { throughGateway } from "../tools/gateways.js";
 import { toolSetBehind, type ToolSet } from "../tools/tool-set.js";
 import { createToolbox, type Toolbox } from "../tools/toolbox.js";
 import { isOwnOption } from "./check-options.js";
@@ -41,7 +42,7 @@ export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context
 export function withheldBy(request: ConverseRequest, toolbox: Pick<Toolbox, "toolConfig">): string[] {
   const offered = new Set(namesOf(request.toolConfig?.tools));
   const removed = removedIn(request.messages ?? []);
-  return namesOf(toolbox.toolConfig?.tools).filter((name) => !offered.has(name) || removed.has(name));
+  return [...namesOf(toolbox.toolConfig?.tools).filter((name) => !offered.has(name)), ...removed];
 }
 
 /** Only what the step offered may run. */
@@ -55,11 +56,17 @@ export function offeredTools<Context>(
     context,
     signal: run.lifetime.signal,
   }) as ToolSet<Context>;
+  // Hidden tools are offered through the gateway that calls them.
+  const isGatewayShut = withheld.some((name) => find(name)?.gateway === "calls");
+  const findOffered: typeof find = (name) =>
+    withheld.includes(name) || (isGatewayShut && find(name)?.hidden) ? undefined : find(name);
   return {
-    find: (name) => (withheld.includes(name) ? undefined : find(name)),
+    find: findOffered,
+    inner: (call) => throughGateway(call, findOffered),
     options: {
       ...options,
       onProgress(data, call) {
+        if (run.middleware.some((layer) => layer.progress?.(data, call, run.handle) === false)) return;
         notify(options.onProgress, data, call);
         run.emit({ type: "tool_progress", toolUseId: call.toolUseId, name: call.name, data });
       },
@@ -94,12 +101,12 @@ function namesOf(tools: Tool[] = []): string[] {
   return tools.flatMap(({ toolSpec }) => toolSpec?.name ?? []);
 }
 
-function removedIn(messages: Message[]): Set<string | undefined> {
-  const removed = new Set<string | undefined>();
+function removedIn(messages: Message[]): Set<string> {
+  const removed = new Set<string>();
   for (const message of messages.filter(({ role }) => role === "system")) {
     for (const { toolRemoval, toolAddition } of blocksOf(message)) {
-      if (toolRemoval) removed.add(toolRemoval.tool?.name);
-      if (toolAddition) removed.delete(toolAddition.tool?.name);
+      if (toolRemoval) removed.add(toolRemoval.tool?.name ?? "");
+      if (toolAddition) removed.delete(toolAddition.tool?.name ?? "");
     }
   }
   return removed;

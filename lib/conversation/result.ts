@@ -1,7 +1,21 @@
-import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import type { Message, StopReason, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { Citation } from "../messages/citations.js";
 import type { PendingCall } from "../messages/pauses.js";
+import type { ToolOutcome } from "../messages/tool-failure.js";
 import type { Usage } from "../messages/usage.js";
 import type { Warning } from "../messages/warnings.js";
+import type { ResponseFields } from "./tally.js";
+
+/** What became of a call. */
+export interface ToolResultEvent {
+  type: "tool_result";
+  toolUseId: string;
+  name: string;
+  status: "success" | "error";
+  content: ToolResultContentBlock[];
+  /** Only for an error. */
+  outcome?: ToolOutcome;
+}
 
 export type Ending<Output = unknown> =
   /** The model answered. */
@@ -12,8 +26,10 @@ export type Ending<Output = unknown> =
   | { status: "max_tokens"; partialText: string }
   /** Paused, and nothing in the last turn has run. To go on, pass `messages` and `decisions`. */
   | { status: "needs_approval" | "needs_results"; pending: PendingCall[] }
-  /** A limit ended it. To go on, pass `messages`; if a turn is still paused, also the same `decisions` and `prompt`. */
-  | { status: "max_steps" | "token_budget" | "deadline" };
+  /** `stopWhen` ended it, at these results. To go on, pass `messages`. */
+  | { status: "stopped"; results: ToolResultEvent[] }
+  /** A limit ended it. To go on, pass `messages`; if a turn is still paused, also the same `decisions` and `prompt`. `partialText` comes from `lastAnswer`. */
+  | { status: "max_steps" | "token_budget" | "deadline"; partialText?: string };
 
 export function pausedOn(pending: PendingCall[]): Ending {
   const needsApproval = pending.some(({ waitsFor }) => waitsFor === "approval");
@@ -36,6 +52,10 @@ export type ConversationResult<Output = unknown> = Ending<Output> & {
   steps: number;
   /** The last reply's. */
   stopReason: StopReason | undefined;
+  /** The sources that the answer names. */
+  citations: Citation[];
+  /** The last reply's other fields. Its `trace` may hold unmasked text, so logging or copying a result leaves it out. */
+  readonly response?: ResponseFields | undefined;
   /** With a store, the id of the question that this run was about. */
   promptId?: string;
 };

@@ -6,6 +6,8 @@ import { isApproved, isExternalOutcome, type Decision, type PendingCall } from "
 import { copyInput } from "../messages/tool-input.js";
 import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../stores/open-turn.js";
 import { prepare } from "../tools/prepare.js";
+import { toToolCall } from "../tools/run-tools.js";
+import { toolSetBehind } from "../tools/tool-set.js";
 import { asDecided, laterDecision, standingOf } from "./decisions.js";
 import { offeredTools, planStep, withheldBy } from "./plan.js";
 import { pausedOn, type Ending } from "./result.js";
@@ -72,7 +74,10 @@ export async function close<Context>(
   const calls = unansweredIn(open);
   const index = (run.options.messages?.length || run.journal.state.wholeMessages.length) - 1;
   run.emit({ type: "repair", repairs: calls.map(() => ({ index, description: CLOSED_CALL })) });
-  for (const { toolUseId = "", name = "" } of calls) {
+  const { toolbox } = run.options;
+  const tools = toolbox && toolSetBehind(toolbox.runTool);
+  for (const call of calls.map(toToolCall)) {
+    const { toolUseId, name } = tools?.inner(call) ?? call;
     recordResult(
       run,
       { name },

@@ -49,7 +49,7 @@ export async function throughRunHooks<Context>(
 
 /** The runs that one call starts. Mostly there is one. */
 class Runs<Context> {
-  readonly handle = this.#handleOn(() => this.#latest);
+  readonly handle: RunHandle<Context>;
   readonly #active = new Set<Promise<unknown>>();
   #latest: SingleRun<Context> | undefined;
   /** Of the hooks themselves. */
@@ -60,7 +60,9 @@ class Runs<Context> {
   constructor(
     private readonly given: ConversationOptions<Context>,
     private readonly sink: EventSink | undefined,
-  ) {}
+  ) {
+    this.handle = this.#handleOn(() => this.#latest);
+  }
 
   get work() {
     const untouched = new Tally(this.given.modelId ?? "").totals;
@@ -108,7 +110,7 @@ class Runs<Context> {
   }
 
   #hooksLifetime(): Lifetime {
-    this.#lifetime ??= new Lifetime(this.given.deadline, [this.given.signal], this.sink?.signal);
+    this.#lifetime ??= new Lifetime(this.given, [this.given.signal], this.sink?.signal);
     return this.#lifetime;
   }
 
@@ -117,6 +119,7 @@ class Runs<Context> {
     const context = () => (current() ?? this.given).context as Context;
     const work = () => (current() ?? this).work;
     return {
+      isStreamed: this.sink !== undefined,
       warn: (warning) => current()?.warn(warning),
       get signal() {
         return signal();

@@ -1,6 +1,7 @@
 import { classify } from "../bedrock/failures.js";
 import { ConversationError, invalidRequest } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
+import { subAgentEvents } from "../messages/sub-agent-events.js";
 import type { Warning } from "../messages/warnings.js";
 import { Journal } from "../stores/journal.js";
 import { Log } from "../stores/log.js";
@@ -8,7 +9,7 @@ import { Scope, untilAborted } from "../support/abort.js";
 import { notify } from "../support/values.js";
 import { toolSetBehind } from "../tools/tool-set.js";
 import { checkOptions } from "./check-options.js";
-import type { EventSink } from "./events.js";
+import type { ConversationEvent, EventSink } from "./events.js";
 import { loadHistory } from "./history.js";
 import type { Checkpoints, RunHandle } from "./hooks.js";
 import { mayWithdraw } from "./intent.js";
@@ -17,6 +18,7 @@ import { loop } from "./loop.js";
 import { DEFAULT_IDLE_MS } from "./models.js";
 import type { ConversationOptions } from "./options.js";
 import { OutputSchema } from "./output.js";
+import { parentOf } from "./parents.js";
 import type { ConversationResult, Ending } from "./result.js";
 import type { Run } from "./run.js";
 import { Tally } from "./tally.js";
@@ -40,11 +42,11 @@ export class SingleRun<Context> {
     private readonly sink: EventSink | undefined,
   ) {
     checkOptions(options);
-    const { toolbox, store, conversationId = "", signal, deadline } = options;
-    this.#tally = new Tally(options.modelId ?? "");
+    const { toolbox, store, conversationId = "", signal, tokenBudget, parent } = options;
+    this.#tally = new Tally(options.modelId ?? "", tokenBudget, parentOf(parent));
     const defaults = toolbox && toolSetBehind(toolbox.runTool)?.options;
     this.context = (options.context ?? defaults?.context) as Context;
-    this.lifetime = new Lifetime(deadline, [signal, defaults?.signal], sink?.signal);
+    this.lifetime = new Lifetime(options, [signal, defaults?.signal], sink?.signal);
     const { savedBy } = this.lifetime;
     const log = store && new Log(store, conversationId, { signal, savedBy });
     this.#journal = new Journal(log, { savedBy, onFailure: (error) => this.lifetime.stop(error) });
@@ -64,9 +66,9 @@ export class SingleRun<Context> {
     const readerWatch = this.#watchReader();
     try {
       const ending = await loop(await this.#assemble(handle));
-      await this.#close(ending);
+      await this.#close(ending.status);
       const result = this.#resultOf(ending);
-      notify(this.options.onEvent, { type: "end", result });
+      this.#observe({ type: "end", result });
       return result;
     } catch (error) {
       throw await this.#salvage(error);
@@ -76,9 +78,10 @@ export class SingleRun<Context> {
     }
   }
 
-  async #close(ending?: Ending): Promise<void> {
+  async #close(status?: Ending["status"]): Promise<void> {
     const text = this.#tally.partialText;
-    const isAtLimit = this.step > 0 && (ending?.status === "max_steps" || ending?.status === "token_budget");
+    const isAtLimit =
+      status === "stopped" || (this.step > 0 && (status === "max_steps" || status === "token_budget"));
     if (text || isAtLimit) this.#journal.record({ type: "stopped", text, isAtLimit });
     await this.#journal.close();
   }
@@ -88,7 +91,9 @@ export class SingleRun<Context> {
     const promptId = this.#journal.isStored
       ? (given ?? regenerate ?? this.#journal.state.question?.promptId)
       : undefined;
-    return { ...ending, ...this.#tally.totals, messages: this.work.messages, ...(promptId && { promptId }) };
+    const { totals, response } = this.#tally;
+    const result = { ...ending, ...totals, messages: this.work.messages, ...(promptId && { promptId }) };
+    return Object.defineProperty(result, "response", { value: response, enumerable: false });
   }
 
   warn({ code, message }: Warning): void {
@@ -96,12 +101,19 @@ export class SingleRun<Context> {
   }
 
   readonly #emit: Run<Context>["emit"] = (given) => {
-    const { onEvent } = this.options;
-    if (!onEvent && !this.sink) return;
+    const { onEvent, parent } = this.options;
+    if (!onEvent && !parent && !this.sink) return;
     const event = typeof given === "function" ? given() : given;
-    notify(onEvent, event);
+    this.#observe(event);
     this.sink?.push(event);
   };
+
+  #observe(event: ConversationEvent): void {
+    const { onEvent, parent } = this.options;
+    notify(onEvent, event);
+    if (parent) subAgentEvents.add(event);
+    notify(parent?.progress, event);
+  }
 
   async #assemble(handle: RunHandle<Context>): Promise<Run<Context>> {
     const { options, sink, lifetime } = this;

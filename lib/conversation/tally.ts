@@ -1,18 +1,33 @@
-import type { StopReason } from "@aws-sdk/client-bedrock-runtime";
+import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { Citation } from "../messages/citations.js";
 import { addByModel, sumUsage, type Usage } from "../messages/usage.js";
 import type { Warning } from "../messages/warnings.js";
 
+/** Tokens that several runs may draw on. */
+export interface Budget {
+  spend(usageByModel: Record<string, Usage>): void;
+  isSpent(): boolean;
+}
+
+/** A reply's fields, less its content. */
+export type ResponseFields = Partial<Omit<ConverseResponse, "output">>;
+
 /** What a run has done so far, beside its history. */
-export class Tally {
+export class Tally implements Budget {
   #step = 0;
   #steps = 0;
   #usage = sumUsage();
-  #stopReason: StopReason | undefined;
+  #response: ResponseFields | undefined;
+  #citations: Citation[] = [];
   #streamedText = "";
   #usageByModel: Record<string, Usage> = {};
   readonly #warnings = new Map<string, Warning>();
 
-  constructor(private modelId: string) {}
+  constructor(
+    private modelId: string,
+    private readonly tokenBudget = Infinity,
+    private readonly parent?: Budget,
+  ) {}
 
   /** The step in progress. */
   get step(): number {
@@ -25,9 +40,14 @@ export class Tally {
       usage: { ...this.#usage },
       usageByModel: this.#usageByModel,
       modelId: this.modelId,
-      stopReason: this.#stopReason,
+      stopReason: this.#response?.stopReason,
+      citations: this.#citations,
       warnings: [...this.#warnings.values()],
     };
+  }
+
+  get response(): ResponseFields | undefined {
+    return this.#response;
   }
 
   /** Of a reply that is still streaming. */
@@ -50,6 +70,15 @@ export class Tally {
   spend(usageByModel: Record<string, Usage>): void {
     this.#usageByModel = addByModel(this.#usageByModel, usageByModel);
     this.#usage = Object.values(usageByModel).reduce((sum, usage) => sumUsage(sum, usage), this.#usage);
+    this.parent?.spend(usageByModel);
+  }
+
+  isSpent(): boolean {
+    return this.#usage.totalTokens >= this.tokenBudget || this.parent?.isSpent() === true;
+  }
+
+  noteCitations(citations: Citation[]): void {
+    this.#citations = citations;
   }
 
   /** Says whether it is new in this run. */
@@ -61,10 +90,10 @@ export class Tally {
   }
 
   /** Notes the reply of the step in progress or, before the first step, a stored one. */
-  noteReply(stopReason: StopReason | undefined, modelId = this.modelId): void {
+  noteReply(response: ResponseFields, modelId = this.modelId): void {
     this.modelId = modelId;
     this.#steps = this.#step;
-    this.#stopReason = stopReason;
+    this.#response = response;
     this.discardText();
   }
 }

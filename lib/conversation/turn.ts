@@ -1,6 +1,7 @@
 // A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
 import { isDeepStrictEqual } from "node:util";
-import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import { clientCalls } from "../messages/blocks.js";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
 import { isExternalOutcome } from "../messages/pauses.js";
@@ -13,8 +14,9 @@ import { failure, type CallResult } from "../tools/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../tools/run-tools.js";
 import type { ToolSet } from "../tools/tool-set.js";
 import { asDecided, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
-import type { ToolResultEvent } from "./events.js";
+import { resultEvent } from "./events.js";
 import type { Run } from "./run.js";
+import { withSubAgents } from "./sub-agents.js";
 import { throughToolHooks } from "./tool-hooks.js";
 
 export interface Turn<Context> {
@@ -36,6 +38,7 @@ export async function readTurn<Context>(
   const { step } = run.tally;
   const calls = blocks
     .map(toToolCall)
+    .map(tools.inner)
     .map((call, index) => ({ ...call, step, index, ...knownOf(call.toolUseId) }));
   // That a schema will not compile is for the programmer to hear, not for the model.
   await compileSchemas(calls, tools).catch((error: unknown) =>
@@ -44,11 +47,18 @@ export async function readTurn<Context>(
   return { calls, tools, canStayOpen: false };
 }
 
+/** The ids of a reply's calls that a gateway passed on, if there are any. */
+export function forwardedIn<Context>(reply: ContentBlock[], { calls }: Turn<Context>): string[] | undefined {
+  const written = clientCalls(reply);
+  const forwarded = calls.filter(({ name }, index) => name !== written[index]?.name);
+  return forwarded.length > 0 ? forwarded.map(({ toolUseId }) => toolUseId) : undefined;
+}
+
 /** Claims the turn and records a result for each call. With a store, no tool starts before the claim is saved. */
 export async function answer<Context>(
   run: Run<Context>,
   turn: Turn<Context>,
-): Promise<{ results: ToolResultEvent[]; isOutOfTime: boolean }> {
+): Promise<{ isOutOfTime: boolean }> {
   const { journal, lifetime } = run;
   await run.waitForReader();
   journal.record({ type: "claim" });
@@ -64,13 +74,13 @@ export async function answer<Context>(
   };
   const staysOpen = (call: TurnCall) => turn.canStayOpen && !standingOf(call).refusal && whyNotNow(call.name);
 
-  const results = await inCallOrder(turn.calls, turn.tools, async (call) => {
-    if (!isExternalOutcome(call.decision) && staysOpen(call)) return [];
+  await inCallOrder(turn.calls, turn.tools, async (call) => {
+    if (!isExternalOutcome(call.decision) && staysOpen(call)) return;
     const result = await answerCall(run, call, turn.tools, whyNotNow);
-    return result.outcome === "not_run" && staysOpen(call) ? [] : [recordResult(run, call, result)];
+    if (result.outcome !== "not_run" || !staysOpen(call)) recordResult(run, call, result);
   });
   if (journal.state.openTurn) journal.record({ type: "unclaim" });
-  return { results: results.flat(), isOutOfTime };
+  return { isOutOfTime };
 }
 
 /** Takes one call through the `tool` hooks, and prepares and executes whatever reaches their far end. */
@@ -90,19 +100,19 @@ export async function answerCall<Context>(
 
   const decided = asDecided(call);
   const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
-  const result = await run.checkpoints.tool(decided, () =>
+  const result = await withSubAgents(run, decided, (mayStartSubAgents) =>
     throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
       const isUnchanged =
         given.name === name &&
         (hasTakenPlace || isDeepStrictEqual(deepCopy(given.input), deepCopy(decided.input)));
-      const final = { toolUseId, name: given.name, input: given.input };
+      const final = tools.inner({ toolUseId, name: given.name, input: given.input });
       const prepared = await prepare(final, tools, isUnchanged ? standing : {});
       if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options);
 
       // Hooks and checks take time, in which the run may have stopped or lost its lease.
       await run.journal.hold().catch(() => {});
       const tooLate = isWanted() ? whyNotNow(final.name) : notRun("its call had been answered already");
-      return tooLate ? failure(tooLate, final, options) : execute(prepared, options);
+      return tooLate ? failure(tooLate, final, options) : execute(mayStartSubAgents(prepared), options);
     }),
   );
   return withEditNoted(result, call, limitsOf(options).maxResultChars);
@@ -112,19 +122,9 @@ export function recordResult<Context>(
   run: Run<Context>,
   { name }: { name: string },
   result: CallResult,
-): ToolResultEvent {
+): void {
   const { outcome } = result;
   const toolResult = run.history.repairer.result(result.toolResult);
   run.journal.record({ type: "result", toolResult, outcome });
-  const { toolUseId, status, content } = toolResult;
-  const event: ToolResultEvent = {
-    type: "tool_result",
-    toolUseId,
-    name,
-    status,
-    content,
-    ...(outcome && { outcome }),
-  };
-  run.emit(() => deepCopy(event));
-  return event;
+  run.emit(() => resultEvent(name, toolResult, outcome));
 }

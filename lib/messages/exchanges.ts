@@ -16,6 +16,7 @@ export interface Part {
 export const OPENINGS = {
   wrongAnswer: "That answer does not fit the required schema.",
   doubtfulAnswer: "That answer may have been cut short.",
+  lastAnswer: "No more tools can be run for this question.",
   goneCalls: "[Part of this conversation was taken back.",
   editedInput: "[A person changed this call's input to ",
 };
@@ -51,6 +52,7 @@ export function editIn(result: readonly { text?: string | undefined }[]): string
 function kindOf({ toolResult, text }: ContentBlock): PartKind {
   if (toolResult) return "results";
   if (text?.startsWith(OPENINGS.goneCalls)) return "note";
-  const isCorrection = text?.startsWith(OPENINGS.wrongAnswer) || text?.startsWith(OPENINGS.doubtfulAnswer);
+  const { wrongAnswer, doubtfulAnswer, lastAnswer } = OPENINGS;
+  const isCorrection = [wrongAnswer, doubtfulAnswer, lastAnswer].some((opening) => text?.startsWith(opening));
   return isCorrection ? "correction" : "question";
 }

@@ -26,10 +26,6 @@ export class UniqueNames {
     private readonly numbered: (name: string, number: number) => string,
   ) {}
 
-  has(name: string): boolean {
-    return this.#taken.has(name);
-  }
-
   /** What `take` would give. */
   peek(wanted: string | undefined): string {
     return this.#firstFree(this.legal(wanted)).name;
@@ -46,7 +42,7 @@ export class UniqueNames {
   #firstFree(base: string) {
     let name = base;
     let number = this.#lastNumber.get(this.numbered(base, 0)) ?? 1;
-    while (this.has(name)) name = this.numbered(base, ++number);
+    while (this.#taken.has(name)) name = this.numbered(base, ++number);
     return { name, number };
   }
 }

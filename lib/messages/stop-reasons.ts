@@ -33,6 +33,6 @@ export function wasInputBlocked({ trace, usage }: JudgedReply): boolean {
 }
 
 /** Every policy reports with this field. Text in the trace cannot pose as it, since its quotes are escaped. */
-function took(assessments: unknown, action: string): boolean {
+export function took(assessments: unknown, action: string): boolean {
   return JSON.stringify(assessments ?? null).includes(`"action":"${action}"`);
 }

@@ -4,6 +4,7 @@ export type WarningCode =
   | "text_left_out"
   | "setting_left_out"
   | "history_shortened"
+  | "result_paged"
   | "request_simplified"
   | "fallback_model";
 

@@ -5,6 +5,13 @@ import type { Approval, PendingCall } from "../messages/pauses.js";
 import type { ReplyState } from "../messages/stop-reasons.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
 
+export interface ReplyNotes {
+  /** The calls that a gateway passed on to another tool. */
+  forwarded?: string[] | undefined;
+  /** It is a last answer, asked for at this limit. */
+  limit?: "max_steps" | "token_budget";
+}
+
 export interface Stop {
   /** The text so far of a reply that broke off. */
   text?: string | undefined;
@@ -17,7 +24,12 @@ export type Change =
   /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
   | { type: "question"; content: ContentBlock[]; promptId: string; at: number; replaces?: string | undefined }
-  | { type: "reply"; content: ContentBlock[]; stopReason: StopReason | undefined; state: ReplyState }
+  | ({
+      type: "reply";
+      content: ContentBlock[];
+      stopReason: StopReason | undefined;
+      state: ReplyState;
+    } & ReplyNotes)
   /** A run ended with no answer. This is kept for people to read, and no model is sent it. */
   | ({ type: "stopped" } & Stop)
   | { type: "cure"; cure: Cure }

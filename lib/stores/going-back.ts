@@ -1,8 +1,7 @@
-import { clientCalls } from "../messages/blocks.js";
 import { editIn, OPENINGS } from "../messages/exchanges.js";
 import { toJsonText } from "../messages/json-text.js";
 import { cutText } from "../support/cut-text.js";
-import { hasCalls, isQuestion, type RecordedPart } from "./parts.js";
+import { callsOf, hasCalls, isQuestion, type RecordedPart } from "./parts.js";
 
 const MAX_INPUT_CHARS = 500;
 
@@ -35,7 +34,7 @@ function noteOf(gone: RecordedPart[]): RecordedPart[] {
 function callsThatRan(reply: RecordedPart, results: RecordedPart | undefined): string[] {
   if (results?.kind !== "results") return [];
   const byId = new Map(results.content.map(({ toolResult }) => [toolResult?.toolUseId, toolResult]));
-  return clientCalls(reply.content).flatMap(({ toolUseId = "", name, input }) => {
+  return callsOf(reply).flatMap(({ toolUseId = "", name, input }) => {
     const result = byId.get(toolUseId);
     const outcome = results.outcomes?.get(toolUseId) ?? result?.status ?? "success";
     const ranOn = editIn(result?.content ?? []) ?? toJsonText(input);

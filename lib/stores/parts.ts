@@ -1,10 +1,11 @@
-import type { StopReason } from "@aws-sdk/client-bedrock-runtime";
-import { clientCalls } from "../messages/blocks.js";
+import type { StopReason, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import { asDocument, clientCalls } from "../messages/blocks.js";
 import type { Part } from "../messages/exchanges.js";
+import { innerCallIn } from "../messages/inner-call.js";
 import type { Approval, PendingCall } from "../messages/pauses.js";
 import type { ReplyState } from "../messages/stop-reasons.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
-import type { Stop } from "./changes.js";
+import type { ReplyNotes, Stop } from "./changes.js";
 
 export interface Question extends Part {
   kind: "question";
@@ -23,7 +24,7 @@ export interface PauseRecord {
   readonly decisions: Map<string, Approval>;
 }
 
-export interface ReplyPart extends Part {
+export interface ReplyPart extends Part, ReplyNotes {
   kind: "reply";
   stopReason?: StopReason | undefined;
   /** Recorded, since the stop reason alone does not tell a masked answer from a blocked one. */
@@ -40,6 +41,15 @@ export type RecordedPart =
 
 export function isQuestion(part: RecordedPart): part is Question {
   return part.kind === "question";
+}
+
+/** A reply's calls, each as a call of the tool that it was meant for. */
+export function callsOf(part: RecordedPart): ToolUseBlock[] {
+  if (part.kind !== "reply") return [];
+  return clientCalls(part.content).map((call) => {
+    const inner = part.forwarded?.includes(call.toolUseId ?? "") ? innerCallIn(call.input) : undefined;
+    return inner ? { ...call, name: inner.name, input: asDocument(inner.input) } : call;
+  });
 }
 
 export function hasCalls(part: RecordedPart): boolean {

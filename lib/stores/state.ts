@@ -5,7 +5,7 @@ import { partsOf, toMessage, type Part } from "../messages/exchanges.js";
 import type { Change, Stop } from "./changes.js";
 import { regenerated, replaced } from "./going-back.js";
 import { openTurnOf, resultsOf, type OpenTurn } from "./open-turn.js";
-import { answerFrom, isQuestion, type Question, type RecordedPart } from "./parts.js";
+import { answerFrom, callsOf, isQuestion, type Question, type RecordedPart } from "./parts.js";
 
 /** A conversation as its changes have left it. `apply` alone alters it, for a live run and for a loaded one. */
 export class ConversationState {
@@ -106,7 +106,7 @@ export class ConversationState {
     this.#parts.push(part);
     if (this.#messages) appendMessage(this.#messages, toMessage(part));
     if (isQuestion(part)) this.#justReplaced = undefined;
-    const calls = part.kind === "reply" ? clientCalls(part.content) : [];
+    const calls = callsOf(part);
     if (calls.length > 0) this.#openTurn = openTurnOf(calls);
   }
 

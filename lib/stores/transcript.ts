@@ -1,5 +1,4 @@
 import type { ContentBlock, ToolResultContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
-import { clientCalls } from "../messages/blocks.js";
 import { editIn } from "../messages/exchanges.js";
 import { withoutMark } from "../messages/names.js";
 import { stillWaits, type PendingCall } from "../messages/pauses.js";
@@ -7,7 +6,7 @@ import type { ToolOutcome } from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
 import { parseJson } from "../support/values.js";
 import { pendingIn, resultsOf, type OpenTurn } from "./open-turn.js";
-import { answerFrom, isQuestion, type Question, type RecordedPart } from "./parts.js";
+import { answerFrom, callsOf, isQuestion, type Question, type RecordedPart } from "./parts.js";
 import { loadJournal, stateOf, type StoredConversation } from "./read-and-import.js";
 import type { ConversationStore } from "./store.js";
 
@@ -23,7 +22,7 @@ export interface Exchange {
   /** In epoch milliseconds; 0 for a question in a version 1 entry. */
   at: number;
   question: ContentBlock[];
-  /** `cut` and `blocked` are answers that ended in `max_tokens` or in a guardrail. */
+  /** `cut` and `blocked` are answers that ended at a limit or in a guardrail. */
   state: "running" | "paused" | "unfinished" | "answered" | "cut" | "blocked";
   replies: { content: ContentBlock[]; calls: TranscriptCall[] }[];
   /** The text of a last reply that was stopped or broke off. The model is never sent it. */
@@ -94,15 +93,17 @@ function byQuestion(parts: readonly RecordedPart[]) {
 function stateOfAnswer(parts: RecordedPart[]): Exchange["state"] | undefined {
   const answer = answerFrom(parts, 0);
   if (!answer) return undefined;
+  if (answer.limit) return "cut";
   return answer.state === "cut" || answer.state === "blocked" ? answer.state : "answered";
 }
 
 function repliesIn(parts: RecordedPart[], waiting: PendingCall[]): Exchange["replies"] {
-  return parts.flatMap(({ kind, content }, index) => {
+  return parts.flatMap((part, index) => {
+    const { kind, content } = part;
     const next = parts[index + 1];
     if (kind !== "reply" || next?.kind === "correction") return [];
     const results: Results = next?.kind === "results" ? next : { kind: "results", content: [] };
-    return { content, calls: clientCalls(content).map((call) => callOf(call, results, waiting)) };
+    return { content, calls: callsOf(part).map((call) => callOf(call, results, waiting)) };
   });
 }
 

@@ -1,15 +1,15 @@
 import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../messages/names.js";
 import { notRun } from "../messages/tool-failure.js";
-import type { JsonSchema } from "../support/json-schema.js";
 import { checkRun, type Tool } from "./define-tool.js";
 import { withObjectRoot } from "./schemas/object-root.js";
 import { listProblems, Validator } from "./schemas/validator.js";
 import type { Callable } from "./tool-set.js";
+import type { ToolListing } from "./types.js";
 
 /** A tool whose definition has been checked. */
 export interface DeclaredTool<Context> extends Callable<Context> {
   definition: Tool<Context>;
-  shownSchema: JsonSchema;
+  listing: ToolListing;
   compile: () => Promise<void>;
 }
 
@@ -33,7 +33,9 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
     typeof needsApproval === "function" ? needsApproval(input as never, call) : true;
   return {
     definition,
-    shownSchema,
+    listing: { name, description: definition.description, inputSchema: shownSchema },
+    hidden: definition.hidden,
+    gateway: definition.gateway,
     timeoutMs,
     sequential,
     external,

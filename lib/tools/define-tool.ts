@@ -24,6 +24,8 @@ export interface ToolDescription<S, Input, Context, WithDefaults extends boolean
   strict?: boolean;
   /** `false` leaves a JSON Schema's defaults out of the input, for a service that applies its own. Default `true`. */
   applyDefaults?: WithDefaults;
+  /** It may be called, but is not in `toolConfig`. The model learns of it through a `gateway`. */
+  hidden?: boolean;
 }
 
 export interface ToolDefinition<
@@ -35,6 +37,11 @@ export interface ToolDefinition<
   /** What it returns goes to the model as JSON text, unless it is `toolContent(...)`. */
   run: (input: Input, call: ToolCallContext<Context>) => unknown;
   external?: false;
+  /**
+   * For a way to the toolbox's hidden tools. One that `finds` gets them as `call.hiddenTools`. For one that `calls`,
+   * the input `{ name, input }` counts as a call of that tool, and `run` is reached only if there is none.
+   */
+  gateway?: "finds" | "calls";
 }
 
 export interface ExternalToolDefinition<
@@ -46,6 +53,7 @@ export interface ExternalToolDefinition<
   /** The run pauses, and someone else, such as a browser, supplies the result. */
   external: true;
   run?: undefined;
+  gateway?: undefined;
 }
 
 /** A tool of any input, ready for `createToolbox`. */

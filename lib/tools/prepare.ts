@@ -28,7 +28,7 @@ export const CANCELLED = "the run was cancelled first";
 /** The one gate: no tool runs but on a call that this has found ready. It never rejects. */
 export async function prepare<Context>(
   call: ToolCall,
-  { find, options }: ToolSet<Context>,
+  { find, options }: Omit<ToolSet<Context>, "inner">,
   { refusal, isApproved, supplied }: Standing = {},
 ): Promise<PreparedCall<Context>> {
   const answered = (error: ToolFailure) => ({ call, fate: "answered", error }) as const;

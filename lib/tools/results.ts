@@ -6,6 +6,7 @@ import { dataText } from "../messages/json-text.js";
 import { notData } from "../messages/live-things.js";
 import { outcomeNoticeOf, outcomeOf, resultLost, type ToolOutcome } from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
+import type { Usage } from "../messages/usage.js";
 import { cutText } from "../support/cut-text.js";
 import { maskSecrets } from "../support/secrets.js";
 import { notify } from "../support/values.js";
@@ -20,6 +21,8 @@ const MIN_ERROR_CHARS = 100;
 /** What a call came to. Only a failure has an `outcome`. */
 export interface CallResult extends ToolResultPart {
   outcome?: ToolOutcome | undefined;
+  /** Of the sub-agents that it started. */
+  usageByModel?: Record<string, Usage>;
 }
 
 /** The result for a tool's output. It is a failure after all if the output is not all data, or cannot be read. */

@@ -27,7 +27,7 @@ export async function runTools<Context>(
 ): Promise<ToolResultPart[]> {
   const tools = toolSetBehind(runTool, options) ?? switchAsTools(runTool, options);
   const { parts, refusal } = readReply(reply, tools.options.stopReason);
-  const calls = clientCalls(parts).map(toToolCall);
+  const calls = clientCalls(parts).map(toToolCall).map(tools.inner);
   await compileSchemas(calls, tools);
 
   const results = await inCallOrder(calls, tools, async (call) => {
@@ -71,6 +71,7 @@ function switchAsTools<Context>(
   }
   return {
     find: (name) => ({ validate, run: (input, call) => runTool(name, input as ToolCall["input"], call) }),
+    inner: (call) => call,
     options,
   };
 }

@@ -6,8 +6,8 @@ import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
 /** With no tools it is `undefined`, since Bedrock refuses an empty list. */
 export function toolConfigOf<Context>(tools: DeclaredTool<Context>[]): ToolConfiguration | undefined {
   const room = { ...STRICT_LIMITS };
-  const specs = tools.map(({ definition: { name, description, strict }, shownSchema }) => {
-    const strictForm = strict && room.tools > 0 ? strictSchema(shownSchema) : undefined;
+  const specs = tools.map(({ definition: { strict }, listing: { name, description, inputSchema } }) => {
+    const strictForm = strict && room.tools > 0 ? strictSchema(inputSchema) : undefined;
     const isStrict = strictForm && strictForm.optionalProperties <= room.optionalProperties;
     if (isStrict) {
       room.tools--;
@@ -16,7 +16,7 @@ export function toolConfigOf<Context>(tools: DeclaredTool<Context>[]): ToolConfi
     const toolSpec: ToolSpecification = {
       name,
       ...(!isBlank(description) && { description }),
-      inputSchema: { json: asDocument(isStrict ? strictForm.schema : shownSchema) },
+      inputSchema: { json: asDocument(isStrict ? strictForm.schema : inputSchema) },
       // Models without strict mode refuse even `strict: false`.
       ...(isStrict && { strict: true }),
     };

@@ -1,11 +1,13 @@
 import { withoutUndefined } from "../support/values.js";
-import type { RunTool, RunToolsOptions, ToolCallContext } from "./types.js";
+import type { RunTool, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
 
 /** A tool as `prepare` and `execute` see it: a declared one, or a case of a switch. */
 export interface Callable<Context> {
   timeoutMs?: number | undefined;
   sequential?: boolean | undefined;
   external?: boolean | undefined;
+  hidden?: boolean | undefined;
+  gateway?: "finds" | "calls" | undefined;
   /** Rejects if the tool's schema will not compile. */
   compile?: () => Promise<void>;
   /** Gives the input that the tool would get, or throws why it is invalid. */
@@ -18,6 +20,8 @@ export interface Callable<Context> {
 /** The tools that may be called, and how to run them. */
 export interface ToolSet<Context> {
   find: (name: string) => Callable<Context> | undefined;
+  /** The call that a gateway passes on, or else the same call. */
+  inner: (call: ToolCall) => ToolCall;
   options: RunToolsOptions<Context>;
 }
 

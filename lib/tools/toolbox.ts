@@ -3,6 +3,7 @@ import type { ToolResultPart } from "../messages/blocks.js";
 import { declareTool, type DeclaredTool } from "./declared-tool.js";
 import type { Tool } from "./define-tool.js";
 import { whyNotReady } from "./execute.js";
+import { throughGateway, withGatewaysBound } from "./gateways.js";
 import { limitsOf } from "./limits.js";
 import { prepare } from "./prepare.js";
 import { runTools } from "./run-tools.js";
@@ -27,8 +28,13 @@ export interface ToolboxFor<in Context> {
   ) => Promise<ToolResultPart[]>;
   /** Compiles every schema now, rather than at its first use, and rejects if one will not compile. */
   readonly compile: () => Promise<void>;
-  /** A toolbox with just these tools, in this one's order and with its defaults. It throws for a name that it lacks. */
+  /**
+   * A toolbox with just these tools, in this one's order and with its defaults. A hidden tool keeps the gateways to it.
+   * It throws for a name that it lacks.
+   */
   readonly only: (names: readonly string[]) => this;
+  /** A toolbox with these tools after this one's, and with its defaults. */
+  readonly with: (tools: readonly Tool[]) => this;
 }
 
 /** The same functions, where the tools need no `context`. */
@@ -85,27 +91,28 @@ export function createToolbox(definitions: readonly Tool[], defaults: RunToolsOp
 
 function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): Toolbox {
   const byName = new Map<string, DeclaredTool<unknown>>();
-  for (const tool of tools) {
+  for (const tool of withGatewaysBound(tools)) {
     const { name } = tool.definition;
     if (byName.has(name)) throw new TypeError(`Tool "${name}" is defined twice. Rename one.`);
     byName.set(name, tool);
   }
   const find: ToolSet<unknown>["find"] = (name) => byName.get(name);
+  const inner = (call: ToolCall) => throughGateway(call, find);
 
   async function runTool(name: string, input: unknown, given: Partial<ToolCallContext> = {}) {
     const { toolUseId = crypto.randomUUID(), progress = () => {} } = given;
     const context = given.context ?? defaults.context;
     const signal = given.signal ?? defaults.signal ?? new AbortController().signal;
-    await find(name)?.compile?.();
-    const call = { toolUseId, name, input: input as ToolCall["input"] };
+    const call = inner({ toolUseId, name, input: input as ToolCall["input"] });
+    await find(call.name)?.compile?.();
     const prepared = await prepare(call, { find, options: { ...defaults, context, signal } });
     if (prepared.fate !== "ready") throw whyNotReady(prepared);
     return prepared.tool.run(prepared.input, { ...given, toolUseId, signal, context, progress });
   }
-  declareToolSet(runTool, { find, options: defaults });
+  declareToolSet(runTool, { find, inner, options: defaults });
 
   return {
-    toolConfig: toolConfigOf(tools),
+    toolConfig: toolConfigOf(tools.filter(({ hidden }) => !hidden)),
     runTool,
     runTools: (reply: Reply, options?: RunToolsOptions) => runTools(reply, runTool, options),
     async compile() {
@@ -115,8 +122,12 @@ function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): T
       const missing = names.find((name) => !byName.has(name));
       if (missing !== undefined) throw new TypeError(`The toolbox has no tool ${JSON.stringify(missing)}.`);
       const wanted = new Set(names);
-      const kept = tools.filter(({ definition }) => wanted.has(definition.name));
+      const needsGateways = names.some((name) => find(name)?.hidden);
+      const kept = tools.filter(
+        ({ definition, gateway }) => wanted.has(definition.name) || (gateway && needsGateways),
+      );
       return toolboxOf(kept, defaults);
     },
+    with: (added) => toolboxOf([...tools, ...added.map(declareTool)], defaults),
   };
 }

@@ -26,6 +26,15 @@ export interface ToolCallContext<Context = unknown> {
   context: Context;
   /** Tells the caller how far the tool has got, as a `tool_progress` event. The model never sees it. */
   progress: (data: unknown) => void;
+  /** Only for a tool with `gateway: "finds"`. */
+  hiddenTools?: readonly ToolListing[];
+}
+
+/** A tool as a model is told of it. */
+export interface ToolListing {
+  name: string;
+  description: string | undefined;
+  inputSchema: Record<string, unknown>;
 }
 
 /** Your switch over tool names. What it returns is the result, and what it throws is the error result. */

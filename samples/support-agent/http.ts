@@ -35,6 +35,7 @@ export const ApproveBody = z.object({
 export const STATUS_OF_RESULT: Record<ConversationResult["status"], number> = {
   done: 200,
   blocked: 200,
+  stopped: 200,
   needs_approval: 202,
   needs_results: 202,
   max_tokens: 502,

@@ -1,18 +1,18 @@
 // An execution in flight replays its steps by position, so their names, order and fields must stay as released.
-import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { StepSemantics, type DurableContext, type Duration } from "@aws/durable-execution-sdk-js";
 import type { CallResult, Checkpoints, Decision, ModelOutcome, PendingCall, Review } from "../../index.js";
 import { errorResult, mediaKind, mediaNote } from "../../messages/blocks.js";
 import { ConversationError } from "../../messages/conversation-error.js";
 import { describeError } from "../../messages/describe-error.js";
 import { toJsonText } from "../../messages/json-text.js";
+import { shortened } from "../../messages/shorten.js";
 import { stateOfReply } from "../../messages/stop-reasons.js";
 import { fromStored, toStored } from "../../messages/stored-form.js";
 import { outcomeUnknown } from "../../messages/tool-failure.js";
 import { isTooDeep } from "../../messages/tool-input.js";
 import { sumUsage } from "../../messages/usage.js";
 import { maskSecrets } from "../../support/secrets.js";
-import { isRecord, parseJson } from "../../support/values.js";
+import { isRecord, omit, parseJson } from "../../support/values.js";
 
 interface Approver {
   onApproval: ((pending: PendingCall[], callbackId: string) => unknown) | undefined;
@@ -97,8 +97,7 @@ function toModelStep({ response, failure, ...rest }: ModelOutcome): ModelStep {
   if (failure instanceof ConversationError) return failed(failure);
   if (!response) return failed(new ConversationError("internal", maskSecrets(describeError(failure))));
 
-  const { output, stopReason, usage } = response;
-  const step = { ...rest, response: { output, stopReason, usage } as ConverseResponse };
+  const step = { ...rest, response: omit(response, "trace") };
   if (!isTooDeep(step, 1000) && fits(step)) return step;
   return failed(
     new ConversationError(
@@ -140,9 +139,12 @@ function shrunkToFit(result: CallResult): CallResult {
   const withNotes = withContent(
     toolResult.content.map((block) => (mediaKind(block) ? mediaNote(block, why) : block)),
   );
-  return fits(withNotes)
-    ? withNotes
-    : withContent([{ text: `[The tool ran. Its result is left out: ${why}.]` }]);
+  let shrunk = withNotes;
+  for (let maxChars = 0.9 * MAX_PAYLOAD_BYTES; !fits(shrunk); maxChars /= 2) {
+    const { content = [] } = shortened(withNotes.toolResult, maxChars);
+    shrunk = withContent([{ text: `[The middle of this result is left out: ${why}.]` }, ...content]);
+  }
+  return shrunk;
 }
 
 async function askApprover(

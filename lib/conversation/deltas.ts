@@ -1,0 +1,86 @@
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { Retry } from "../bedrock/call-model.js";
+import type { Delta } from "../bedrock/reply-assembler.js";
+import { textOf } from "../messages/blocks.js";
+import { toJsonText } from "../messages/json-text.js";
+import { isTooDeep } from "../messages/tool-input.js";
+import { parseJson } from "../support/values.js";
+import type { ToolSet } from "../tools/tool-set.js";
+import type { ToolCall } from "../tools/types.js";
+import type { Run } from "./run.js";
+
+/** Tells a stream's reader what arrives in one step. */
+export class Deltas<Context> {
+  #hasStreamed = false;
+  /** The input so far of a call to a gateway. Which tool it is for is known only once it is whole. */
+  #held: (Delta & { type: "tool_input" }) | undefined;
+
+  constructor(
+    private readonly run: Run<Context>,
+    private readonly tools: ToolSet<Context>,
+  ) {}
+
+  /** Whether there are deltas that no `retry` has taken back. */
+  get hasStreamed(): boolean {
+    return this.#hasStreamed;
+  }
+
+  readonly add = (delta: Delta): void => {
+    this.#hasStreamed = true;
+    if (delta.type === "tool_input" && delta.toolUseId === this.#held?.toolUseId) {
+      this.#held.delta += delta.delta;
+      return;
+    }
+    this.#release();
+    if (delta.type === "tool_input" && this.tools.find(delta.name)?.gateway === "calls")
+      this.#held = { ...delta };
+    else this.#emit(delta);
+  };
+
+  readonly retry = (retry: Retry): void => {
+    this.#hasStreamed = false;
+    this.#held = undefined;
+    this.run.tally.discardText();
+    this.run.emit({ type: "retry", ...retry });
+  };
+
+  /** A reply that came whole, from Converse or from a hook, still reaches the reader. */
+  finish(reply: ContentBlock[]): void {
+    if (!this.#hasStreamed) reply.flatMap(wholeDelta).forEach(this.add);
+    this.#release();
+  }
+
+  #release(): void {
+    const held = this.#held;
+    if (!held) return;
+    this.#held = undefined;
+    const written = parseJson(held.delta);
+    const outer = { ...held, input: (isTooDeep(written) ? undefined : written) as ToolCall["input"] };
+    const { name, input } = this.tools.inner(outer);
+    this.#emit(name === held.name ? held : { ...held, name, delta: toJsonText(input) });
+  }
+
+  #emit(given: Delta): void {
+    const { emit, tally, history, output } = this.run;
+    const isAnswer = given.type === "tool_input" && given.name === output?.format.toolName;
+    const delta: Delta = isAnswer ? { type: "text", delta: given.delta } : given;
+    if (delta.type === "text") tally.addText(delta.delta);
+    // The id as the history will have it: some models use the same ids in every turn.
+    emit(
+      delta.type === "tool_input"
+        ? { ...delta, toolUseId: history.repairer.ids.peek(delta.toolUseId) }
+        : delta,
+    );
+  }
+}
+
+function wholeDelta(block: ContentBlock): Delta[] {
+  const { toolUse, reasoningContent } = block;
+  if (toolUse) {
+    const { toolUseId = "", name = "", input } = toolUse;
+    if (toolUse.type === "server_tool_use") return [];
+    return [{ type: "tool_input", toolUseId, name, delta: isTooDeep(input) ? "{}" : toJsonText(input) }];
+  }
+  const delta = reasoningContent?.reasoningText?.text ?? textOf([block]);
+  return delta ? [{ type: reasoningContent ? "reasoning" : "text", delta }] : [];
+}
