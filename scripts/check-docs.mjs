@@ -20,7 +20,7 @@ writeFileSync(join(OUT, "given.d.ts"), GIVEN);
 const compilerOptions = { module: "esnext", moduleDetection: "force" };
 writeFileSync(
   join(OUT, "tsconfig.json"),
-  JSON.stringify({ extends: "../tsconfig.json", compilerOptions, include: ["*.ts"] }),
+  JSON.stringify({ extends: "../tsconfig.json", compilerOptions, include: ["*.ts", "*.mts"] }),
 );
 
 const runnable = [];
@@ -28,7 +28,7 @@ let examples = 0;
 for (const page of ["README.md", ...readdirSync("docs").map((name) => join("docs", name))]) {
   const text = readFileSync(page, "utf8");
   for (const [, runs, code] of text.matchAll(/^```ts( run)?\n(.*?)^```/gms)) {
-    const file = join(OUT, `${basename(page, ".md")}-${++examples}.ts`);
+    const file = join(OUT, `${basename(page, ".md")}-${++examples}.${runs ? "mts" : "ts"}`);
     writeFileSync(file, code);
     if (runs) runnable.push(file);
   }

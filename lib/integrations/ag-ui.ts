@@ -7,7 +7,7 @@ import { loadShown, respond, type Protocol } from "./chat/respond.js";
 
 export type { ChatContentPart, ChatMessage, ChatToolCall } from "./ag-ui/messages.js";
 export type { ChatMetadata, ChatOptions, ChatVisibility } from "./chat/options.js";
-export type { ChatCallState } from "./chat/shown.js";
+export type { ChatCallState, ChatCitation } from "./chat/shown.js";
 
 const AG_UI: Protocol<AgUiPost> = {
   read: readPost,

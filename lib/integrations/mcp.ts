@@ -7,6 +7,7 @@ import { createToolbox } from "../tools/toolbox.js";
 import { callTool } from "./mcp/call-tool.js";
 import { checkHeaderDeclarations, mirrorsHeaders } from "./mcp/headers.js";
 import { listTools } from "./mcp/list-tools.js";
+import { surelyCompiles } from "./mcp/plain-schema.js";
 import type { McpClient, McpTool } from "./mcp/types.js";
 
 export type { ClientV1, ClientV2, McpClient, McpTool, RequestOptions } from "./mcp/types.js";
@@ -41,11 +42,14 @@ export async function mcpTools(client: McpClient, options: McpToolsOptions = {})
       // A default is the server's to apply: sent as if the model had chosen it, it can change what a call does.
       applyDefaults: false,
       needsApproval: typeof needsApproval === "function" ? needsApproval(listed) : needsApproval,
-      run: (input, call) => callTool(client, listed, input, call.signal),
+      run: (input, call) => callTool(client, listed, input, call),
     };
     try {
       if (tools.has(tool.name)) throw new Error(`The server lists "${listed.name}" twice.`);
-      await createToolbox([tool]).compile();
+      const toolbox = createToolbox([tool]);
+      // A schema that will not compile must cost only its tool, and not the run that first calls it.
+      if (!surelyCompiles(toolbox.toolConfig.tools?.[0]?.toolSpec?.inputSchema?.json))
+        await toolbox.compile();
       if (mirrorsHeaders(client)) checkHeaderDeclarations(listed.inputSchema);
       tools.set(tool.name, tool);
     } catch (error) {

@@ -1,29 +1,34 @@
-import type {
-  ContentBlock,
-  ConverseRequest,
-  Message,
-  TokenUsage,
-  Tool,
-} from "@aws-sdk/client-bedrock-runtime";
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { ContentBlock, Tool } from "@aws-sdk/client-bedrock-runtime";
 import {
   context,
+  metrics,
   SpanKind,
   SpanStatusCode,
   trace,
   type Attributes,
   type Context,
+  type Meter,
   type Span,
   type Tracer,
 } from "@opentelemetry/api";
 import type { Middleware, RunHandle } from "../index.js";
-import { blocksOf, textOf, type AnyBlock } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
-import { sumUsage } from "../messages/usage.js";
+import { requestAttributes, usageAttributes } from "./otel/attributes.js";
+import { resultText, toChatMessage, toPart } from "./otel/content.js";
+import { recordModelCall } from "./otel/metrics.js";
+
+const SCOPE = "converse-tools";
+
+/** How a sub-agent finds its tool's span where the program has no context manager. */
+const toolContext = new AsyncLocalStorage<Context>();
 
 export interface TracingOptions {
   /** Default: from the global tracer provider. */
   tracer?: Tracer;
+  /** Default: from the global meter provider. */
+  meter?: Meter;
   /** For the run's span. */
   agentName?: string;
   /** Also records prompts, replies, tool input and results, which may hold personal data. Default `false`. */
@@ -32,7 +37,8 @@ export interface TracingOptions {
 
 /** Middleware that gives the run, each model call and each tool call a span, by OpenTelemetry's GenAI conventions. */
 export function tracing({
-  tracer = trace.getTracer("converse-tools"),
+  tracer = trace.getTracer(SCOPE),
+  meter,
   agentName,
   recordContent,
 }: TracingOptions = {}): Middleware {
@@ -52,9 +58,8 @@ export function tracing({
     try {
       return await context.with(inside, () => work(span, inside));
     } catch (error) {
-      const isOurs = error instanceof ConversationError;
-      if (isOurs) span.setAttributes(usageAttributes(error.usage));
-      markFailed(span, isOurs ? error.code : "_OTHER");
+      if (error instanceof ConversationError) span.setAttributes(usageAttributes(error.usage));
+      markFailed(span, errorTypeOf(error));
       throw error;
     } finally {
       span.end();
@@ -68,17 +73,19 @@ export function tracing({
   return {
     run(options, next, run) {
       const shared = { "gen_ai.conversation.id": options.conversationId, "gen_ai.agent.name": agentName };
-      const attributes = {
-        ...shared,
-        ...requestAttributes("invoke_agent", options),
-        "gen_ai.output.type": options.output && "json",
+      const form = {
+        "gen_ai.request.stream": run.isStreamed || undefined,
+        "gen_ai.output.type": (options.output ?? options.outputConfig?.textFormat) && "json",
       };
-      return inSpan(context.active(), agentName, attributes, async (span, inside) => {
-        runs.set(run, { inside, shared });
+      const attributes = { ...shared, ...form, ...requestAttributes("invoke_agent", options) };
+      const parent = trace.getActiveSpan() ? context.active() : (toolContext.getStore() ?? context.active());
+      return inSpan(parent, agentName, attributes, async (span, inside) => {
+        runs.set(run, { inside, shared, form });
         const result = await next();
         span.setAttributes({
           ...usageAttributes(result.usage),
           "gen_ai.response.finish_reasons": result.stopReason && [result.stopReason],
+          "gen_ai.response.model": result.steps > 0 ? result.modelId : undefined,
           "converse_tools.status": result.status,
         });
         return result;
@@ -91,9 +98,10 @@ export function tracing({
     },
 
     model(request, next, run) {
-      const { inside, shared } = runOf(run);
+      const { inside, shared, form } = runOf(run);
       const attributes = {
         ...shared,
+        ...form,
         ...requestAttributes("chat", request),
         ...content(
           "gen_ai.system_instructions",
@@ -102,11 +110,27 @@ export function tracing({
         ...content("gen_ai.input.messages", () => request.messages?.map(toChatMessage)),
       };
       return inSpan(inside, request.modelId, attributes, async (span) => {
-        const response = await next();
-        const { output, stopReason, usage } = response;
-        span.setAttributes({
+        const startedAt = performance.now();
+        // The global provider may have been set since the last call.
+        const measure = (outcome: Attributes) =>
+          recordModelCall(
+            meter ?? metrics.getMeter(SCOPE),
+            { ...attributes, ...outcome },
+            (performance.now() - startedAt) / 1000,
+          );
+        const response = await next().catch((error: unknown) => {
+          measure({ "error.type": errorTypeOf(error) });
+          throw error;
+        });
+        const { output, stopReason, usage, modelId } = response;
+        const outcome = {
           ...usageAttributes(usage),
+          "gen_ai.response.model": response.trace?.promptRouter?.invokedModelId ?? modelId,
           "gen_ai.response.finish_reasons": [String(stopReason)],
+        };
+        measure(outcome);
+        span.setAttributes({
+          ...outcome,
           ...content("gen_ai.output.messages", () => [
             { ...toChatMessage(output?.message), finish_reason: stopReason },
           ]),
@@ -127,8 +151,8 @@ export function tracing({
           ?.description,
         ...content("gen_ai.tool.call.arguments", () => call.input),
       };
-      return inSpan(inside, call.name, attributes, async (span) => {
-        const part = await next();
+      return inSpan(inside, call.name, attributes, async (span, own) => {
+        const part = await toolContext.run(own, next);
         if (part.toolResult.status === "error") markFailed(span, "tool_error");
         else if (recordContent)
           span.setAttribute("gen_ai.tool.call.result", resultText(part.toolResult.content));
@@ -141,65 +165,16 @@ export function tracing({
 interface RunSpan {
   inside: Context;
   shared: Attributes;
+  /** What is asked of the model at every step. */
+  form?: Attributes;
   tools?: Tool[] | undefined;
+}
+
+function errorTypeOf(error: unknown): string {
+  return error instanceof ConversationError ? error.code : "_OTHER";
 }
 
 /** With no description: an error's message can quote a prompt or an input. */
 function markFailed(span: Span, type: string): void {
   span.setAttribute("error.type", type).setStatus({ code: SpanStatusCode.ERROR });
-}
-
-function requestAttributes(
-  operation: string,
-  request: Pick<ConverseRequest, "modelId" | "inferenceConfig" | "guardrailConfig">,
-): Attributes {
-  const { maxTokens, temperature, topP, stopSequences } = request.inferenceConfig ?? {};
-  return {
-    "gen_ai.operation.name": operation,
-    "gen_ai.provider.name": "aws.bedrock",
-    "gen_ai.request.model": request.modelId,
-    "gen_ai.request.max_tokens": maxTokens,
-    "gen_ai.request.temperature": temperature,
-    "gen_ai.request.top_p": topP,
-    "gen_ai.request.stop_sequences": stopSequences,
-    "aws.bedrock.guardrail.id": request.guardrailConfig?.guardrailIdentifier,
-  };
-}
-
-function usageAttributes(given: Partial<TokenUsage> | undefined): Attributes {
-  const { inputTokens, outputTokens, cacheReadInputTokens, cacheWriteInputTokens } = sumUsage(given);
-  return {
-    // The conventions count cached tokens as input, and Bedrock does not.
-    "gen_ai.usage.input_tokens": inputTokens + cacheReadInputTokens + cacheWriteInputTokens,
-    "gen_ai.usage.output_tokens": outputTokens,
-    "gen_ai.usage.cache_read.input_tokens": cacheReadInputTokens,
-    "gen_ai.usage.cache_write.input_tokens": cacheWriteInputTokens,
-  };
-}
-
-function toChatMessage(message: Message | undefined) {
-  return { role: message?.role, parts: blocksOf(message).flatMap(toPart) };
-}
-
-function toPart(block: ContentBlock): object[] {
-  const { toolUse, toolResult, reasoningContent } = block;
-  if (toolUse)
-    return [{ type: "tool_call", id: toolUse.toolUseId, name: toolUse.name, arguments: toolUse.input }];
-  if (toolResult)
-    return [
-      { type: "tool_call_response", id: toolResult.toolUseId, response: resultText(toolResult.content) },
-    ];
-  if (reasoningContent) return [{ type: "reasoning", content: reasoningContent.reasoningText?.text ?? "" }];
-  return block.cachePoint ? [] : [{ type: "text", content: textOf([block]) || placeholder(block) }];
-}
-
-function resultText(blocks: { text?: string; json?: unknown }[] = []): string {
-  return blocks
-    .map((block) => block.text ?? (block.json ? toJsonText(block.json) : placeholder(block as AnyBlock)))
-    .join("\n");
-}
-
-/** Bytes are never recorded. */
-function placeholder(block: AnyBlock): string {
-  return `[${Object.keys(block).join()}]`;
 }

@@ -25,6 +25,8 @@ export function publicData(event: ConversationEvent): object | undefined {
       return { toolUseId: event.toolUseId, name: event.name };
     case "tool_result":
       return { toolUseId: event.toolUseId, name: event.name, status: event.status };
+    case "citation":
+      return event;
     case "retry":
     case "step":
       return {};

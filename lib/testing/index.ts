@@ -1,12 +1,21 @@
 import { text } from "node:stream/consumers";
+import type { ApplyGuardrailRequest } from "@aws-sdk/client-bedrock-runtime";
 import { createClient } from "../bedrock/client.js";
 import { isRecord, parseJson } from "../support/values.js";
+import { applyGuardrail } from "./apply-guardrail.js";
 import { FAMILY_RULES, NO_CACHING } from "./family-rules.js";
 import { respond, sendError, toResponse } from "./respond.js";
 import { COMMON_RULES } from "./rules.js";
 import { listen, type Request, type Response } from "./server.js";
 import { Signatures } from "./signatures.js";
-import type { LocalBedrock, LocalBedrockOptions, LocalReply, LocalRequest, Script } from "./types.js";
+import type {
+  LocalBedrock,
+  LocalBedrockOptions,
+  LocalGuardrailRequest,
+  LocalReply,
+  LocalRequest,
+  Script,
+} from "./types.js";
 import { fromWireJson } from "./wire.js";
 
 export type * from "./types.js";
@@ -14,9 +23,10 @@ export type * from "./types.js";
 /** A Converse endpoint on loopback that plays a script, and refuses what Bedrock refuses. */
 export async function startLocalBedrock(
   script: Script,
-  { models = {} }: LocalBedrockOptions = {},
+  { models = {}, guardrail = [] }: LocalBedrockOptions = {},
 ): Promise<LocalBedrock> {
   const requests: LocalRequest[] = [];
+  const guardrailRequests: LocalGuardrailRequest[] = [];
   const signatures = new Signatures();
   let played = 0;
 
@@ -44,6 +54,13 @@ export async function startLocalBedrock(
       /^\/model\/(.+)\/(converse|converse-stream)$/.exec(incoming.url ?? "") ?? [];
     const body = await text(incoming);
     const fields = fromWireJson(parseJson(body));
+    const [, guardrailId, guardrailVersion] =
+      /^\/guardrail\/(.+)\/version\/(.+)\/apply$/.exec(incoming.url ?? "") ?? [];
+    if (guardrailId && isRecord(fields)) {
+      const guardrailIdentifier = decodeURIComponent(guardrailId);
+      const request = { ...fields, guardrailIdentifier, guardrailVersion } as ApplyGuardrailRequest;
+      return applyGuardrail(request, { script: guardrail, requests: guardrailRequests }, response);
+    }
     if (!modelId || !isRecord(fields))
       return sendError(response, { name: "UnknownOperationException", status: 404 });
 
@@ -85,6 +102,7 @@ export async function startLocalBedrock(
     url: server.url,
     client,
     requests,
+    guardrailRequests,
     get connections() {
       return server.connections();
     },

@@ -36,6 +36,11 @@ export function sendError(response: Response, error: LocalError): void {
   response.end(JSON.stringify({ message }));
 }
 
+export function sendJson(response: Response, body: object): void {
+  response.writeHead(200, headers("application/json"));
+  response.end(toWireJson(body));
+}
+
 /** Sends a reply with the faults that it asks for. `gone` aborts when the client has left. */
 export async function respond(
   response: Response,

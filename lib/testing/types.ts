@@ -1,4 +1,5 @@
 import type {
+  ApplyGuardrailRequest,
   BedrockRuntimeClient,
   ContentBlock,
   ConverseRequest,
@@ -59,7 +60,23 @@ export type Responder = (request: LocalRequest, index: number) => ScriptedReply 
 /** One reply for each accepted request, in order, or a function of the request. */
 export type Script = readonly (ScriptedReply | Responder)[] | Responder;
 
+export interface LocalGuardrailRequest extends ApplyGuardrailRequest {
+  /** All the text of its content. */
+  text: string;
+}
+
+/** `mask` has, by label, a text or a global pattern: `{ EMAIL: /\S+@\S+/g }` puts `{EMAIL}` in the place of each match. */
+export type LocalVerdict =
+  "pass" | "block" | { mask: Record<string, string | RegExp> } | { error: LocalError };
+
+/** One verdict for each request, in order, or a function of the request. */
+export type GuardrailScript =
+  | readonly LocalVerdict[]
+  | ((request: LocalGuardrailRequest, index: number) => LocalVerdict | Promise<LocalVerdict>);
+
 export interface LocalBedrockOptions {
+  /** Answers `ApplyGuardrail`. */
+  guardrail?: GuardrailScript;
   /** By model id, the id whose rules apply, for ARNs that hide it: `{ [arn]: "us.writer.palmyra-x5-v1:0" }`. */
   models?: Record<string, string>;
 }
@@ -70,6 +87,7 @@ export interface LocalBedrock {
   client: BedrockRuntimeClient;
   /** Every request so far, refused ones included. */
   requests: LocalRequest[];
+  guardrailRequests: LocalGuardrailRequest[];
   /** Connections opened so far. */
   readonly connections: number;
   /** Stops the endpoint, and ends the requests in progress. */

@@ -5,6 +5,7 @@ import {
   isSettled,
   showQuestion,
   type ChatCallState,
+  type ChatCitation,
   type ShownBlock,
   type ShownCall,
   type ShownExchange,
@@ -13,7 +14,13 @@ import {
 /** A message of AG-UI. */
 export type ChatMessage =
   | { id: string; role: "user"; content: string | ChatContentPart[]; metadata: ChatMetadata }
-  | { id: string; role: "assistant"; content?: string; toolCalls?: ChatToolCall[] }
+  | {
+      id: string;
+      role: "assistant";
+      content?: string;
+      toolCalls?: ChatToolCall[];
+      metadata?: { citations: ChatCitation[] };
+    }
   | { id: string; role: "reasoning"; content: string }
   | { id: string; role: "tool"; toolCallId: string; content: string; error?: string };
 
@@ -65,10 +72,17 @@ function stepMessages(blocks: ShownBlock[], ids: ReturnType<typeof messageIds>):
   const thought = joined("reasoning");
   const content = joined("text");
   const calls = blocks.filter((block) => block.type === "call");
+  const citations = blocks.flatMap((block) => (block.type === "source" ? block.citation : []));
   const toolCalls = calls.map(toToolCall);
   return [
     ...(thought ? [{ id: ids.reasoning, role: "reasoning", content: thought } as const] : []),
-    { id: ids.text, role: "assistant", ...(content && { content }), ...(calls.length > 0 && { toolCalls }) },
+    {
+      id: ids.text,
+      role: "assistant",
+      ...(content && { content }),
+      ...(calls.length > 0 && { toolCalls }),
+      ...(citations.length > 0 && { metadata: { citations } }),
+    },
     ...calls.filter(isSettled).map(toToolMessage),
   ];
 }

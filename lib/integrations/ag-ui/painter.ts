@@ -6,6 +6,7 @@ import {
   type ShownBlock,
   type ShownCall,
   type ShownExchange,
+  type ShownSource,
   type ShownText,
 } from "../chat/shown.js";
 import { HeldMessages } from "./held-messages.js";
@@ -85,6 +86,11 @@ export class AgUiPainter implements Painter {
     const { id: messageId, content } = toToolMessage(call);
     this.#held.add(messageId);
     this.send({ type: "TOOL_CALL_RESULT", messageId, toolCallId, content, role: "tool" });
+  }
+
+  addSource({ citation }: ShownSource, { step }: Place): void {
+    const messageId = messageIds(this.post.promptId, step).text;
+    this.send({ type: "CUSTOM", name: "citation", value: { messageId, ...citation } });
   }
 
   progress({ id, name }: ShownCall, data: unknown): void {

@@ -1,7 +1,13 @@
 import { dataUrlOf } from "../chat/attachments.js";
 import type { Place } from "../chat/drawing.js";
 import type { ChatMetadata } from "../chat/options.js";
-import { showQuestion, type ShownBlock, type ShownCall, type ShownExchange } from "../chat/shown.js";
+import {
+  showQuestion,
+  type ShownBlock,
+  type ShownCall,
+  type ShownExchange,
+  type ShownSource,
+} from "../chat/shown.js";
 
 /** A `UIMessage` of the AI SDK. Only an assistant's has `metadata`. */
 export interface ChatMessage {
@@ -16,6 +22,8 @@ export type ChatPart =
   | { type: "text"; text: string; state?: "done" }
   | { type: "reasoning"; id: string; text: string; state: "done" }
   | { type: "file"; mediaType: string; url: string; filename?: string }
+  | { type: "source-url"; sourceId: string; url: string; title?: string }
+  | { type: "source-document"; sourceId: string; mediaType: string; title: string; filename?: string }
   | ChatToolPart;
 
 export type ChatToolPart = {
@@ -85,8 +93,17 @@ export function toToolPart({ id, name, state, input = {}, output = null, outcome
   }
 }
 
+/** The chunk that adds a source has the same form as its part. */
+export function toSourcePart({ citation: { title, source, url } }: ShownSource, place: Place): ChatPart {
+  const sourceId = blockId(place);
+  if (url) return { type: "source-url", sourceId, url, ...(title && { title }) };
+  const named = { title: title ?? source ?? "Source", ...(source && { filename: source }) };
+  return { type: "source-document", sourceId, mediaType: "text/plain", ...named };
+}
+
 function toPart(block: ShownBlock, place: Place): ChatPart {
   if (block.type === "call") return toToolPart(block);
+  if (block.type === "source") return toSourcePart(block, place);
   const { text } = block;
   if (block.type === "text") return { type: "text", text, state: "done" };
   return { type: "reasoning", id: blockId(place), text, state: "done" };

@@ -1,8 +1,8 @@
 import type { Finale, Painter, Place } from "../chat/drawing.js";
 import type { Outlet } from "../chat/event-stream.js";
 import type { Post } from "../chat/post.js";
-import type { ShownCall, ShownText } from "../chat/shown.js";
-import { answerId, blockId, toToolPart, visibleIn } from "./messages.js";
+import type { ShownCall, ShownSource, ShownText } from "../chat/shown.js";
+import { answerId, blockId, toSourcePart, toToolPart, visibleIn } from "./messages.js";
 
 const FINISH_REASONS: Record<Finale["state"], string> = {
   answered: "stop",
@@ -82,8 +82,12 @@ export class UiMessagePainter implements Painter {
     }
   }
 
+  addSource(source: ShownSource, place: Place): void {
+    this.send(toSourcePart(source, place));
+  }
+
   progress({ id }: ShownCall, data: unknown): void {
-    this.send({ type: "tool-output-available", toolCallId: id, output: data ?? null, preliminary: true });
+    this.send({ type: "tool-output-available", toolCallId: id, output: data, preliminary: true });
   }
 
   finish({ state, errorCode }: Finale): void {

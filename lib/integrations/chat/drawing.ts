@@ -1,4 +1,11 @@
-import { isSettled, type ShownBlock, type ShownCall, type ShownExchange, type ShownText } from "./shown.js";
+import {
+  isSettled,
+  type ShownBlock,
+  type ShownCall,
+  type ShownExchange,
+  type ShownSource,
+  type ShownText,
+} from "./shown.js";
 
 /** Where a block stands in an exchange. Ids on the wire are made from this, so a reload gives the same ones. */
 export interface Place {
@@ -28,6 +35,7 @@ export interface Painter {
   addInput(id: string, delta: string): void;
   /** Its input is whole, or its state has changed. */
   updateCall(call: ShownCall): void;
+  addSource(source: ShownSource, place: Place): void;
   progress(call: ShownCall, data: unknown): void;
   finish(finale: Finale): void;
 }
@@ -108,6 +116,8 @@ export class Drawing {
       if (block.type === "call") {
         if (!had) this.#startCall(drawn, { ...block, state: "open", input: undefined });
         this.updateCall(block.id, block);
+      } else if (block.type === "source") {
+        if (!had) this.painter.addSource(block, this.#add(drawn, block));
       } else {
         const rest = block.text.slice(had?.type === block.type ? had.text.length : 0);
         if (rest) this.#appendText(drawn, block.type, rest);
@@ -130,17 +140,17 @@ export class Drawing {
   #appendText(blocks: ShownBlock[], type: ShownText["type"], delta: string): void {
     const last = blocks.at(-1);
     if (last?.type === type) last.text += delta;
-    else {
-      this.painter.endText();
-      blocks.push({ type, text: delta });
-    }
+    else this.#add(blocks, { type, text: delta });
     this.painter.addText(type, delta, { step: this.#step, block: blocks.length - 1 });
   }
 
   #startCall(blocks: ShownBlock[], call: ShownCall): void {
+    this.painter.startCall(call, this.#add(blocks, call));
+  }
+
+  #add(blocks: ShownBlock[], block: ShownBlock): Place {
     this.painter.endText();
-    blocks.push(call);
-    this.painter.startCall(call, { step: this.#step, block: blocks.length - 1 });
+    return { step: this.#step, block: blocks.push(block) - 1 };
   }
 
   #chatWith(steps: number): ShownExchange[] {
@@ -156,6 +166,7 @@ function leadsTo(drawn: ShownBlock[], wanted: ShownBlock[]): boolean {
     const goal = wanted[index];
     if (block.type === "call")
       return goal?.type === "call" && goal.id === block.id && goal.name === block.name;
+    if (block.type === "source") return goal?.type === "source";
     if (goal?.type !== block.type) return false;
     return index === drawn.length - 1 ? goal.text.startsWith(block.text) : goal.text === block.text;
   });

@@ -14,6 +14,7 @@ import type { Outlet } from "./event-stream.js";
 import { runFor, wishOf, type RunFields, type Wish } from "./next-move.js";
 import { permissionsOf, type ChatOptions, type Permissions } from "./options.js";
 import type { Post } from "./post.js";
+import { showProgress } from "./progress.js";
 import { isSettled, showExchange, showResult, type ShownExchange } from "./shown.js";
 import { StoreView } from "./store-view.js";
 
@@ -148,7 +149,8 @@ export class Responder<Context> {
       case "tool_progress": {
         const call = drawing.call(event.toolUseId);
         const isShown = call && !isSettled(call) && permissions.sees(call.name);
-        return isShown ? this.painter.progress(call, event.data) : undefined;
+        const data = isShown ? showProgress(event.data, permissions) : undefined;
+        return call && data !== undefined ? this.painter.progress(call, data) : undefined;
       }
       case "tool_result": {
         const content = editIn(event.content) ? event.content.slice(0, -1) : event.content;

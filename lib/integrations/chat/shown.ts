@@ -1,7 +1,8 @@
 // What a browser may know of a conversation. Both protocols draw from this alone, live and after a reload.
 import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import type { Exchange, ToolOutcome, TranscriptCall } from "../../index.js";
+import type { Citation, Exchange, ToolOutcome, TranscriptCall } from "../../index.js";
 import { textOf } from "../../messages/blocks.js";
+import { citationsIn } from "../../messages/citations.js";
 import { BESIDE_DOCUMENT } from "../../messages/repair.js";
 import { parseJson } from "../../support/values.js";
 import { dataUrlOf, fileOf } from "./attachments.js";
@@ -28,7 +29,18 @@ export interface ShownText {
   text: string;
 }
 
-export type ShownBlock = ShownText | ShownCall;
+/** A citation as a browser gets it. */
+export interface ChatCitation extends Citation {
+  /** The source, if it is a web address. No other kind is safe to make a link of. */
+  url?: string;
+}
+
+export interface ShownSource {
+  type: "source";
+  citation: ChatCitation;
+}
+
+export type ShownBlock = ShownText | ShownCall | ShownSource;
 
 export interface ShownExchange extends Pick<Exchange, "promptId" | "state"> {
   question: ContentBlock[];
@@ -79,7 +91,12 @@ function showReply({ content, calls }: Exchange["replies"][number], permissions:
     else if (last?.type === type) last.text += text;
     else if (text) blocks.push({ type, text });
   }
-  return blocks;
+  return [...blocks, ...citationsIn(content).map(showCitation)];
+}
+
+function showCitation(citation: Citation): ShownSource {
+  const { source = "" } = citation;
+  return { type: "source", citation: /^https?:\/\//i.test(source) ? { ...citation, url: source } : citation };
 }
 
 function showCall(call: TranscriptCall, permissions: Permissions): ShownCall {

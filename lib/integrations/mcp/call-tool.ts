@@ -1,10 +1,11 @@
 import { describeError } from "../../messages/describe-error.js";
 import { outcomeUnknown } from "../../messages/tool-failure.js";
 import type { ToolContent } from "../../tools/tool-content.js";
+import type { ToolCallContext } from "../../tools/types.js";
 import { ANY_RESULT, runExchange } from "./exchange.js";
 import { explainUnanswered } from "./failures.js";
 import { readResult } from "./read-result.js";
-import type { McpClient, McpTool } from "./types.js";
+import type { McpClient, McpTool, RequestOptions } from "./types.js";
 
 /** The toolbox's timeout governs a call, not the client's one minute. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -13,10 +14,10 @@ export async function callTool(
   client: McpClient,
   tool: McpTool,
   input: Record<string, unknown>,
-  signal: AbortSignal,
+  { signal, progress }: ToolCallContext,
 ): Promise<ToolContent> {
   const outcome = await runExchange(client, "tools/call", signal, (signal) =>
-    send(client, tool, input, signal),
+    send(client, tool, input, { signal, timeout: NO_TIMEOUT_MS, onprogress: progress }),
   );
   switch (outcome.kind) {
     case "result":
@@ -30,10 +31,9 @@ export async function callTool(
   }
 }
 
-function send(client: McpClient, tool: McpTool, input: Record<string, unknown>, signal: AbortSignal) {
+function send(client: McpClient, tool: McpTool, input: Record<string, unknown>, options: RequestOptions) {
   const { name, inputSchema } = tool;
   const params = { name, arguments: input };
-  const options = { signal, timeout: NO_TIMEOUT_MS };
   if ("getProtocolEra" in client) {
     // Only `callTool` mirrors `x-mcp-header` properties. It gets no `outputSchema`, since a fault in that would stop the call.
     return client.callTool(params, { ...options, toolDefinition: { name, inputSchema } });

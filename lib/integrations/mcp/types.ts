@@ -47,6 +47,8 @@ export interface ClientV2 extends ClientV1 {
 export interface RequestOptions {
   signal?: AbortSignal;
   timeout?: number;
+  /** A server reports progress only for a request that has this. */
+  onprogress?: (progress: unknown) => void;
 }
 
 export function transportOf(client: McpClient): Transport | undefined {

@@ -1,0 +1,76 @@
+import type { BedrockRuntimeClient } from "@aws-sdk/client-bedrock-runtime";
+import { notRun, type Decision, type Middleware, type RunHandle } from "../index.js";
+import { toJsonText } from "../messages/json-text.js";
+import { assess, type Guardrail } from "./guardrails/assess.js";
+import { guardContent, readable } from "./guardrails/guard-content.js";
+
+export interface GuardToolsOptions {
+  guardrailIdentifier: string;
+  guardrailVersion: string;
+  /** Default: the step's own. */
+  client?: BedrockRuntimeClient;
+  /** Lets through a document that is not text, such as a PDF, which the guardrail cannot read. Default `false`. */
+  passUnreadable?: boolean;
+}
+
+/**
+ * Middleware that puts each call's input and result through a guardrail. Blocked input does not run. A result is masked
+ * or withheld before the model, an event or the store has it, and progress is withheld. List it after other tool hooks.
+ */
+export function guardTools(options: GuardToolsOptions): Middleware {
+  const { guardrailIdentifier, guardrailVersion, passUnreadable = false } = options;
+  if (!guardrailIdentifier || !guardrailVersion) {
+    throw new TypeError("guardTools needs a guardrailIdentifier and a guardrailVersion.");
+  }
+  const clients = new WeakMap<RunHandle, BedrockRuntimeClient>();
+
+  function guardrailOf(run: RunHandle): Guardrail {
+    const client = options.client ?? clients.get(run);
+    if (!client) throw new TypeError("guardTools needs a client, unless its plan hook runs too.");
+    return { client, guardrailIdentifier, guardrailVersion, signal: run.signal };
+  }
+
+  /** A mask does not count: a tool that ran on "{EMAIL}" would run on a guess. */
+  async function objectionTo(input: unknown, run: RunHandle): Promise<Error | undefined> {
+    try {
+      const { isBlocked } = await assess(readable(toJsonText(input)), "OUTPUT", guardrailOf(run));
+      return isBlocked ? new Error("a guardrail blocked its input") : undefined;
+    } catch (cause) {
+      return new Error("the guardrail could not check its input", { cause });
+    }
+  }
+
+  return {
+    plan(plan, run) {
+      clients.set(run, plan.client);
+      return plan;
+    },
+
+    progress: () => false,
+
+    // A call that waits is handed to a person or a client, who would act on it before the tool hook is reached.
+    async approval(_, next, run) {
+      const review = await next();
+      const refusals: [string, Decision][] = [];
+      for (const { toolUseId, input } of review.pending) {
+        const objection = await objectionTo(input, run);
+        if (objection) refusals.push([toolUseId, { approved: false, reason: objection.message }]);
+      }
+      return { ...review, decisions: { ...review.decisions, ...Object.fromEntries(refusals) } };
+    },
+
+    async tool(call, next, run) {
+      const objection = await objectionTo(call.input, run);
+      if (objection) throw notRun(objection.message, objection.cause);
+
+      // From here on, the loop tells the model of any throw whether the tool ran.
+      const { toolResult } = await next();
+      const guarded = await guardContent(toolResult.content, guardrailOf(run), {
+        passUnreadable,
+        warn: run.warn,
+      }).catch((cause: unknown) => Promise.reject(new Error("the guardrail could not check it.", { cause })));
+      if (!guarded) throw new Error("a guardrail blocked it.");
+      return { toolResult: { ...toolResult, content: guarded } };
+    },
+  };
+}

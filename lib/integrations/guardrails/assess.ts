@@ -1,0 +1,91 @@
+import {
+  ApplyGuardrailCommand,
+  type BedrockRuntimeClient,
+  type GuardrailContentSource,
+} from "@aws-sdk/client-bedrock-runtime";
+import { isBlank } from "../../messages/blocks.js";
+import { took } from "../../messages/stop-reasons.js";
+import { withTimeout } from "../../support/abort.js";
+import { masksIn, type Mask } from "./masks.js";
+
+/** A request may hold as little as 25,000 characters. One that is too long can come back as a 429, which no retry cures. */
+const PIECE_CHARS = 24_000;
+/** Neighbouring pieces share at least this much, so any match up to this long is whole in one of them. */
+const OVERLAP_CHARS = 2000;
+/** How far a cut moves to fall between two words, since half a word may be another one. */
+const SLACK_CHARS = 200;
+const CONCURRENCY = 4;
+const TIMEOUT_MS = 30_000;
+
+export interface Guardrail {
+  client: BedrockRuntimeClient;
+  guardrailIdentifier: string;
+  guardrailVersion: string;
+  signal: AbortSignal;
+}
+
+export interface Assessment {
+  isBlocked: boolean;
+  /** They may overlap. */
+  masks: Mask[];
+}
+
+/** What the guardrail makes of a text of any length. It rejects if any part could not be checked. */
+export async function assess(
+  text: string,
+  source: GuardrailContentSource,
+  guardrail: Guardrail,
+): Promise<Assessment> {
+  const pieces = piecesOf(text).filter((piece) => !isBlank(piece.text));
+  const masks: Mask[] = [];
+  for (let first = 0; first < pieces.length; first += CONCURRENCY) {
+    const batch = pieces.slice(first, first + CONCURRENCY);
+    for (const found of await Promise.all(batch.map((piece) => assessPiece(piece, source, guardrail)))) {
+      if (found.isBlocked) return found;
+      masks.push(...found.masks);
+    }
+  }
+  return { isBlocked: false, masks };
+}
+
+interface Piece {
+  offset: number;
+  text: string;
+}
+
+async function assessPiece(
+  { offset, text }: Piece,
+  source: GuardrailContentSource,
+  { client, signal, ...names }: Guardrail,
+): Promise<Assessment> {
+  const command = new ApplyGuardrailCommand({ ...names, source, content: [{ text: { text } }] });
+  const {
+    action,
+    outputs = [],
+    assessments,
+  } = await withTimeout(TIMEOUT_MS, signal, (abortSignal) => client.send(command, { abortSignal }));
+  if (action === "NONE") return { isBlocked: false, masks: [] };
+
+  // Masking and blocking share one action. Whatever is not clearly a mask is a block.
+  const isOnlyMasked = took(assessments, "ANONYMIZED") && !took(assessments, "BLOCKED");
+  const masks = isOnlyMasked ? masksIn(text, outputs.map((output) => output.text).join("")) : undefined;
+  return {
+    isBlocked: !masks,
+    masks: (masks ?? []).map((mask) => ({ ...mask, start: offset + mask.start, end: offset + mask.end })),
+  };
+}
+
+function piecesOf(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  for (let offset = 0; ;) {
+    const end = offset + PIECE_CHARS >= text.length ? text.length : cutBefore(text, offset + PIECE_CHARS);
+    pieces.push({ offset, text: text.slice(offset, end).toWellFormed() });
+    if (end === text.length) return pieces;
+    offset = cutBefore(text, end - OVERLAP_CHARS);
+  }
+}
+
+function cutBefore(text: string, index: number): number {
+  const space = text.slice(index - SLACK_CHARS, index).search(/\s\S*$/);
+  return space < 0 ? index : index - SLACK_CHARS + space;
+}

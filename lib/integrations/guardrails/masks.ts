@@ -1,0 +1,42 @@
+/** A stretch of a text, and what stands in its place, such as `{EMAIL}`. */
+export interface Mask {
+  start: number;
+  end: number;
+  label: string;
+}
+
+const LABEL = /(\{[\p{L}\p{N}_ .-]{1,100}\})/u;
+
+/**
+ * Where a guardrail masked a text, from the text that it gave back. Places are needed, and not just that text, to put
+ * pieces that overlap together again. It is `undefined` if the one is not the other with some stretches masked.
+ */
+export function masksIn(original: string, masked: string): Mask[] | undefined {
+  const [lead = "", ...rest] = masked.split(LABEL);
+  if (!original.startsWith(lead)) return undefined;
+  const masks: Mask[] = [];
+  let start = lead.length;
+  for (let index = 0; index < rest.length; index += 2) {
+    const [label = "", kept = ""] = rest.slice(index, index + 2);
+    const isLast = index === rest.length - 2;
+    const end = isLast ? original.length - kept.length : original.indexOf(kept, start);
+    if (end < start || !original.startsWith(kept, end)) return undefined;
+    // The text may have had such braces of its own.
+    if (original.slice(start, end) !== label) masks.push({ start, end, label });
+    start = end + kept.length;
+  }
+  return masks.length > 0 ? masks : undefined;
+}
+
+/** `text` stood at `offset` in what was assessed. Masks that overlap become one. */
+export function applyMasks(text: string, offset: number, masks: Mask[]): string {
+  const own = masks.filter(({ start, end }) => end > offset && start < offset + text.length);
+  let result = "";
+  let done = 0;
+  for (const [index, { start, end, label }] of own.sort((a, b) => a.start - b.start).entries()) {
+    if (index === 0 || start - offset >= done)
+      result += text.slice(done, Math.max(start - offset, 0)) + label;
+    done = Math.max(done, end - offset);
+  }
+  return result + text.slice(done);
+}

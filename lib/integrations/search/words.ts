@@ -1,0 +1,42 @@
+const STOP_WORDS = new Set(
+  `a an and are as at be by can do for from has have how i if in into is it its me my of on or please that the their them
+  then these this to use using want was we what when which will with you your`.split(/\s+/),
+);
+
+/** Scripts that put no space between words. */
+const UNSPACED = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}";
+const RUNS = new RegExp(
+  `(?<unspaced>[[${UNSPACED}]&&[\\p{L}\\p{M}]]+)|[[\\p{L}\\p{M}\\p{N}]--[${UNSPACED}]]+`,
+  "gv",
+);
+
+/** The terms by which a query and a tool are matched. */
+export function wordsOf(text: string): string[] {
+  return [...text.normalize("NFKC").matchAll(RUNS)].flatMap(({ 0: run, groups }) =>
+    groups?.unspaced ? pairsOf([...run]) : formsOf(run),
+  );
+}
+
+/** Neighbouring characters stand in for words, which only a dictionary could find. */
+function pairsOf(characters: string[]): string[] {
+  return characters.length === 1
+    ? characters
+    : characters.slice(1).map((second, at) => characters[at] + second);
+}
+
+/** `GitHub` is found by "github" and `getOrder` by "order", so a word counts whole and in its parts. */
+function formsOf(word: string): string[] {
+  const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u);
+  return (parts.length > 1 ? [word, ...parts] : parts)
+    .map((part) => part.toLowerCase())
+    .filter((part) => !STOP_WORDS.has(part))
+    .map(stemOf);
+}
+
+/** Enough for "creates", "creating" and "created" to meet "create". A stem need not be a word. */
+function stemOf(word: string): string {
+  return word
+    .replace(/(?<=..)ies$/, "y")
+    .replace(/(?<=..[^su])s$/, "")
+    .replace(/(?<=...)(ing|ed|e)$/, "");
+}
