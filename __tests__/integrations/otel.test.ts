@@ -1,5 +1,5 @@
 import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
-import { createToolbox, memoryStore } from "converse-tools";
+import { createToolbox, memoryStore, runConversation } from "converse-tools";
 import { tracing } from "converse-tools/otel";
 import { BOTH_FORMS, call, CLAUDE, image, play, tool } from "../support/helpers.js";
 import { startTracer } from "../support/tracer.js";
@@ -39,6 +39,8 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     const [chat, , toolSpan, , runSpan] = spans();
     expect([chat.kind, toolSpan.kind]).toEqual([SpanKind.CLIENT, SpanKind.INTERNAL]);
     expect(chat.attributes).toEqual({
+      "gen_ai.request.stream": run === runConversation ? undefined : true,
+      "gen_ai.response.model": CLAUDE,
       "gen_ai.operation.name": "chat",
       "gen_ai.provider.name": "aws.bedrock",
       "gen_ai.conversation.id": "c",

@@ -36,6 +36,10 @@ test.each([
   ["messages-api", /10 \+ 10 is 20, and 30 \+ 30 is 60/],
   ["structured-output", /Each pays 28.00 EUR/],
   ["mcp", /It reads: # Tools/],
+  [
+    "ops-agent",
+    /> read_result[^]*disk full on build-7, paged {EMAIL}"\. Free some[^]*fallback[^]*sonnet-4-6: \d+ tokens\n.*nova-micro.*: \d+ tokens/,
+  ],
 ])("%s runs with no account, under a copy of .env.example", async (name, printed) => {
   const { stdout, stderr } = await runScript(`samples/${name}.ts`, {
     cwd: folderWithEnv(readFileSync(join(ROOT, ".env.example"))),
@@ -43,6 +47,10 @@ test.each([
   expect(stdout).toMatch(/^The model is scripted/);
   expect(stdout).toMatch(printed);
   expect(stderr).toBe("");
+});
+
+test("the operations agent is under 60 lines", () => {
+  expect(readFileSync(join(ROOT, "samples/ops-agent.ts"), "utf8").split("\n").length).toBeLessThan(60);
 });
 
 test("the date is today's, in any strftime format", () => {

@@ -18,7 +18,17 @@ export function createMcpServer() {
   const server = new Server({ name: "test", version: "1.0.0" }, { capabilities: { tools: {} } });
   const tools = Object.keys(handlers).map((name) => ({ name, inputSchema: { type: "object", properties } }));
   server.setRequestHandler("tools/list", () => ({ tools }));
-  server.setRequestHandler("tools/call", ({ params }) => handlers[params.name](params.arguments));
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
+    const progressToken = params._meta?.progressToken;
+    if (params.arguments.text === "slowly" && progressToken !== undefined) {
+      await mcpReq.notify({
+        method: "notifications/progress",
+        params: { progressToken, progress: 1, total: 2 },
+      });
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+    return handlers[params.name](params.arguments);
+  });
   return server;
 }
 
