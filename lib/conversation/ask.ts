@@ -23,7 +23,7 @@ export class Asker<Context> {
 
   /** Rejects with the failure, once its tokens are counted. */
   async ask(plan: Plan<Context>): Promise<ModelOutcome & { response: ConverseResponse }> {
-    const { checkpoints, tally, isStreamed, handle } = this.run;
+    const { checkpoints, tally, handle } = this.run;
     const { modelId = "" } = plan.request;
     const deltas = new Deltas(this.run, offeredTools(this.run, plan, []));
     const warmUp = tally.step === 1 ? setTimeout(loadValidator, WARM_UP_AFTER_MS, plan) : undefined;
@@ -36,7 +36,7 @@ export class Asker<Context> {
 
     this.#models.stayWith(modelId, outcome.fallbacks);
     for (const warning of outcome.warnings) handle.warn(warning);
-    if (isStreamed) deltas.finish(blocksOf(response.output?.message));
+    if (handle.isStreamed) deltas.finish(blocksOf(response.output?.message));
     tally.noteReply(omit(response as Partial<ModelResponse>, "output", "modelId"), outcome.modelId);
     return { ...outcome, response };
   }

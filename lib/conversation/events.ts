@@ -1,6 +1,7 @@
 import type { Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/reply-assembler.js";
+import type { SendStreamed } from "../bedrock/send.js";
 import type { Citation } from "../messages/citations.js";
 import type { Repair } from "../messages/repair.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
@@ -49,6 +50,7 @@ export type ConversationEvent<Output = unknown> =
 export interface EventSink {
   /** Aborts when the reader leaves. */
   readonly signal: AbortSignal;
+  readonly sendStreamed: SendStreamed;
   push(event: ConversationEvent): void;
   /** Resolves once the reader has taken every event and asks for more. */
   caughtUp(): Promise<void>;

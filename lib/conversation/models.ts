@@ -91,7 +91,8 @@ export class Models<Context> {
     const known = this.#known.find(isSame);
     if (known) return known;
 
-    const { journal, options, output, isStreamed } = this.run;
+    const { journal, options, output, handle } = this.run;
+    const { isStreamed } = handle;
     const { state } = journal;
     const model = new Model(
       choice,
@@ -111,10 +112,11 @@ export class Models<Context> {
   }
 
   #settings() {
-    const { options, lifetime } = this.run;
+    const { options, lifetime, sendStreamed } = this.run;
     const { retry, timeouts, recover = true } = options;
     return {
       recover,
+      sendStreamed,
       signal: lifetime.stopping,
       endsAt: lifetime.endsAt,
       retry: { maxAttempts: retry?.maxAttempts ?? 6, baseDelayMs: retry?.baseDelayMs ?? 100 },

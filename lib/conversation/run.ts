@@ -1,3 +1,4 @@
+import type { SendStreamed } from "../bedrock/send.js";
 import type { Journal } from "../stores/journal.js";
 import type { ConversationEvent } from "./events.js";
 import type { History } from "./history.js";
@@ -18,7 +19,8 @@ export interface Run<Context> {
   readonly history: History;
   readonly tally: Tally;
   readonly output: OutputSchema | undefined;
-  readonly isStreamed: boolean;
+  /** Only in a streamed run. */
+  readonly sendStreamed: SendStreamed | undefined;
   /** The event is made only if someone listens. */
   readonly emit: (event: ConversationEvent | (() => ConversationEvent)) => void;
   /** Keeps the run from getting ahead of a stream's reader, who may yet leave. */

@@ -134,7 +134,7 @@ export class SingleRun<Context> {
       history,
       tally: this.#tally,
       output: await outputSchemaOf(options),
-      isStreamed: sink !== undefined,
+      sendStreamed: sink?.sendStreamed,
       emit,
       async waitForReader() {
         if (sink) await untilAborted(sink.caughtUp(), lifetime.stopping).catch(() => {});

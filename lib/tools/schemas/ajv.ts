@@ -1,4 +1,5 @@
-import addFormats from "ajv-formats";
+// The module that Ajv's own generated code names. The package's root would bundle a second dialect of Ajv.
+import { fullFormats } from "ajv-formats/dist/formats.js";
 import { Ajv2020, type ErrorObject, type Options, type ValidateFunction } from "ajv/dist/2020.js";
 import { isTooDeep } from "../../messages/tool-input.js";
 import { mapReferences, mapSubschemas, type JsonSchema } from "../../support/json-schema.js";
@@ -12,6 +13,7 @@ import { formsOf } from "./walk.js";
 
 const OPTIONS: Options = {
   ownProperties: true,
+  formats: fullFormats,
   // Real schemas have keywords and formats of their own.
   strict: false,
   strictNumbers: true,
@@ -84,7 +86,6 @@ export class CompiledSchema {
 /** An instance for each schema lets a dropped toolbox be collected. */
 function ajvFor(schema: JsonSchema, options: Options): Ajv2020 {
   const ajv = new Ajv2020({ ...OPTIONS, ...options });
-  addFormats(ajv, { keywords: false });
   for (const keyword of KEYWORDS) ajv.removeKeyword(keyword.keyword as string).addKeyword(keyword);
   return ajv.addSchema(lengthFirst(schema, schema), ROOT);
 }

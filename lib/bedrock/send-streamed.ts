@@ -1,0 +1,61 @@
+import {
+  ConverseStreamCommand,
+  type ConverseRequest,
+  type ConverseResponse,
+} from "@aws-sdk/client-bedrock-runtime";
+import { untilAborted, type Scope } from "../support/abort.js";
+import type { SdkError } from "./failures.js";
+import { ReplyAssembler } from "./reply-assembler.js";
+import type { SendSettings } from "./send.js";
+import { IN_PLACE_OF_RETRIES, silentFor, singleAttempt } from "./single-attempt.js";
+
+/** Gives the response that Converse would have given. */
+export async function sendStreamed(
+  request: ConverseRequest,
+  scope: Scope,
+  { client, timeouts, onDelta }: SendSettings,
+): Promise<ConverseResponse> {
+  const command = new ConverseStreamCommand(request);
+  const attempt = singleAttempt();
+  command.middlewareStack.add(attempt.middleware, IN_PLACE_OF_RETRIES);
+  const reply = new ReplyAssembler(onDelta);
+  const idleMs = Math.min(timeouts.idleMs, timeouts.requestMs);
+  let $metadata: SdkError["$metadata"];
+
+  // One timer that looks at the clock is much cheaper than setting it anew for each event.
+  let heardAt = performance.now();
+  const allowedMs = () => (reply.mayBeSilent ? timeouts.requestMs : idleMs);
+  scope.limit(
+    idleMs,
+    () => silentFor(allowedMs()),
+    () => Math.min(idleMs, heardAt + allowedMs() - performance.now()),
+  );
+
+  async function read() {
+    const response = await client.send(command, { abortSignal: scope.signal }).catch(attempt.rethrow);
+    $metadata = response.$metadata;
+    for await (const event of response.stream ?? []) {
+      scope.signal.throwIfAborted();
+      reply.add(event);
+      heardAt = performance.now();
+    }
+    // The SDK's HTTP/2 handler ends a broken stream just as it ends a whole one.
+    if (!reply.isComplete) throw new Error("The stream ended before the reply did");
+  }
+
+  try {
+    await untilAborted(read(), scope.signal);
+  } catch (error) {
+    if (!reply.isComplete) {
+      if (error !== scope.signal.reason) {
+        // An exception inside a stream does not say which request it belongs to.
+        const failure = Object(error) as SdkError;
+        failure.$metadata ??= { requestId: $metadata?.requestId };
+      }
+      throw error;
+    }
+    // Only the usage comes after `messageStop`, and that is not worth a second reply.
+    scope.abort(error);
+  }
+  return Object.assign(reply.response(), { $metadata });
+}
