@@ -2,6 +2,7 @@
 import {
   createToolbox,
   defineTool,
+  memoryStore,
   runConversation,
   runTools,
   streamConversation,
@@ -14,6 +15,9 @@ import {
   type StandardSchema,
   type ToolCallContext,
 } from "converse-tools";
+import { chatResponse } from "converse-tools/ai-sdk";
+import { guardTools } from "converse-tools/guardrails";
+import { toolSearch } from "converse-tools/search";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 declare function typeOf<Actual>(value: Actual): { is<Expected>(proof: Same<Actual, Expected>): void };
@@ -144,3 +148,23 @@ createToolbox([
   }),
   defineTool({ name: "nested_standard", inputSchema: standard, run: ({ at }) => typeOf(at).is<Date>(true) }),
 ]);
+
+// A catalogue keeps its tools' contexts, and a tool's second argument is a `parent` as it stands.
+const delegate = defineTool({
+  name: "delegate",
+  inputSchema: { type: "object" },
+  run: (_, parent: ToolCallContext<{ team: string }>) =>
+    runConversation({ modelId: "m", prompt: "Go.", parent }),
+});
+const searched = createToolbox([...toolSearch([delegate], { search: (_, tools) => tools })]);
+const guarded = {
+  modelId: "m",
+  toolbox: searched,
+  middleware: [guardTools({ guardrailIdentifier: "g", guardrailVersion: "1" })],
+};
+void runConversation({ ...guarded, context: { team: "ops" } });
+// @ts-expect-error: the catalogue needs a context
+void runConversation(guarded);
+void chatResponse({}, { ...guarded, context: { team: "ops" }, store: memoryStore(), conversationId: "c" });
+// @ts-expect-error: so does a chat
+void chatResponse({}, { ...guarded, store: memoryStore(), conversationId: "c" });
