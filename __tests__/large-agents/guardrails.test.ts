@@ -142,3 +142,32 @@ test("a blocked phrase across a cut is caught", async () => {
     (await guarded(runConversation, returning(toolContent([{ text }])), { guardrail })).toolResult.status,
   ).toBe("error");
 });
+
+test.each([
+  ["JSON inside a JSON string", () => JSON.stringify({ note: "Card:\n4111111111111111" })],
+  ["an error that holds JSON", () => Promise.reject(new Error('402: {"note":"Card:\\n4111111111111111"}'))],
+  ["a control character", () => "Card:\u00004111111111111111"],
+  ["a Windows path", () => "C:\\nancy4111"],
+  [
+    "a document's name",
+    () =>
+      toolContent([
+        { document: { name: "nancy4111", context: "nancy4111", format: "txt", source: { text: "Hello." } } },
+      ]),
+  ],
+  ["a cut in the middle of it", () => "4111111111111111 ".repeat(7000)],
+])("no part of a match gets through in %s", async (_, run) => {
+  const guardrail = () => ({ mask: { SECRET: /\b(\d{16}|nancy4111)\b/g } });
+  const { toolResult } = await guarded(runConversation, tool("look", run), { guardrail });
+  expect(JSON.stringify(toolResult.content)).toContain("SECRET");
+  expect(JSON.stringify(toolResult.content)).not.toMatch(/411|111/);
+});
+
+test("a guardrail that cannot be called gives a warning that names the error", async () => {
+  const { result } = await guarded(runConversation, tool("look"), {
+    guardrail: [{ error: "AccessDeniedException" }],
+  });
+  expect(result.warnings).toEqual([
+    { code: "guardrail_failed", message: expect.stringContaining("AccessDeniedException") },
+  ]);
+});

@@ -103,6 +103,32 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     await expectSendable(result.messages);
   });
 
+  test("a stopped run that is repeated stops again, and one with no prompt goes on", async () => {
+    const { promptId, ...options } = {
+      ...stored(),
+      toolbox: createToolbox([tool("finish")]),
+      stopWhen: () => true,
+    };
+    const first = await play(run, [[call("a", "finish")]], { ...options, promptId });
+    expect((await play(run, [], { ...options, promptId })).result.results).toEqual(first.result.results);
+    expect((await play(run, ["Done."], { ...options, prompt: undefined })).result.status).toBe("done");
+  });
+
+  test("a parent whose signal is replaced is still charged", async () => {
+    const inner = await endpoint([spending(400, "Found.")]);
+    const ask = tool("ask", async (_, given) => {
+      await run({
+        ...inner.options,
+        prompt: "Find.",
+        parent: { ...given, signal: new AbortController().signal },
+      });
+    });
+    const { result } = await play(run, [spending(1, [call("a", "ask")]), spending(1, "Done.")], {
+      toolbox: createToolbox([ask]),
+    });
+    expect(result.usage.totalTokens).toBe(402);
+  });
+
   test("stopWhen sees all the results of a resumed turn, also one that an earlier run kept", async () => {
     const toolbox = createToolbox([{ name: "pick", inputSchema: { type: "object" }, external: true }]);
     const options = { ...stored(), toolbox, stopWhen: () => true };

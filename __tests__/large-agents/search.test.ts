@@ -14,7 +14,7 @@ function shop(options?) {
       needsApproval: true,
     }),
     weather: described("tianqi", "查询城市的天气预报"),
-    map: described("ditu", "规划城市之间的路线"),
+    map: described("ditu", "规划城市之间的路线 (map)"),
     repository: described("list_repositories", "Lists what is on GitHub."),
   };
   return { ...tools, toolbox: createToolbox([tool("always"), ...toolSearch(Object.values(tools), options)]) };
@@ -28,6 +28,8 @@ describe("search_tools", () => {
     ["paying back", "refund"],
     ["北京明天的天气", "tianqi"],
     ["github repository", "list_repositories"],
+    ["mapping", "ditu"],
+    ["线", "ditu"],
     ["ＧｉｔＨｕｂ", "list_repositories"],
   ])("%s finds %s first", async (query, name) => {
     expect((await found(shop().toolbox, query))[0]).toBe(name);

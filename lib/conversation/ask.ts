@@ -22,10 +22,13 @@ export class Asker<Context> {
   }
 
   /** Rejects with the failure, once its tokens are counted. */
-  async ask(plan: Plan<Context>): Promise<ModelOutcome & { response: ConverseResponse }> {
+  async ask(
+    plan: Plan<Context>,
+    { dropsCalls = false } = {},
+  ): Promise<ModelOutcome & { response: ConverseResponse }> {
     const { checkpoints, tally, handle } = this.run;
     const { modelId = "" } = plan.request;
-    const deltas = new Deltas(this.run, offeredTools(this.run, plan, []));
+    const deltas = new Deltas(this.run, offeredTools(this.run, plan, []), dropsCalls);
     const warmUp = tally.step === 1 ? setTimeout(loadValidator, WARM_UP_AFTER_MS, plan) : undefined;
     const outcome = await checkpoints
       .model(modelId, () => this.#throughHooks(plan, deltas))

@@ -18,6 +18,8 @@ export class Deltas<Context> {
   constructor(
     private readonly run: Run<Context>,
     private readonly tools: ToolSet<Context>,
+    /** No call of this reply will be kept, so a reader is not told of any. */
+    private readonly dropsCalls: boolean,
   ) {}
 
   /** Whether there are deltas that no `retry` has taken back. */
@@ -64,6 +66,7 @@ export class Deltas<Context> {
     const { emit, tally, history, output } = this.run;
     const isAnswer = given.type === "tool_input" && given.name === output?.format.toolName;
     const delta: Delta = isAnswer ? { type: "text", delta: given.delta } : given;
+    if (delta.type === "tool_input" && this.dropsCalls) return;
     if (delta.type === "text") tally.addText(delta.delta);
     // The id as the history will have it: some models use the same ids in every turn.
     emit(

@@ -41,6 +41,8 @@ export interface Plan<Context = unknown> {
 export interface StepToolCall extends ToolCall {
   step: number;
   index: number;
+  /** An external call whose result has come. Nothing that a hook does can keep it from running. */
+  hasTakenPlace?: boolean;
 }
 
 /** What the checks of a turn found. Calls that need no one's word have a decision already. */

@@ -1,14 +1,14 @@
 import { types } from "node:util";
 import { abortedBy, invalidRequest } from "../messages/conversation-error.js";
 import { Scope, untilAborted } from "../support/abort.js";
-import { parentOf } from "./parents.js";
+import { parentOf, type ParentCall } from "./parents.js";
 
 /** A time, or Lambda's context. */
 export type Deadline = Date | { getRemainingTimeInMillis(): number };
 
 interface Bounds {
   deadline?: Deadline;
-  parent?: { signal: AbortSignal };
+  parent?: ParentCall;
 }
 
 const RESERVE_MS = 2000;

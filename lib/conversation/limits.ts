@@ -38,7 +38,7 @@ export async function askForLastAnswer<Context>(
   const messages = [...(plan.request.messages ?? [])];
   appendMessage(messages, { role: "user", content: [{ text: ASK_FOR_LAST_ANSWER }] });
   const request = { ...plan.request, messages, toolConfig: toolConfig && { tools: toolConfig.tools } };
-  const { response, state } = await asker.ask({ ...plan, request });
+  const { response, state } = await asker.ask({ ...plan, request }, { dropsCalls: true });
 
   // Reasoning was signed for a request that the history will not hold.
   const said = blocksOf(response.output?.message).filter((block) => block.text ?? block.citationsContent);
@@ -54,15 +54,17 @@ export async function askForLastAnswer<Context>(
 /** For a turn that has just been answered. Its results come from the journal, since an earlier run may have kept some. */
 export async function stopIfWanted<Context>(
   run: Run<Context>,
-  turn: Turn<Context>,
+  turn?: Turn<Context>,
 ): Promise<Ending | undefined> {
   const { stopWhen } = run.options;
   if (!stopWhen) return undefined;
-  const { parts, messages } = run.journal.state;
+  const { parts, messages, openTurn } = run.journal.state;
   const [reply, answered] = parts.slice(-2);
-  if (!reply || answered?.kind !== "results") return undefined;
+  if (!reply || openTurn || answered?.kind !== "results") return undefined;
 
-  const names = new Map([...callsOf(reply), ...turn.calls].map(({ toolUseId, name }) => [toolUseId, name]));
+  const names = new Map(
+    [...callsOf(reply), ...(turn?.calls ?? [])].map(({ toolUseId, name }) => [toolUseId, name]),
+  );
   const results = answered.content.flatMap(({ toolResult }) => {
     const { toolUseId = "" } = toolResult ?? {};
     const name = withoutMark(names.get(toolUseId) ?? "");

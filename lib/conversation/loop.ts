@@ -51,11 +51,17 @@ async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
     // A new question is still to be answered, whatever came of the turn before it.
     if (!opening.question) ending ??= await stopIfWanted(run, opening.turn);
   }
+  if (!opening.turn && !opening.question && isRetry(run)) ending ??= await stopIfWanted(run);
   if (opening.question && !journal.state.openTurn) {
     const content = history.repairer.prompt(opening.question.content);
     journal.record({ type: "question", ...opening.question, content, at: Date.now() });
   }
   return ending;
+}
+
+/** The caller may have lost the response of a run that stopped. One that only says "go on" has none of these. */
+function isRetry<Context>({ options: { prompt, promptId, decisions }, journal }: Run<Context>): boolean {
+  return journal.isStored && (prompt ?? promptId ?? decisions) !== undefined;
 }
 
 /** Plans, asks the model, and takes its reply into the history. Without an ending, the model is asked again. */

@@ -1,3 +1,4 @@
+import type { ToolCallContext } from "../tools/types.js";
 import type { Budget } from "./tally.js";
 
 /** What a sub-agent shares with the run whose tool started it. */
@@ -6,14 +7,17 @@ export interface Parent extends Budget {
   endsAt: number;
 }
 
-/** By the tool's signal, which no other call has and which survives a copy of the tool's second argument. */
-const parents = new WeakMap<AbortSignal, Parent>();
+/** What a sub-agent needs of a tool's second argument. */
+export type ParentCall = Pick<ToolCallContext, "signal" | "progress">;
+
+/** No other call has the same signal or `progress`, so a copy of the argument that keeps either one still finds its run. */
+const parents = new WeakMap<object, Parent>();
 
 /** A tool in a caller's own loop has none. */
-export function parentOf(call: { signal: AbortSignal } | undefined): Parent | undefined {
-  return call && parents.get(call.signal);
+export function parentOf(call: ParentCall | undefined): Parent | undefined {
+  return call && (parents.get(call.signal) ?? parents.get(call.progress));
 }
 
-export function setParent(call: { signal: AbortSignal }, parent: Parent): void {
-  parents.set(call.signal, parent);
+export function setParent({ signal, progress }: ParentCall, parent: Parent): void {
+  parents.set(signal, parent).set(progress, parent);
 }

@@ -76,7 +76,7 @@ export async function throughToolHooks<Context>(
     return { toolResult };
   });
 
-  const { toolResult } = await hooked(deepCopy(call));
+  const { toolResult } = await hooked({ ...deepCopy(call), ...(hasTakenPlace && { hasTakenPlace }) });
   isAnswered = true;
   if (toolResult.status === "success") return { toolResult };
   if (running > 0) return { toolResult, outcome: "unknown" };

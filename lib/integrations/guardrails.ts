@@ -2,12 +2,12 @@ import type { BedrockRuntimeClient } from "@aws-sdk/client-bedrock-runtime";
 import { notRun, type Decision, type Middleware, type RunHandle } from "../index.js";
 import { toJsonText } from "../messages/json-text.js";
 import { assess, type Guardrail } from "./guardrails/assess.js";
-import { guardContent, readable } from "./guardrails/guard-content.js";
+import { guardContent } from "./guardrails/guard-content.js";
 
 export interface GuardToolsOptions {
   guardrailIdentifier: string;
   guardrailVersion: string;
-  /** Default: the step's own. */
+  /** Default: the run's, and never a fallback's, since a guardrail belongs to one region. */
   client?: BedrockRuntimeClient;
   /** Lets through a document that is not text, such as a PDF, which the guardrail cannot read. Default `false`. */
   passUnreadable?: boolean;
@@ -33,10 +33,10 @@ export function guardTools(options: GuardToolsOptions): Middleware {
   /** A mask does not count: a tool that ran on "{EMAIL}" would run on a guess. */
   async function objectionTo(input: unknown, run: RunHandle): Promise<Error | undefined> {
     try {
-      const { isBlocked } = await assess(readable(toJsonText(input)), "OUTPUT", guardrailOf(run));
+      const { isBlocked } = await assess([toJsonText(input)], "OUTPUT", guardrailOf(run));
       return isBlocked ? new Error("a guardrail blocked its input") : undefined;
     } catch (cause) {
-      return new Error("the guardrail could not check its input", { cause });
+      return failedCheck("its input", cause, run);
     }
   }
 
@@ -60,7 +60,8 @@ export function guardTools(options: GuardToolsOptions): Middleware {
     },
 
     async tool(call, next, run) {
-      const objection = await objectionTo(call.input, run);
+      // The input of an external call was checked before it was handed out.
+      const objection = call.hasTakenPlace ? undefined : await objectionTo(call.input, run);
       if (objection) throw notRun(objection.message, objection.cause);
 
       // From here on, the loop tells the model of any throw whether the tool ran.
@@ -68,9 +69,16 @@ export function guardTools(options: GuardToolsOptions): Middleware {
       const guarded = await guardContent(toolResult.content, guardrailOf(run), {
         passUnreadable,
         warn: run.warn,
-      }).catch((cause: unknown) => Promise.reject(new Error("the guardrail could not check it.", { cause })));
+      }).catch((cause: unknown) => Promise.reject(failedCheck("it.", cause, run)));
       if (!guarded) throw new Error("a guardrail blocked it.");
       return { toolResult: { ...toolResult, content: guarded } };
     },
   };
+}
+
+/** The cause may name roles and accounts, so the model is not told it. */
+function failedCheck(subject: string, cause: unknown, run: RunHandle): Error {
+  const { name = "an error" } = Object(cause) as Partial<Error>;
+  run.warn({ code: "guardrail_failed", message: `A tool call failed, because ApplyGuardrail gave ${name}.` });
+  return new Error(`the guardrail could not check ${subject}`, { cause });
 }

@@ -6,6 +6,7 @@ export type WarningCode =
   | "history_shortened"
   | "result_paged"
   | "request_simplified"
+  | "guardrail_failed"
   | "fallback_model";
 
 /** The model was not shown something that the history holds, or another model answered. It quotes no conversation. */

@@ -2,6 +2,8 @@ import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
 import type { Plan, RunHandle } from "../conversation/hooks.js";
 import type { Middleware } from "../conversation/options.js";
 import { blocksOf, clientCalls, mediaKind } from "../messages/blocks.js";
+import { invalidRequest } from "../messages/conversation-error.js";
+import { innerCallIn } from "../messages/inner-call.js";
 import { textOfResult } from "../messages/shorten.js";
 import type { Warning } from "../messages/warnings.js";
 import { lastChars } from "../support/cut-text.js";
@@ -29,7 +31,9 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
   function paged(message: Message, reply: Message | undefined): Message {
     const known = pagedMessages.get(message);
     if (known) return known;
-    const calls = clientCalls(blocksOf(reply)).filter(({ name = "" }) => !NEVER_PAGED.includes(name));
+    const calls = clientCalls(blocksOf(reply)).filter(({ name, input }) =>
+      NEVER_PAGED.every((exempt) => exempt !== name && exempt !== innerCallIn(input)?.name),
+    );
     const pageable = new Set(calls.map(({ toolUseId }) => toolUseId));
     const content = blocksOf(message).map((block) =>
       pageable.has(block.toolResult?.toolUseId) ? preview(block, previewChars) : block,
@@ -44,6 +48,11 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
     plan(plan, run) {
       let toolbox = toolboxes.get(run);
       if (toolbox?.given !== plan.toolbox) {
+        if (plan.toolbox.toolConfig?.tools?.some(({ toolSpec }) => toolSpec?.name === READ_RESULT)) {
+          throw invalidRequest(
+            `pageResults adds a tool named ${READ_RESULT}, and the toolbox has one. Rename yours.`,
+          );
+        }
         const extended = plan.toolbox.with([readResultTool(() => run.messages, previewChars)]);
         toolbox = { given: plan.toolbox, extended };
         toolboxes.set(run, toolbox);

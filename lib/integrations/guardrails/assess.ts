@@ -6,7 +6,8 @@ import {
 import { isBlank } from "../../messages/blocks.js";
 import { took } from "../../messages/stop-reasons.js";
 import { withTimeout } from "../../support/abort.js";
-import { masksIn, type Mask } from "./masks.js";
+import { masksIn, movedBy, type Mask } from "./masks.js";
+import { readingsOf } from "./readings.js";
 
 /** A request may hold as little as 25,000 characters. One that is too long can come back as a 429, which no retry cures. */
 const PIECE_CHARS = 24_000;
@@ -30,13 +31,20 @@ export interface Assessment {
   masks: Mask[];
 }
 
-/** What the guardrail makes of a text of any length. It rejects if any part could not be checked. */
+/**
+ * What the guardrail makes of texts of any length, joined by line breaks.
+ * It rejects if any part could not be checked.
+ */
 export async function assess(
-  text: string,
+  texts: string[],
   source: GuardrailContentSource,
   guardrail: Guardrail,
 ): Promise<Assessment> {
-  const pieces = piecesOf(text).filter((piece) => !isBlank(piece.text));
+  const readings = texts.map(readingsOf);
+  const wholes = new Set([0, -1].map((which) => readings.map((ways) => ways.at(which)).join("\n")));
+  const all = [...wholes].flatMap(piecesOf).filter(({ text }) => !isBlank(text));
+  // Most pieces are the same in both readings.
+  const pieces = [...new Map(all.map((piece) => [`${piece.offset} ${piece.text}`, piece])).values()];
   const masks: Mask[] = [];
   for (let first = 0; first < pieces.length; first += CONCURRENCY) {
     const batch = pieces.slice(first, first + CONCURRENCY);
@@ -69,10 +77,7 @@ async function assessPiece(
   // Masking and blocking share one action. Whatever is not clearly a mask is a block.
   const isOnlyMasked = took(assessments, "ANONYMIZED") && !took(assessments, "BLOCKED");
   const masks = isOnlyMasked ? masksIn(text, outputs.map((output) => output.text).join("")) : undefined;
-  return {
-    isBlocked: !masks,
-    masks: (masks ?? []).map((mask) => ({ ...mask, start: offset + mask.start, end: offset + mask.end })),
-  };
+  return { isBlocked: !masks, masks: movedBy(offset, masks ?? []) };
 }
 
 function piecesOf(text: string): Piece[] {

@@ -4,13 +4,14 @@ import { toJsonText } from "../../messages/json-text.js";
 import { fileLeftOut, type Warn } from "../../messages/warnings.js";
 import { parseJson } from "../../support/values.js";
 import { assess, type Guardrail } from "./assess.js";
-import { applyMasks } from "./masks.js";
+import { applyMasks, movedBy, type Mask } from "./masks.js";
 
 const TEXT_FORMATS = ["txt", "md", "csv", "html"];
+const CUT_MARGIN_CHARS = 100;
 const UNREADABLE = "the guardrail cannot read it";
 
 /** A block's text, and the way to a block like it with other text. */
-interface Reading {
+interface Guardable {
   text: string;
   withText: (text: string) => Block;
 }
@@ -21,20 +22,20 @@ export async function guardContent(
   guardrail: Guardrail,
   { passUnreadable, warn }: { passUnreadable: boolean; warn: Warn },
 ): Promise<Block[] | undefined> {
-  const readings = blocks.map(readingOf);
-  const whole = readings.map((reading) => readable(reading?.text ?? "")).join("\n");
+  const parts = blocks.map(guardable);
+  const texts = parts.map((part) => part?.text ?? "");
   // Prompt attacks are looked for only in what is sent as input.
-  const { isBlocked, masks } = await assess(whole, "INPUT", guardrail);
+  const { isBlocked, masks } = await assess(texts, "INPUT", guardrail);
   if (isBlocked) return undefined;
 
   let nextOffset = 0;
   return blocks.map((block, index) => {
-    const reading = readings[index];
+    const part = parts[index];
     const offset = nextOffset;
-    nextOffset += (reading?.text.length ?? 0) + 1;
-    if (reading) {
-      const masked = applyMasks(reading.text, offset, masks);
-      return masked === reading.text ? block : reading.withText(masked);
+    nextOffset += (part?.text.length ?? 0) + 1;
+    if (part) {
+      const masked = applyMasks(part.text, [...movedBy(-offset, masks), ...besideCuts(part.text)]);
+      return masked === part.text ? block : part.withText(masked);
     }
     if (!block.document || passUnreadable) return block;
     warn(fileLeftOut(UNREADABLE));
@@ -42,19 +43,21 @@ export async function guardContent(
   });
 }
 
-/** In JSON, `\n` would join the word after it and hide a match. Each escape keeps its length, so masks keep their places. */
-export function readable(text: string): string {
-  if (!/^["[{]/.test(text)) return text;
-  const spaced: Record<string, string> = { n: " \n", r: " \r", t: " \t", '"': ' "' };
-  return text.replace(/\\(.)/g, (escape, letter: string) => spaced[letter] ?? escape);
+/** A match that the result's limit cut in two is whole nowhere, so what stands next to that cut goes too. */
+function besideCuts(text: string): Mask[] {
+  return [...text.matchAll(/\n\[Truncated: [^\]]{0,60}\]\n/g)].flatMap(({ 0: notice, index }) => [
+    { start: index - CUT_MARGIN_CHARS, end: index, label: "" },
+    { start: index + notice.length, end: index + notice.length + CUT_MARGIN_CHARS, label: "" },
+  ]);
 }
 
-function readingOf(block: Block): Reading | undefined {
+function guardable(block: Block): Guardable | undefined {
   const { document } = block;
   if (block.text !== undefined) return { text: block.text, withText: (text) => ({ text }) };
   if (block.image ?? block.video) return undefined;
-  if (!document)
-    return { text: toJsonText(block), withText: (text) => (parseJson(text) ?? { text }) as Block };
+  if (block.json)
+    return { text: toJsonText(block.json), withText: (text) => withJson(text, (json) => ({ json })) };
+  if (!document) return { text: toJsonText(block), withText: (text) => withJson(text, (whole) => whole) };
 
   const { format = "txt", source } = document;
   const bytes = TEXT_FORMATS.includes(format) ? source?.bytes : undefined;
@@ -62,5 +65,21 @@ function readingOf(block: Block): Reading | undefined {
   // Text in another encoding would be checked as gibberish, and then read by the model as it is.
   if (!text || /[\0\ufffd]/.test(text)) return undefined;
   const sourceOf = (text: string) => (bytes ? { bytes: new TextEncoder().encode(text) } : { text });
-  return { text, withText: (text) => ({ document: { ...document, source: sourceOf(text) } }) };
+  // The model reads a document's name and context too, so they are its first two lines here.
+  const lines = [document.name, document.context].map((line = "") => line.replaceAll("\n", " "));
+  return {
+    text: [...lines, text].join("\n"),
+    withText(masked) {
+      const [name, context, ...body] = masked.split("\n");
+      return {
+        document: { ...document, name, context: context || undefined, source: sourceOf(body.join("\n")) },
+      };
+    },
+  };
+}
+
+/** A mask in the place of a number leaves no JSON. */
+function withJson(text: string, toBlock: (json: object) => object): Block {
+  const json = parseJson(text);
+  return json ? (toBlock(json) as Block) : { text };
 }

@@ -28,15 +28,18 @@ export function masksIn(original: string, masked: string): Mask[] | undefined {
   return masks.length > 0 ? masks : undefined;
 }
 
-/** `text` stood at `offset` in what was assessed. Masks that overlap become one. */
-export function applyMasks(text: string, offset: number, masks: Mask[]): string {
-  const own = masks.filter(({ start, end }) => end > offset && start < offset + text.length);
+export function movedBy(offset: number, masks: Mask[]): Mask[] {
+  return masks.map(({ start, end, label }) => ({ start: start + offset, end: end + offset, label }));
+}
+
+/** Masks may reach outside the text. Those that overlap become one. */
+export function applyMasks(text: string, masks: Mask[]): string {
+  const own = masks.filter(({ start, end }) => end > 0 && start < text.length);
   let result = "";
   let done = 0;
   for (const [index, { start, end, label }] of own.sort((a, b) => a.start - b.start).entries()) {
-    if (index === 0 || start - offset >= done)
-      result += text.slice(done, Math.max(start - offset, 0)) + label;
-    done = Math.max(done, end - offset);
+    if (index === 0 || start >= done) result += text.slice(done, Math.max(start, 0)) + label;
+    done = Math.max(done, end);
   }
-  return result + text.slice(done);
+  return (result + text.slice(done)).toWellFormed();
 }

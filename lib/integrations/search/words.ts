@@ -12,21 +12,20 @@ const RUNS = new RegExp(
 
 /** The terms by which a query and a tool are matched. */
 export function wordsOf(text: string): string[] {
-  return [...text.normalize("NFKC").matchAll(RUNS)].flatMap(({ 0: run, groups }) =>
+  const unaccented = text.normalize("NFKD").replace(/(?<=\p{sc=Latin})\p{M}+/gu, "");
+  return [...unaccented.normalize("NFC").matchAll(RUNS)].flatMap(({ 0: run, groups }) =>
     groups?.unspaced ? pairsOf([...run]) : formsOf(run),
   );
 }
 
-/** Neighbouring characters stand in for words, which only a dictionary could find. */
+/** Single characters and neighbouring pairs stand in for words, which only a dictionary could find. */
 function pairsOf(characters: string[]): string[] {
-  return characters.length === 1
-    ? characters
-    : characters.slice(1).map((second, at) => characters[at] + second);
+  return [...characters, ...characters.slice(1).map((second, at) => characters[at] + second)];
 }
 
 /** `GitHub` is found by "github" and `getOrder` by "order", so a word counts whole and in its parts. */
 function formsOf(word: string): string[] {
-  const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u);
+  const parts = word.split(/(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u);
   return (parts.length > 1 ? [word, ...parts] : parts)
     .map((part) => part.toLowerCase())
     .filter((part) => !STOP_WORDS.has(part))
@@ -36,7 +35,8 @@ function formsOf(word: string): string[] {
 /** Enough for "creates", "creating" and "created" to meet "create". A stem need not be a word. */
 function stemOf(word: string): string {
   return word
-    .replace(/(?<=..)ies$/, "y")
-    .replace(/(?<=..[^su])s$/, "")
-    .replace(/(?<=...)(ing|ed|e)$/, "");
+    .replace(/(?<=..)ie[sd]$/, "y")
+    .replace(/(?<=.[^su])s$/, "")
+    .replace(/(?<=...)(ing|ed|e)$/, "")
+    .replace(/(?<=..)([a-z])\1$/, "$1");
 }
