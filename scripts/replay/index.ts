@@ -1,5 +1,6 @@
 // Usage: npm run replay -- DIR
 import { checkAccepted, checkRefused } from "./checks.js";
+import { checkFastPath } from "./fast-path.js";
 import { isMasked, readExchanges, replyOf } from "./recordings.js";
 
 process.env.AWS_EC2_METADATA_DISABLED = "true";
@@ -9,12 +10,15 @@ async function main(folder: string | undefined): Promise<void> {
   if (exchanges.length === 0) throw new Error("Give a folder of recordings: npm run replay -- DIR");
   const tally = new Map<string, { passed: number; failed: number }>();
   let masked = 0;
+  let fastDeltas = 0;
   for (const exchange of exchanges) {
     const kind = exchange.status === 200 ? exchange.operation : "errors";
     const counts = tally.get(kind) ?? { passed: 0, failed: 0 };
     tally.set(kind, counts);
     try {
       await (kind === "errors" ? checkRefused(exchange) : checkAccepted(exchange));
+      const { eventStreamBase64: stream } = exchange;
+      if (stream) fastDeltas += await checkFastPath(Buffer.from(stream, "base64"));
       counts.passed++;
       if (isMasked(replyOf(exchange))) masked++;
     } catch (error) {
@@ -25,6 +29,7 @@ async function main(folder: string | undefined): Promise<void> {
   }
   for (const [kind, { passed, failed }] of tally) console.log(`${kind}: ${passed} passed, ${failed} failed`);
   console.log(`masked by a guardrail, and done: ${masked}`);
+  console.log(`deltas that the fast path read as the SDK does: ${fastDeltas}`);
 }
 
 main(process.argv[2]).catch((error: unknown) => {

@@ -26,6 +26,10 @@ const OPTIONS: Options = {
 
 const ROOT = "root";
 
+/** Any pattern, and any format but those that are checked in one pass. */
+const MAY_BACKTRACK =
+  /"(pattern|patternProperties)":|"format":"(?!(date|time|date-time|uuid|int32|int64|float|double)")/;
+
 /** Finding every error of a recursive union takes time exponential in the input's depth. */
 const MAX_DEPTH_FOR_ALL_ERRORS = 8;
 
@@ -43,7 +47,7 @@ export class CompiledSchema {
     const text = JSON.stringify(schema);
     this.#hasReferences = text.includes('"$ref":');
     this.#hasDefaults = text.includes('"default":');
-    this.#mayBeSlow = this.#hasReferences || /"(pattern|patternProperties|format)":/.test(text);
+    this.#mayBeSlow = this.#hasReferences || MAY_BACKTRACK.test(text);
     this.#ajv = ajvFor(schema, { allErrors: false });
     this.#validate = this.#ajv.compile({ $ref: ROOT });
     this.#parts.set(schema, this.#validate);
