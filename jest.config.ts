@@ -11,6 +11,8 @@ const config: Config = {
     "^converse-tools/(.*)$": "<rootDir>/lib/integrations/$1.ts",
     "^(\\.\\.?/.*)\\.js$": ["$1.ts", "$1.js"],
   },
+  // Jest would leave one of two cores unused, though most tests only wait for loopback.
+  maxWorkers: "100%",
   testTimeout: 60_000,
 };
 

@@ -3,6 +3,8 @@ import type {
   ContentBlock,
   ConverseRequest,
   Message,
+  SystemContentBlock,
+  Tool,
 } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../messages/blocks.js";
 import type { Traits } from "./families.js";
@@ -46,14 +48,10 @@ export function placeCachePoints(
 
   const points: Point[] = theirs.filter(({ section }) => takesPoint(section));
   // A chat that marks each prompt soon has too many; the oldest in its messages are worth least.
-  while (points.length > MAX_POINTS)
-    points.splice(
-      Math.max(
-        0,
-        points.findIndex(({ section }) => section >= 0),
-      ),
-      1,
-    );
+  while (points.length > MAX_POINTS) {
+    const oldestInMessages = points.findIndex(({ section }) => section >= 0);
+    points.splice(Math.max(oldestInMessages, 0), 1);
+  }
   for (const section of cache ? wantedSections(messages, takesPoint) : []) {
     const position = endOf(blocksAt(section));
     const isMarked = points.some((point) => point.section === section && point.position >= position - 1);
@@ -76,8 +74,8 @@ export function placeCachePoints(
       blocksAt(section),
       points.filter((point) => point.section === section),
     );
-    if (section === TOOLS) placed.toolConfig = { ...toolConfig, tools: blocks as never };
-    else if (section === SYSTEM) placed.system = blocks as never;
+    if (section === TOOLS) placed.toolConfig = { ...toolConfig, tools: blocks as Tool[] };
+    else if (section === SYSTEM) placed.system = blocks as SystemContentBlock[];
     else placed.messages[section] = { role: messages[section]?.role, content: blocks };
   }
   return placed;

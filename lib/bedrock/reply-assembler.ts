@@ -8,6 +8,7 @@ import type {
   ImageSource,
   ToolResultContentBlock,
 } from "@aws-sdk/client-bedrock-runtime";
+import { asDocument } from "../messages/blocks.js";
 import { isTooDeep } from "../messages/tool-input.js";
 import { parseJson } from "../support/values.js";
 import { MalformedReply, OversizedReply } from "./failures.js";
@@ -152,7 +153,7 @@ function extendResult(result: ToolResultContentBlock[], part: ToolResultContentB
 function toBlocks(draft: Draft): ContentBlock[] {
   const { start, text, reasoning, citations } = draft;
   const bytes = draft.bytes.length > 0 ? new Uint8Array(Buffer.concat(draft.bytes)) : undefined;
-  if (start?.toolUse) return [{ toolUse: { ...start.toolUse, input: inputOf(draft) as never } }];
+  if (start?.toolUse) return [{ toolUse: { ...start.toolUse, input: asDocument(inputOf(draft)) } }];
   if (start?.toolResult) return [{ toolResult: { ...start.toolResult, content: draft.result } }];
   if (start?.image)
     return [text ? { text } : { image: { ...start.image, source: bytes ? { bytes } : draft.imageSource } }];

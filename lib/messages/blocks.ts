@@ -16,7 +16,7 @@ export interface ToolResultPart {
   };
 }
 
-export const MEDIA_KINDS = ["image", "document", "video"] as const;
+const MEDIA_KINDS = ["image", "document", "video"] as const;
 type MediaKind = (typeof MEDIA_KINDS)[number];
 export type AnyBlock = ContentBlock | ToolResultContentBlock;
 

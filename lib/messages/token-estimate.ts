@@ -3,7 +3,7 @@ import { blocksOf, type AnyBlock } from "./blocks.js";
 import { toJsonText } from "./json-text.js";
 
 /** Prose has about four bytes to a token, and JSON and other scripts fewer, so this errs on the high side. */
-export const BYTES_PER_TOKEN = 3;
+const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1600;
 const BLOCK_TOKENS = 10;
 
