@@ -1,4 +1,5 @@
 import { MalformedReply } from "../../lib/bedrock/failures.js";
+import { markersOf } from "../../lib/bedrock/leak-markers.js";
 import { LeakFilter } from "../../lib/bedrock/leaks.js";
 import { call, CLAUDE, LLAMA, NOVA, opaqueArn, thought } from "../support/helpers.js";
 
@@ -34,7 +35,10 @@ const WRITTEN_CALLS = [
 
 function open(modelId, options = {}) {
   const deltas = [];
-  const filter = new LeakFilter({ modelId, toolNames: ["work"], ...options }, (delta) => deltas.push(delta));
+  const filter = new LeakFilter(
+    { markers: markersOf(modelId, options?.family), toolNames: ["work"], ...options },
+    (delta) => deltas.push(delta),
+  );
   const sent = (kind) => deltas.flatMap(({ type, delta }) => (type === kind ? delta : [])).join("");
   return { filter, sent };
 }

@@ -29,7 +29,9 @@ export function adaptTools(
 
 function adaptTool(tool: Tool, { strictTools, richSchemas }: Traits, names: WireNames): Tool {
   if (!tool.toolSpec) return tool;
-  let toolSpec = { ...tool.toolSpec, name: names.toWire(tool.toolSpec.name) };
+  let { toolSpec } = tool;
+  const name = names.toWire(toolSpec.name);
+  if (name !== toolSpec.name) toolSpec = { ...toolSpec, name };
   if (!strictTools && "strict" in toolSpec) toolSpec = omit(toolSpec, "strict");
   if (!richSchemas) {
     const root = toolSpec.inputSchema?.json as JsonSchema;

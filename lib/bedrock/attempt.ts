@@ -14,17 +14,15 @@ import { send, type SendSettings } from "./send.js";
  */
 export async function attempt(
   outgoing: Outgoing,
-  { choice, fit }: Model,
+  { choice, fit, markers }: Model,
   settings: Omit<SendSettings, "client"> & { onAccepted: (response: ConverseResponse) => void },
 ): Promise<ConverseResponse> {
   const { request, names } = outgoing;
   const { format } = fit.options;
   const toolNames = request.toolConfig?.tools?.flatMap(({ toolSpec }) => toolSpec?.name ?? []) ?? [];
   const expectsJson = Boolean(format ?? request.outputConfig?.textFormat);
-  const leaks = new LeakFilter(
-    { modelId: choice.modelId, family: choice.modelFamily, toolNames, expectsJson },
-    (delta) =>
-      settings.onDelta(delta.type === "tool_input" ? { ...delta, name: names.fromWire(delta.name) } : delta),
+  const leaks = new LeakFilter({ markers, toolNames, expectsJson }, (delta) =>
+    settings.onDelta(delta.type === "tool_input" ? { ...delta, name: names.fromWire(delta.name) } : delta),
   );
 
   const response = await send(outgoing, {

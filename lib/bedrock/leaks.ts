@@ -1,13 +1,12 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { isRecord, parseJson } from "../support/values.js";
 import { MalformedReply } from "./failures.js";
-import { markersOf, type Markers } from "./leak-markers.js";
+import type { Markers } from "./leak-markers.js";
 import type { Delta, OnDelta } from "./reply-assembler.js";
 import { leadingThoughts, quoteAfter, textOf, withoutSpans, type Span } from "./reply-text.js";
 
 interface LeakOptions {
-  modelId: string;
-  family: string | undefined;
+  markers: Markers;
   toolNames: string[];
   expectsJson: boolean;
 }
@@ -37,7 +36,7 @@ export class LeakFilter {
     private readonly options: LeakOptions,
     private readonly emit: OnDelta,
   ) {
-    const { thoughts, calls, writesJsonCalls } = markersOf(options.modelId, options.family);
+    const { thoughts, calls, writesJsonCalls } = options.markers;
     const hasTools = options.toolNames.length > 0;
     this.#markers = { thoughts, calls, writesJsonCalls: writesJsonCalls && hasTools && !options.expectsJson };
     this.#tokens = hasTools ? Object.entries(calls).flat().filter(Boolean) : [];

@@ -3,6 +3,7 @@ import type { Cure } from "../messages/cures.js";
 import { omit } from "../support/values.js";
 import { memoryOf, type ClientMemory } from "./client-memory.js";
 import { traitsOf, type ModelFamily } from "./families.js";
+import { markersOf, type Markers } from "./leak-markers.js";
 import { ModelFit, type FitOptions, type Terms } from "./model-fit.js";
 import { withConcessions, type Attempt } from "./recovery.js";
 
@@ -29,6 +30,7 @@ export interface CureKeeper {
 export class Model {
   readonly fit: ModelFit;
   readonly memory: ClientMemory;
+  readonly markers: Markers;
   #terms: Terms;
   #isSimplified: boolean;
 
@@ -40,6 +42,7 @@ export class Model {
     const { modelId, modelFamily, client } = choice;
     this.fit = new ModelFit(options);
     this.memory = memoryOf(client);
+    this.markers = markersOf(modelId, modelFamily);
     const cures = (keeper.stored ?? this.memory.curesFor(keeper.history()))
       .filter((cure) => cure.modelId === modelId)
       .map(asItHoldsNow);

@@ -7,7 +7,7 @@ import { toolSetBehind } from "../tools/tool-set.js";
 import { Deltas } from "./deltas.js";
 import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "./hooks.js";
 import { Models, type Listeners } from "./models.js";
-import { offeredTools, withheldBy } from "./plan.js";
+import { withheldBy } from "./plan.js";
 import type { Run } from "./run.js";
 
 /** By then the first request has left. */
@@ -28,7 +28,7 @@ export class Asker<Context> {
   ): Promise<ModelOutcome & { response: ConverseResponse }> {
     const { checkpoints, tally, handle } = this.run;
     const { modelId = "" } = plan.request;
-    const deltas = new Deltas(this.run, offeredTools(this.run, plan, []), dropsCalls);
+    const deltas = new Deltas(this.run, plan, dropsCalls);
     const warmUp = tally.step === 1 ? setTimeout(loadValidator, WARM_UP_AFTER_MS, plan) : undefined;
     const outcome = await checkpoints
       .model(modelId, () => this.#throughHooks(plan, deltas))
@@ -83,7 +83,9 @@ export class Asker<Context> {
     let response: ConverseResponse | undefined;
     let failure: unknown;
     try {
-      response = await lifetime.bounded(hooked(plan.request));
+      const asking = hooked(plan.request);
+      // A hook may ignore the signal. The model call itself never does.
+      response = await (middleware.some((layer) => layer.model) ? lifetime.bounded(asking) : asking);
       // A hook that never called `next` may have asked another service.
       if (calls === 0) listeners.onUsage(last.modelId, response.usage);
     } catch (error) {

@@ -7,20 +7,27 @@ import { isTooDeep } from "../messages/tool-input.js";
 import { parseJson } from "../support/values.js";
 import type { ToolSet } from "../tools/tool-set.js";
 import type { ToolCall } from "../tools/types.js";
+import type { Plan } from "./hooks.js";
+import { offeredTools } from "./plan.js";
 import type { Run } from "./run.js";
 
 /** Tells a stream's reader what arrives in one step. */
 export class Deltas<Context> {
   #hasStreamed = false;
+  #offered: ToolSet<Context> | undefined;
   /** The input so far of a call to a gateway. Which tool it is for is known only once it is whole. */
   #held: (Delta & { type: "tool_input" }) | undefined;
 
   constructor(
     private readonly run: Run<Context>,
-    private readonly tools: ToolSet<Context>,
+    private readonly plan: Plan<Context>,
     /** No call of this reply will be kept, so a reader is not told of any. */
     private readonly dropsCalls: boolean,
   ) {}
+
+  get #tools(): ToolSet<Context> {
+    return (this.#offered ??= offeredTools(this.run, this.plan, []));
+  }
 
   /** Whether there are deltas that no `retry` has taken back. */
   get hasStreamed(): boolean {
@@ -34,7 +41,7 @@ export class Deltas<Context> {
       return;
     }
     this.#release();
-    if (delta.type === "tool_input" && this.tools.find(delta.name)?.gateway === "calls")
+    if (delta.type === "tool_input" && this.#tools.find(delta.name)?.gateway === "calls")
       this.#held = { ...delta };
     else this.#emit(delta);
   };
@@ -58,7 +65,7 @@ export class Deltas<Context> {
     this.#held = undefined;
     const written = parseJson(held.delta);
     const outer = { ...held, input: (isTooDeep(written) ? undefined : written) as ToolCall["input"] };
-    const { name, input } = this.tools.inner(outer);
+    const { name, input } = this.#tools.inner(outer);
     this.#emit(name === held.name ? held : { ...held, name, delta: toJsonText(input) });
   }
 

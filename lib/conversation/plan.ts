@@ -40,8 +40,10 @@ export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context
 
 /** The plan's tools that a request leaves out, or that a `toolRemoval` block in it withdraws. */
 export function withheldBy(request: ConverseRequest, toolbox: Pick<Toolbox, "toolConfig">): string[] {
-  const offered = new Set(namesOf(request.toolConfig?.tools));
   const removed = removedIn(request.messages ?? []);
+  const sent = request.toolConfig?.tools ?? [];
+  if (toolbox.toolConfig?.tools?.every((tool, index) => tool === sent[index])) return [...removed];
+  const offered = new Set(namesOf(sent));
   return [...namesOf(toolbox.toolConfig?.tools).filter((name) => !offered.has(name)), ...removed];
 }
 
@@ -88,6 +90,8 @@ function withTools(
 ): ConverseRequest {
   const { tools: given = [], toolChoice } = request.toolConfig ?? {};
   const own = toolbox.toolConfig?.tools ?? [];
+  if (given.length === 0 && !toolChoice)
+    return { ...request, toolConfig: own.length > 0 ? { tools: [...own] } : undefined };
   const replaced = new Set(given.length > 0 ? [...namesOf(before.toolConfig?.tools), ...namesOf(own)] : []);
   const tools = [...own, ...given.filter(({ toolSpec }) => !replaced.has(toolSpec?.name ?? ""))];
   if (tools.length === 0) return { ...request, toolConfig: undefined };

@@ -2,6 +2,7 @@ import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../messages/names.js";
 import { notRun } from "../messages/tool-failure.js";
 import { checkRun, type Tool } from "./define-tool.js";
 import { withObjectRoot } from "./schemas/object-root.js";
+import { isStandard } from "./schemas/standard.js";
 import { listProblems, Validator } from "./schemas/validator.js";
 import type { Callable } from "./tool-set.js";
 import type { ToolListing } from "./types.js";
@@ -39,6 +40,7 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
     timeoutMs,
     sequential,
     external,
+    mayHang: isStandard(inputSchema) || typeof needsApproval === "function",
     compile: () => validator.compile(),
     async validate(input) {
       const verdict = await validator.validate(input);

@@ -44,14 +44,16 @@ export async function prepare<Context>(
 
   let input: unknown;
   let isValid = false;
+  const check = async (signal?: AbortSignal) => {
+    input = await tool.validate(written);
+    isValid = true;
+    const context = { toolUseId: call.toolUseId, signal, context: options.context, progress() {} };
+    return !isApproved && tool.needsApproval?.(input, context as ToolCallContext<Context>);
+  };
   try {
-    // Refinements and `needsApproval` are the caller's code, so they get a tool's time limit.
-    const needsApproval = await withTimeout(timeoutOf(tool, options), options.signal, async (signal) => {
-      input = await tool.validate(written);
-      isValid = true;
-      const context = { toolUseId: call.toolUseId, signal, context: options.context, progress() {} };
-      return !isApproved && tool.needsApproval?.(input, context as ToolCallContext<Context>);
-    });
+    const needsApproval = await (tool.mayHang
+      ? withTimeout(timeoutOf(tool, options), options.signal, check)
+      : check());
     if (needsApproval) return { call, fate: "waiting", waitsFor: "approval", input };
     if (tool.external) return { call, fate: "waiting", waitsFor: "result", input };
     return { call, fate: "ready", tool, input };

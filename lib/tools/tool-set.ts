@@ -8,6 +8,8 @@ export interface Callable<Context> {
   external?: boolean | undefined;
   hidden?: boolean | undefined;
   gateway?: "finds" | "calls" | undefined;
+  /** Its checks run the caller's code, a refinement or `needsApproval`, so they get the tool's time limit. */
+  mayHang?: boolean;
   /** Rejects if the tool's schema will not compile. */
   compile?: () => Promise<void>;
   /** Gives the input that the tool would get, or throws why it is invalid. */
