@@ -37,7 +37,7 @@ export type {
 } from "./tools/schemas/types.js";
 
 export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
-export { streamConversation } from "./conversation/stream-conversation.js";
+export { streamConversation, type ConversationStream } from "./conversation/stream-conversation.js";
 export type {
   AnyOptions,
   ConversationOptions,

@@ -23,17 +23,32 @@ writeFileSync(
   JSON.stringify({ extends: "../tsconfig.json", compilerOptions, include: ["*.ts", "*.mts"] }),
 );
 
+function anchorsOf(file) {
+  const headings = readFileSync(file, "utf8").matchAll(/^#+ (.*)/gm);
+  return Array.from(headings, ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
 const runnable = [];
 let examples = 0;
-for (const page of ["README.md", ...readdirSync("docs").map((name) => join("docs", name))]) {
+for (const page of ["README.md", "CHANGELOG.md", ...readdirSync("docs").map((name) => join("docs", name))]) {
   const text = readFileSync(page, "utf8");
   for (const [, runs, code] of text.matchAll(/^```ts( run)?\n(.*?)^```/gms)) {
     const file = join(OUT, `${basename(page, ".md")}-${++examples}.${runs ? "mts" : "ts"}`);
     writeFileSync(file, code);
     if (runs) runnable.push(file);
   }
-  for (const [, target] of text.matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
-    assert.ok(existsSync(join(dirname(page), target)), `${page} links to ${target}, which does not exist`);
+  for (const [, target, anchor] of text.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)) {
+    const file = target ? join(dirname(page), target) : page;
+    assert.ok(existsSync(file), `${page} links to ${target}, which does not exist`);
+    assert.ok(
+      !anchor || anchorsOf(file).includes(anchor),
+      `${page} links to #${anchor}, which ${file} lacks`,
+    );
   }
 }
 

@@ -20,10 +20,6 @@ export const ai = loadAi();
 
 export const asJson = (value) => JSON.parse(JSON.stringify(value));
 
-export async function until(holds) {
-  while (!(await holds())) await delay(5);
-}
-
 const AI_STATES = {
   "input-streaming": "writing",
   "approval-requested": "needs_approval",

@@ -1,6 +1,6 @@
 import { loadConversation, loadMessages } from "converse-tools";
-import { call, gate, said, resultsIn, thought } from "../support/helpers.js";
-import { BOTH_PROTOCOLS, until } from "./clients.js";
+import { call, gate, said, resultsIn, thought, until } from "../support/helpers.js";
+import { BOTH_PROTOCOLS } from "./clients.js";
 import { openShop } from "./shop.js";
 
 const REFUND = call("r", "refund", { cents: 500 });

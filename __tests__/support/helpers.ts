@@ -96,6 +96,10 @@ export const said = (toolResult) => toolResult.content.map(({ text }) => text).j
 export const never = () => new Promise(() => {});
 export const delay = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+export async function until(holds) {
+  while (!(await holds())) await delay(5);
+}
+
 export function gate() {
   let open;
   const opened = new Promise((resolve) => (open = resolve));

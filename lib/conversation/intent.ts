@@ -5,8 +5,9 @@ import { fingerprint } from "../messages/fingerprint.js";
 import { flawOfMedia, MAX_DOCUMENTS } from "../messages/media.js";
 import { readContent } from "../messages/read-messages.js";
 import { Repairer } from "../messages/repair.js";
+import { tokensOfBlocks } from "../messages/token-estimate.js";
 import type { Change } from "../stores/changes.js";
-import { answerFrom, type Question, type ReplyPart } from "../stores/parts.js";
+import { answerFrom, type Question, type RecordedPart, type ReplyPart } from "../stores/parts.js";
 import type { ConversationState } from "../stores/state.js";
 import type { ConversationOptions } from "./options.js";
 
@@ -59,6 +60,14 @@ export function readIntent(options: Options, state: ConversationState, isStored:
 /** Only a question that the model has never taken. One that is being regenerated had an answer. */
 export function mayWithdraw({ regenerate }: Options, { state }: { state: ConversationState }): boolean {
   return !regenerate && state.parts.at(-1)?.kind === "question";
+}
+
+/** Unanswered questions share one message. This says whether the earlier ones in it are longer than the newest. */
+export function isOutweighed(parts: readonly RecordedPart[]): boolean {
+  const unanswered = parts.slice(parts.findLastIndex(({ kind }) => kind !== "question") + 1);
+  const earlier = unanswered.map(({ content }) => tokensOfBlocks(content));
+  const newest = earlier.pop() ?? 0;
+  return earlier.reduce((sum, tokens) => sum + tokens, 0) > newest;
 }
 
 function regenerating(promptId: string, state: ConversationState, decided: number[]): Intent {

@@ -18,38 +18,9 @@ import { Tally } from "./tally.js";
 /** How long a `run` hook may work on the outcome of a run that was cancelled. */
 const AFTER_RUN_GRACE_MS = 1000;
 
-/** Runs the loop inside the `run` hooks, which may start it any number of times. */
-export async function throughRunHooks<Context>(
-  given: ConversationOptions<Context>,
-  sink?: EventSink,
-): Promise<ConversationResult> {
-  const runs = new Runs(given, sink);
-  try {
-    const layers = given.middleware?.filter((layer) => layer.run) ?? [];
-    if (layers.length === 0) return await runs.start(given);
-    const hooked = wrap<ConversationOptions<Context>, ConversationResult>(
-      // A `run` hook may replace the toolbox and the context alike, so the types cannot tie the two together here.
-      layers.map(
-        (layer) => (options, next) =>
-          layer.run!(
-            options as ConversationOptions & { context?: Context },
-            next as Next<AnyOptions, ConversationResult>,
-            runs.handle,
-          ),
-      ),
-      (options) => runs.start(options),
-    );
-    return await Promise.race([runs.givenUp(), hooked(given)]);
-  } catch (error) {
-    throw withWork(error, runs.work);
-  } finally {
-    runs.end();
-  }
-}
-
 /** The runs that one call starts. Mostly there is one. */
-class Runs<Context> {
-  readonly handle: RunHandle<Context>;
+export class Runs<Context> {
+  readonly #handle: RunHandle<Context>;
   readonly #active = new Set<Promise<unknown>>();
   #latest: SingleRun<Context> | undefined;
   /** Of the hooks themselves. */
@@ -61,7 +32,7 @@ class Runs<Context> {
     private readonly given: ConversationOptions<Context>,
     private readonly sink: EventSink | undefined,
   ) {
-    this.handle = this.#handleOn(() => this.#latest);
+    this.#handle = this.#handleOn(() => this.#latest);
   }
 
   get work() {
@@ -69,14 +40,40 @@ class Runs<Context> {
     return this.#latest?.work ?? { messages: Array.from(this.given.messages ?? []), ...untouched };
   }
 
-  async start(options: ConversationOptions<Context>): Promise<ConversationResult> {
+  /** Runs the loop inside the `run` hooks, which may start it any number of times. */
+  async throughHooks(): Promise<ConversationResult> {
+    const { given } = this;
+    try {
+      const layers = given.middleware?.filter((layer) => layer.run) ?? [];
+      if (layers.length === 0) return await this.#start(given);
+      const hooked = wrap<ConversationOptions<Context>, ConversationResult>(
+        // A `run` hook may replace the toolbox and the context alike, so the types cannot tie the two together here.
+        layers.map(
+          (layer) => (options, next) =>
+            layer.run!(
+              options as ConversationOptions & { context?: Context },
+              next as Next<AnyOptions, ConversationResult>,
+              this.#handle,
+            ),
+        ),
+        (options) => this.#start(options),
+      );
+      return await Promise.race([this.#givenUp(), hooked(given)]);
+    } catch (error) {
+      throw withWork(error, this.work);
+    } finally {
+      this.#end();
+    }
+  }
+
+  async #start(options: ConversationOptions<Context>): Promise<ConversationResult> {
     if (this.#isOver) throw abortedBy(this.#lifetime?.stopping.reason);
     const { checkpoints = options.checkpoints } = this.given;
     const single = new SingleRun({ ...options, checkpoints }, this.sink);
     // Two runs at once must not see each other's context.
     const isAlone = this.#active.size === 0;
     if (isAlone) this.#latest = single;
-    const running = single.run(isAlone ? this.handle : this.#handleOn(() => single));
+    const running = single.run(isAlone ? this.#handle : this.#handleOn(() => single));
     this.#active.add(running);
     try {
       return await running;
@@ -88,7 +85,7 @@ class Runs<Context> {
   }
 
   /** Settles only once the hooks have outlasted the signal or the deadline. A loop that is still saving is waited for. */
-  async givenUp(): Promise<ConversationResult> {
+  async #givenUp(): Promise<ConversationResult> {
     const lifetime = this.#hooksLifetime();
     await new Promise<void>((resolve) => onAbort(lifetime.stopping, resolve));
     do {
@@ -103,7 +100,7 @@ class Runs<Context> {
     return { ...this.work, status: "deadline" };
   }
 
-  end(): void {
+  #end(): void {
     this.#isOver = true;
     clearTimeout(this.#timer);
     this.#lifetime?.release();

@@ -12,7 +12,7 @@ import { checkOptions } from "./check-options.js";
 import type { ConversationEvent, EventSink } from "./events.js";
 import { loadHistory } from "./history.js";
 import type { Checkpoints, RunHandle } from "./hooks.js";
-import { mayWithdraw } from "./intent.js";
+import { isOutweighed, mayWithdraw } from "./intent.js";
 import { Lifetime } from "./lifetime.js";
 import { loop } from "./loop.js";
 import { DEFAULT_IDLE_MS } from "./models.js";
@@ -162,7 +162,8 @@ export class SingleRun<Context> {
     const error: unknown = isAbort && stopping.reason instanceof ConversationError ? stopping.reason : thrown;
     const hasAsked = this.#tally.step > 0 && mayWithdraw(this.options, this.#journal);
     if (hasAsked && error instanceof ConversationError && this.#refusesQuestion(error)) {
-      this.#journal.record({ type: "withdraw", all: error.code === "context_overflow" });
+      const all = error.code === "context_overflow" && isOutweighed(this.#journal.state.parts);
+      this.#journal.record({ type: "withdraw", all });
     }
     try {
       await this.#close();

@@ -126,5 +126,6 @@ export function recordResult<Context>(
   const { outcome } = result;
   const toolResult = run.history.repairer.result(result.toolResult);
   run.journal.record({ type: "result", toolResult, outcome });
+  if (run.journal.state.openTurn?.isClaimed) run.journal.saveSoon();
   run.emit(() => resultEvent(name, toolResult, outcome));
 }

@@ -6,6 +6,7 @@ import { ConversationState } from "./state.js";
 
 const LEASE_MS = 60_000;
 const RENEW_AFTER_MS = 20_000;
+const SOON_MS = 100;
 /** How long a save is tried when there is no lease to say so. */
 const MIN_PATIENCE_MS = 3000;
 
@@ -64,6 +65,11 @@ export class Journal {
     if (this.log) await this.#inTurn(() => this.#saveIf(this.#unsaved.length > 0));
   }
 
+  /** For finished work that a crash must not lose. Whatever else is recorded in the next moment shares its append. */
+  saveSoon(): void {
+    if (this.log) this.#saveAfter(SOON_MS);
+  }
+
   /** Resolves once this run is sure of the lease. A process that was frozen finds out here that it has lost it. */
   async hold(): Promise<void> {
     if (this.log) await this.#inTurn(() => this.#saveIf(false));
@@ -98,10 +104,15 @@ export class Journal {
     if (isLeaseFresh && !isWanted) return;
     clearTimeout(this.#renewal);
     await this.#append({ patienceMs: this.#patienceMs(), keepsLease: true });
+    this.#saveAfter(this.#unsaved.length > 0 ? SOON_MS : RENEW_AFTER_MS);
+  }
+
+  #saveAfter(ms: number): void {
     // A failure reaches the run through `onFailure`. The run may also have closed while this waited for its turn.
     const renew = () =>
       void this.#inTurn(async () => this.#leasedAt === undefined || this.#saveIf(true)).catch(() => {});
-    this.#renewal = setTimeout(renew, RENEW_AFTER_MS).unref();
+    clearTimeout(this.#renewal);
+    this.#renewal = setTimeout(renew, ms).unref();
   }
 
   async #append({ patienceMs, keepsLease }: { patienceMs: number; keepsLease: boolean }): Promise<void> {
