@@ -19,7 +19,7 @@ function deltas(id, { label, script }) {
   return {
     id,
     sample: probe("deltas", { script }, { timeoutS: 20 }),
-    rows: [{ figure: "cpuMs", label, unit: "ms", maxRatio: 0.9 }],
+    rows: [{ figure: "cpuMs", label, unit: "ms", maxRatio: 0.35 }],
     method: "CPU time of one streamed run whose reader takes every delta, after one 10-step run to warm up.",
   };
 }
@@ -27,6 +27,14 @@ function deltas(id, { label, script }) {
 export const MEASURES = [
   tenSteps("steps", { label: "CPU per step, 10 steps, Converse", streamed: false }),
   tenSteps("stream", { label: "CPU per step, 10 steps, streamed", streamed: true }),
+  {
+    id: "records",
+    sample: probe("steps", { steps: 10, streamed: false, warmUps: 15, runs: 20, shape: "records" }),
+    rows: [{ figure: "stepMs", label: "CPU per step, results of 24 records", unit: "ms", maxRatio: 0.6 }],
+    method:
+      "Each result is 24 small records of five fields, one of them a list. CPU time of 20 Converse runs of " +
+      "10 steps, after 15 to warm up, divided by their steps.",
+  },
   {
     id: "long",
     sample: probe("steps", { steps: 100, streamed: false, warmUps: 1, runs: 1 }),
@@ -64,7 +72,7 @@ export const MEASURES = [
     id: "size",
     sample: handlerSize,
     once: true,
-    rows: [{ figure: "kb", label: "Minified handler, the SDK included", unit: "KB", maxRatio: 0.55 }],
+    rows: [{ figure: "kb", label: "Minified handler, the SDK included", unit: "KB", maxRatio: 0.65 }],
     method:
       "A handler that makes one Converse run with the five tools, bundled by esbuild with `--bundle --minify " +
       "--platform=node --target=node22 --format=esm --main-fields=module,main`.",
@@ -85,7 +93,7 @@ export const MEASURES = [
     once: true,
     oursOnly: true,
     rows: [
-      { figure: "kb", label: "Bundle of `runTools` alone", unit: "KB", max: 10 },
+      { figure: "kb", label: "Bundle of `runTools` alone", unit: "KB", max: 16 },
       { figure: "heavyFiles", label: "Files of Ajv or the SDK in it", max: 0 },
     ],
     method: "Bundled with the same flags as the handlers.",

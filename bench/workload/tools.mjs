@@ -6,12 +6,31 @@ export const activity = { runs: 0, lastInput: undefined };
 
 const SUMMARY = "Packed at the north warehouse and handed to the carrier on time. ".repeat(2);
 
-/** Every tool answers with 2 KB of JSON and does no work, so that all the cost is the contestant's. */
+/** The rows of a result: 2 KB of JSON that is mostly text, or many small values. */
+const ROWS = {
+  text: () => Array.from({ length: 12 }, (_, id) => ({ id, status: "shipped", summary: SUMMARY })),
+  records: () =>
+    Array.from({ length: 24 }, (_, id) => ({
+      id,
+      sku: `SKU-${1000 + id}`,
+      price: 19.5 + id,
+      inStock: id % 3 > 0,
+      tags: ["boots", "outdoor", "sale"],
+    })),
+};
+
+let makeRows = ROWS.text;
+
+/** Sets what every tool in this process answers with. */
+export function answerWith(shape) {
+  makeRows = ROWS[shape];
+}
+
+/** A tool does no work, so that all the cost is the contestant's. */
 async function run(input) {
   activity.runs++;
   activity.lastInput = input;
-  const rows = Array.from({ length: 12 }, (_, id) => ({ id, status: "shipped", summary: SUMMARY }));
-  return { rows, mark: RESULT_MARK };
+  return { rows: makeRows(), mark: RESULT_MARK };
 }
 
 export const TOOLS = [
