@@ -14,8 +14,10 @@ const { startEndpoint } = await import("./harness/endpoint.mjs");
 const { takeSamples } = await import("./harness/rounds.mjs");
 const { profile } = await import("./harness/profile.mjs");
 const { report } = await import("./harness/report.mjs");
+const { limitsSummary } = await import("./harness/limits.mjs");
 
 const options = readOptions(process.argv.slice(2));
+if (options.measures.length === 0) process.exit();
 if (options.pack) installLibrary();
 
 const endpoint = await startEndpoint();
@@ -25,6 +27,7 @@ try {
   } else {
     const results = await takeSamples(options, endpoint);
     console.log(report(options, results));
+    console.error(limitsSummary(results));
     if (results.some(({ entries }) => entries.some((entry) => entry.failed))) process.exitCode = 1;
   }
 } finally {

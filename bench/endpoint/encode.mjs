@@ -8,6 +8,8 @@ const METADATA = {
 
 const stopReasonOf = (call) => (call ? "tool_use" : "end_turn");
 
+export const toolUseIdAt = (step) => `tooluse_${String(step).padStart(22, "0")}`;
+
 /** The body of a Converse response. */
 export function encodeWhole({ deltas, call }, toolUseId) {
   const content = [{ text: deltas.join("") }, ...(call ? [{ toolUse: { toolUseId, ...call } }] : [])];

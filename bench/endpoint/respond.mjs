@@ -1,13 +1,13 @@
 import { readPrompt, SCRIPTS } from "../workload/scripts.mjs";
 import { RESULT_MARK, TOOLS } from "../workload/tools.mjs";
-import { encodeStream, encodeWhole } from "./encode.mjs";
+import { encodeStream, encodeWhole, toolUseIdAt } from "./encode.mjs";
 
 // Encoded before the first request, so that no contestant waits for it.
 const BODIES = new Map(
   Object.entries(SCRIPTS).map(([name, build]) => [
     name,
     build().map((reply, step) => {
-      const toolUseId = `tooluse_${String(step).padStart(22, "0")}`;
+      const toolUseId = toolUseIdAt(step);
       return { whole: encodeWhole(reply, toolUseId), stream: encodeStream(reply, toolUseId) };
     }),
   ]),
@@ -29,7 +29,7 @@ export function respond({ url, headers }, text) {
   return { status: 200, headers: { "content-type": type }, body: streamed ? bodies.stream : bodies.whole };
 }
 
-function refusal(message) {
+export function refusal(message) {
   const headers = { "content-type": "application/json", "x-amzn-errortype": "ValidationException" };
   return { status: 400, headers, body: JSON.stringify({ message }) };
 }

@@ -1,16 +1,23 @@
-// The endpoint's process. Its parent sends the certificate, then asks for the count of connections.
+// The endpoint's process. Its parent sends the certificate, then asks for its counts, or starts and ends
+// a simulation of billed tokens.
 import { once } from "node:events";
 import { createSecureServer } from "node:http2";
+import { startSimulation } from "../tokens/simulation.mjs";
 import { respond } from "./respond.mjs";
 
 process.on("disconnect", () => process.exit());
 const [{ key, cert }] = await once(process, "message");
 
+let simulation;
+
 const server = createSecureServer({ key, cert, allowHTTP1: true, noDelay: true }, (request, response) => {
   const chunks = [];
   request.on("data", (chunk) => chunks.push(chunk));
   request.on("end", () => {
-    const { status, headers, body } = respond(request, Buffer.concat(chunks).toString("latin1"));
+    const bytes = Buffer.concat(chunks);
+    const { status, headers, body } = simulation
+      ? simulation.respond(bytes.toString())
+      : respond(request, bytes.toString("latin1"));
     response.writeHead(status, headers).end(body);
   });
 });
@@ -19,6 +26,9 @@ server.keepAliveTimeout = 120_000;
 
 let connections = 0;
 server.on("connection", () => connections++);
-process.on("message", () => process.send({ connections }));
+process.on("message", ({ job }) => {
+  process.send({ connections, bill: simulation?.bill });
+  simulation = job && startSimulation(job);
+});
 
 server.listen(0, "127.0.0.1", () => process.send({ port: server.address().port }));

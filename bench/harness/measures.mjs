@@ -1,7 +1,14 @@
+import { OURS } from "../contestants/index.mjs";
+import { TOKENS } from "../tokens/measure.mjs";
 import { coldStart, connections, handlerSize, manyTools, probe, runToolsSize } from "./samplers.mjs";
 
 // A measure's `sample` gives figures, and each of its `rows` shows one. A row's limit is `maxRatio`, to the best
-// peer, or `max`. A measure takes `perRound` samples in each round, or is taken `once`.
+// peer, or `max`. A measure takes `perRound` samples in each round, or is taken `once`. A measure or a row can be
+// `oursOnly`. A measure's `section` adds to the report.
+
+export function entrantsOf({ oursOnly, withoutBareLoop }, contestants) {
+  return contestants.filter(({ id, peer }) => id === OURS || (!oursOnly && (peer || !withoutBareLoop)));
+}
 
 const HEAP_CHECKPOINTS = [2000, 4000, 6000, 8000, 10_000];
 
@@ -25,6 +32,7 @@ function deltas(id, { label, script }) {
 }
 
 export const MEASURES = [
+  TOKENS,
   tenSteps("steps", { label: "CPU per step, 10 steps, Converse", streamed: false }),
   tenSteps("stream", { label: "CPU per step, 10 steps, streamed", streamed: true }),
   {

@@ -1,11 +1,14 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { CONTESTANTS, OURS } from "../contestants/index.mjs";
 import { installedVersion } from "./install.mjs";
 import { MEASURES } from "./measures.mjs";
-import { LIBRARY } from "./paths.mjs";
+import { LIBRARY, ROOT } from "./paths.mjs";
 
 const DEFAULT_ROUNDS = 3;
 const MAX_ROUNDS = 50;
+const DEFAULT_CATALOGUE = "../shared/tool-catalogue.json";
 const idsOf = (items) => items.map((item) => item.id).join(", ");
 
 const USAGE = `Usage: npm run bench -- [options]
@@ -14,6 +17,8 @@ const USAGE = `Usage: npm run bench -- [options]
   -c, --contestants a,b  ${idsOf(CONTESTANTS)}
   -r, --rounds n         1 to ${MAX_ROUNDS}; the default is ${DEFAULT_ROUNDS}
   -p, --profile measure  Print a CPU profile of ${OURS}, or of the given contestants, in place of the report
+      --catalogue file   The tools for "tokens", as { tools: [{ name, description, inputSchema }] }; the default
+                         is ${DEFAULT_CATALOGUE}, from the repository's root
       --no-pack          Use the library as it was last packed
   -h, --help`;
 
@@ -25,8 +30,13 @@ export function readOptions(args) {
   }
   const rounds = Number(flags.rounds ?? DEFAULT_ROUNDS);
   if (!Number.isInteger(rounds) || rounds < 1 || rounds > MAX_ROUNDS) refuse(`Bad rounds: ${flags.rounds}`);
+  // npm runs a script in the root, and keeps the caller's folder in INIT_CWD.
+  const catalogueFile = flags.catalogue
+    ? resolve(process.env.INIT_CWD ?? "", flags.catalogue)
+    : join(ROOT, DEFAULT_CATALOGUE);
   return {
-    measures: choose(MEASURES, flags.profile ?? flags.measures),
+    measures: runnable(choose(MEASURES, flags.profile ?? flags.measures), catalogueFile),
+    catalogueFile,
     contestants: choose(CONTESTANTS, flags.contestants ?? (flags.profile && OURS)),
     rounds,
     profile: Boolean(flags.profile),
@@ -40,6 +50,7 @@ function parseFlags(args) {
     contestants: { type: "string", short: "c" },
     rounds: { type: "string", short: "r" },
     profile: { type: "string", short: "p" },
+    catalogue: { type: "string" },
     "no-pack": { type: "boolean" },
     help: { type: "boolean", short: "h" },
   };
@@ -56,6 +67,13 @@ function choose(items, list) {
   const unknown = ids.filter((id) => !items.some((item) => item.id === id));
   if (unknown.length > 0) refuse(`Unknown name: ${unknown.join(", ")}`);
   return items.filter((item) => ids.includes(item.id));
+}
+
+function runnable(measures, catalogueFile) {
+  if (existsSync(catalogueFile)) return measures;
+  for (const { id } of measures.filter((measure) => measure.needsCatalogue))
+    console.error(`${id}: skipped, as there is no ${catalogueFile}. Name a catalogue with --catalogue.`);
+  return measures.filter((measure) => !measure.needsCatalogue);
 }
 
 function refuse(problem) {

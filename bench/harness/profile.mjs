@@ -1,19 +1,20 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { quantity, table } from "./markdown.mjs";
+import { entrantsOf } from "./measures.mjs";
 import { WORK } from "./paths.mjs";
 
 const TOP = 30;
 
 /** Says where one sample's time goes, warm-up left out; for a bundle, where its bytes go. */
-export async function profile({ measures, contestants }, endpoint) {
+export async function profile({ measures, contestants, catalogueFile }, endpoint) {
   const folder = join(WORK, "profiles");
   mkdirSync(folder, { recursive: true });
   const sections = [];
   for (const measure of measures) {
-    for (const { id } of contestants) {
+    for (const { id } of entrantsOf(measure, contestants)) {
       const profileFile = join(folder, `${measure.id}.${id}.cpuprofile`);
-      const { sources } = await measure.sample(id, { endpoint, profileFile });
+      const { sources } = await measure.sample(id, { endpoint, profileFile, catalogueFile });
       sections.push(`## ${measure.id}, ${id}`, ...(sources ? [sizeTable(sources)] : timeTables(profileFile)));
     }
   }

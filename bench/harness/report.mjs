@@ -1,15 +1,16 @@
 import os from "node:os";
+import { OURS } from "../contestants/index.mjs";
 import { installedVersion, SDK } from "./install.mjs";
-import { list, quantity, table } from "./markdown.mjs";
+import { linesOf } from "./lines.mjs";
+import { list, table } from "./markdown.mjs";
 import { LIBRARY } from "./paths.mjs";
-import { score } from "./score.mjs";
 
 const COMMON_METHOD = [
   "Every sample is a fresh process, and the contestants take turns. A figure is the median of its samples. " +
     "A process that outlasts its time limit is ended, and shown as over it.",
   "The ratio is converse-tools to the best peer in this run, rounded up. The bare SDK loop is a reference, not a peer: " +
     "it uses the SDK's default client and validates nothing.",
-  "All have the same five tools (JSON Schema for converse-tools and the bare loop, zod for the peers) and " +
+  "Outside the simulation of tokens, all have the same five tools (JSON Schema for converse-tools and the bare loop, zod for the peers) and " +
     "default settings, but for step limits raised to 100 and Strands' printing turned off. Only the cold " +
     "start and the sizes use bundles.",
   "A step is one model call. Each but the last has 5 text deltas and one tool call, whose result is 2 KB of " +
@@ -21,13 +22,16 @@ const COMMON_METHOD = [
     "streamed, every delta. The endpoint refuses a request that lacks a signature, a tool or a whole result.",
 ];
 
+/** The figures as Markdown. Our own limits are no part of it. */
 export function report({ contestants, rounds }, results) {
-  const compared = results.filter(({ measure }) => !measure.oursOnly);
-  const alone = results.filter(({ measure, entries }) => measure.oursOnly && entries.length > 0);
+  const lines = linesOf(results);
+  const compared = lines.filter(({ oursOnly }) => !oursOnly);
+  const alone = lines.filter(({ oursOnly }) => oursOnly);
   const methods = results.map(({ measure }) => `**${measure.rows[0].label}.** ${measure.method}`);
   return [
     ...(compared.length > 0 ? ["## Side by side", comparedTable(contestants, compared)] : []),
     ...(alone.length > 0 ? ["## converse-tools alone", aloneTable(alone)] : []),
+    ...results.flatMap(({ measure, entries }) => measure.section?.(entries) ?? []),
     "## Setup",
     list(setup(contestants, rounds)),
     "## Method",
@@ -35,31 +39,19 @@ export function report({ contestants, rounds }, results) {
   ].join("\n\n");
 }
 
-function comparedTable(contestants, results) {
-  const header = ["Measure", ...contestants.map(({ label }) => label), "Ratio", "Limit", "Result"];
-  const cellsOf = ({ label, figures, ratio, limit, verdict }) => [label, ...figures, ratio, limit, verdict];
-  return table(header, results.flatMap(linesOf).map(cellsOf));
+function comparedTable(contestants, lines) {
+  const header = ["Measure", ...contestants.map(({ label }) => label), "Ratio"];
+  const cellsOf = ({ row, figures, ratio }) => [
+    row.label,
+    ...contestants.map(({ id }) => figures.get(id) ?? ""),
+    ratio,
+  ];
+  return table(header, lines.map(cellsOf));
 }
 
-function aloneTable(results) {
-  const cellsOf = ({ label, figures, limit, verdict }) => [label, ...figures, limit, verdict];
-  return table(["Measure", "Figure", "Limit", "Result"], results.flatMap(linesOf).map(cellsOf));
-}
-
-function linesOf({ measure, entries }) {
-  return measure.rows.map((row) => {
-    const { medians, ratio, verdict } = score(row, entries);
-    return {
-      label: row.label,
-      figures: entries.map(
-        ({ contestant, problem }) => problem ?? quantity(medians.get(contestant.id), row.unit),
-      ),
-      // Rounded up, so that a miss never prints as its limit.
-      ratio: ratio && row.max === undefined ? (Math.ceil(ratio * 100) / 100).toFixed(2) : "",
-      limit: row.max === undefined ? String(row.maxRatio ?? "") : `at most ${quantity(row.max, row.unit)}`,
-      verdict,
-    };
-  });
+function aloneTable(lines) {
+  const cellsOf = ({ row, figures }) => [row.label, figures.get(OURS)];
+  return table(["Measure", "Figure"], lines.map(cellsOf));
 }
 
 function setup(contestants, rounds) {

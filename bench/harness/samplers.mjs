@@ -1,4 +1,4 @@
-// A sampler takes one sample of one contestant: `(id, { endpoint, profileFile }) => figures`.
+// A sampler takes one sample of one contestant: `(id, { endpoint, profileFile, catalogueFile }) => figures`.
 import assert from "node:assert/strict";
 import { basename, dirname } from "node:path";
 import { pathToFileURL } from "node:url";
