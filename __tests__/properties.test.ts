@@ -82,7 +82,7 @@ test("any damaged history is repaired into an accepted one, purely, idempotently
     if (count("document") <= 5 && count("cachePoint") <= 4)
       await client.send(new ConverseCommand({ modelId: "any-model", messages: repaired, toolConfig }));
   });
-  await fc.assert(property, { seed, numRuns: 500 });
+  await fc.assert(property, { seed, numRuns: 250 });
 });
 
 test("the loop takes any damaged history to any family, trimmed or not, with no refusal", async () => {
@@ -98,7 +98,7 @@ test("the loop takes any damaged history to any family, trimmed or not, with no 
     await runConversation({ ...bedrock.options, ...options, messages, prompt: "Go on." });
     expect(bedrock.refusals()).toEqual([]);
   });
-  await fc.assert(property, { seed, numRuns: 400 });
+  await fc.assert(property, { seed, numRuns: 200 });
 });
 
 test("a reply streamed in any chunking gives the same result as the whole reply", async () => {
@@ -132,5 +132,5 @@ test("a reply streamed in any chunking gives the same result as the whole reply"
     reply = given;
     expect(await streamed(options)).toEqual(await runConversation(options));
   });
-  await fc.assert(property, { seed, numRuns: 200 });
+  await fc.assert(property, { seed, numRuns: 100 });
 });

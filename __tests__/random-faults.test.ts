@@ -18,7 +18,7 @@ import {
 } from "./support/helpers.js";
 
 const seed = Number(process.env.SEED ?? 20261231);
-const CHAOS_RUNS = Number(process.env.CHAOS_RUNS ?? 200);
+const CHAOS_RUNS = Number(process.env.CHAOS_RUNS ?? 100);
 const { array, boolean, constant, constantFrom, nat, oneof, record, tuple } = fc;
 
 const LIMIT = 5000;

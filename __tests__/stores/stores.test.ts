@@ -194,8 +194,8 @@ describe.each([
       assistant(`Answer ${n}`),
     ]);
     const { length } = await store.load("c");
-    for (const [n, messages] of filler.entries())
-      await store.append("c", length + n, { version: 1, messages });
+    for (let n = 0; n < 100; n++)
+      await store.append("c", length + n, { version: 1, messages: filler.slice(10 * n, 10 * n + 10).flat() });
 
     const messages = await stored();
     expect(bytes.equals(messages[4].content[1].image.source.bytes)).toBe(true);

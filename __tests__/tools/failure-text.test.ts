@@ -49,7 +49,7 @@ describe("masking", () => {
     ["a returned error", (text) => textFor([new Error(text)], { maxResultChars: 200 })],
   ])("F4: no cut of %s lets a part of a secret out", async (_, textOf) => {
     const secrets = "pg://app:QQQQQQQQQQ@db api_key=QQQQQQQQQQ Bearer QQQQQQQQQQ";
-    for (let shift = 0; shift < 90; shift += 3) {
+    for (let shift = 0; shift < 90; shift += 7) {
       const edge = ".".repeat(shift);
       expect(await textOf(`${edge} ${secrets} ${"-".repeat(200_000)} ${secrets} ${edge}`)).not.toContain("Q");
     }

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { z as z3 } from "zod/v3";
-import { call, delay, never, result, said, tool } from "../support/helpers.js";
+import { call, delay, gate, never, result, said, tool } from "../support/helpers.js";
 
 const object = (properties, rest = {}) => ({ type: "object", properties, ...rest });
 const echo = (inputSchema, rest = {}) =>
@@ -104,12 +104,14 @@ describe("running", () => {
   );
 
   test("a tool does not start after its call has timed out in validation", async () => {
+    const refined = gate();
     const late = tool("late", undefined, {
       timeoutMs: 5,
-      inputSchema: z.object({}).refine(() => delay(40).then(() => true)),
+      inputSchema: z.object({}).refine(() => refined.opened),
     });
     await createToolbox([late]).runTools([call("a", "late")]);
-    await delay(80);
+    refined.open(true);
+    await delay(20);
     expect(late.run).not.toHaveBeenCalled();
   });
 });

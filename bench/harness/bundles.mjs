@@ -24,19 +24,19 @@ export function bundleHandler(id, { minify = true } = {}) {
     import { converse } from "./contestants/${id}.mjs";
     import { activity } from "./workload/tools.mjs";
     export const handler = async ({ prompt }) => ({ answer: await converse(prompt), toolRuns: activity.runs });`;
-  if (!handlers.has(name)) handlers.set(name, bundle(name, source, minify));
+  if (!handlers.has(name)) handlers.set(name, bundle(name, source, { minify }));
   return handlers.get(name);
 }
 
 export function bundleRunTools() {
-  return bundle("run-tools", 'export { runTools } from "#converse-tools";', true);
+  return bundle("run-tools", 'export { runTools } from "#converse-tools";', { minify: true, banner: {} });
 }
 
 /** Gives the file, its size, and the bytes that each source file added to it. */
-async function bundle(name, contents, minify) {
+async function bundle(name, contents, flags) {
   const file = join(WORK, "bundles", `${name}.mjs`);
   const stdin = { contents, resolveDir: BENCH };
-  const { metafile } = await build({ ...FLAGS, minify, stdin, outfile: file, metafile: true });
+  const { metafile } = await build({ ...FLAGS, ...flags, stdin, outfile: file, metafile: true });
   const [{ bytes, inputs }] = Object.values(metafile.outputs);
   const sources = Object.entries(inputs).map(([path, input]) => [path, input.bytesInOutput]);
   return { file, bytes, sources };
