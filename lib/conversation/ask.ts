@@ -3,15 +3,11 @@ import { blocksOf } from "../messages/blocks.js";
 import { stateOfReply, wasInputBlocked } from "../messages/stop-reasons.js";
 import { addByModel } from "../messages/usage.js";
 import { omit } from "../support/values.js";
-import { toolSetBehind } from "../tools/tool-set.js";
 import { Deltas } from "./deltas.js";
 import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "./hooks.js";
 import { Models, type Listeners } from "./models.js";
 import { withheldBy } from "./plan.js";
 import type { Run } from "./run.js";
-
-/** By then the first request has left. */
-const WARM_UP_AFTER_MS = 100;
 
 /** Asks the model for one run's steps, through the `model` hooks. */
 export class Asker<Context> {
@@ -29,10 +25,7 @@ export class Asker<Context> {
     const { checkpoints, tally, handle } = this.run;
     const { modelId = "" } = plan.request;
     const deltas = new Deltas(this.run, plan, dropsCalls);
-    const warmUp = tally.step === 1 ? setTimeout(loadValidator, WARM_UP_AFTER_MS, plan) : undefined;
-    const outcome = await checkpoints
-      .model(modelId, () => this.#throughHooks(plan, deltas))
-      .finally(() => clearTimeout(warmUp));
+    const outcome = await checkpoints.model(modelId, () => this.#throughHooks(plan, deltas));
     const { response } = outcome;
     tally.spend(outcome.usageByModel);
     if (!response) throw outcome.failure;
@@ -107,13 +100,4 @@ export class Asker<Context> {
       warnings: tally.totals.warnings,
     };
   }
-}
-
-/** The wait for the first reply is free time, and compiling any one schema loads Ajv. A fault shows when it is used. */
-function loadValidator<Context>({ toolbox }: Plan<Context>): void {
-  const name = toolbox.toolConfig?.tools?.[0]?.toolSpec?.name ?? "";
-  toolSetBehind(toolbox.runTool)
-    ?.find(name)
-    ?.compile?.()
-    .catch(() => {});
 }

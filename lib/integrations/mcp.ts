@@ -7,7 +7,6 @@ import { createToolbox } from "../tools/toolbox.js";
 import { callTool } from "./mcp/call-tool.js";
 import { checkHeaderDeclarations, mirrorsHeaders } from "./mcp/headers.js";
 import { listTools } from "./mcp/list-tools.js";
-import { surelyCompiles } from "./mcp/plain-schema.js";
 import type { McpClient, McpTool } from "./mcp/types.js";
 
 export type { ClientV1, ClientV2, McpClient, McpTool, RequestOptions } from "./mcp/types.js";
@@ -46,10 +45,7 @@ export async function mcpTools(client: McpClient, options: McpToolsOptions = {})
     };
     try {
       if (tools.has(tool.name)) throw new Error(`The server lists "${listed.name}" twice.`);
-      const toolbox = createToolbox([tool]);
-      // A schema that will not compile must cost only its tool, and not the run that first calls it.
-      if (!surelyCompiles(toolbox.toolConfig.tools?.[0]?.toolSpec?.inputSchema?.json))
-        await toolbox.compile();
+      await createToolbox([tool]).compile();
       if (mirrorsHeaders(client)) checkHeaderDeclarations(listed.inputSchema);
       tools.set(tool.name, tool);
     } catch (error) {

@@ -26,7 +26,7 @@ export interface ToolboxFor<in Context> {
     reply: Reply,
     options: RunToolsOptions & { context: Context },
   ) => Promise<ToolResultPart[]>;
-  /** Compiles every schema now, rather than at its first use, and rejects if one will not compile. */
+  /** Checks every schema now, rather than at its first use, and rejects if one will not compile. */
   readonly compile: () => Promise<void>;
   /**
    * A toolbox with just these tools, in this one's order and with its defaults. A hidden tool keeps the gateways to it.

@@ -6,6 +6,7 @@ import { isRecord } from "../../support/values.js";
 import type { CompiledSchema } from "./ajv.js";
 import { KeyAliases } from "./key-aliases.js";
 import { normalise } from "./normalise.js";
+import { isPlain, surelyFits } from "./plain.js";
 import { checkStandard, isStandard, jsonSchemaOf } from "./standard.js";
 import { CheckTooSlow } from "./time-limit.js";
 import type { Problem, Schema, Verdict } from "./types.js";
@@ -25,6 +26,8 @@ export class Validator {
   readonly #jsonSchema: JsonSchema;
   readonly #aliases: KeyAliases;
   #check: Promise<Check> | undefined;
+  #plainness: boolean | undefined;
+  #defaults: boolean | undefined;
 
   constructor(
     private readonly schema: Schema,
@@ -42,7 +45,7 @@ export class Validator {
 
   /** Rejects if the schema will not compile, which is the programmer's error. */
   async compile(): Promise<void> {
-    await this.#compiled();
+    if (!this.#isPlain) await this.#compiled();
   }
 
   /** Leaves `written` as it is: the tool's own keys, conversions and defaults go into a copy. */
@@ -60,19 +63,29 @@ export class Validator {
   }
 
   async #judge(written: unknown): Promise<Verdict> {
-    const check = await this.#compiled();
     const problems: Problem[] = [];
     const onClash = (path: string, key: string) =>
       problems.push({ path, message: `stands for ${JSON.stringify(key)}, so give only one of the two` });
     const value = this.#aliases.restored(copyJson(written), onClash);
     problems.push(...roundedNumbersIn(value, this.#jsonSchema));
     if (problems.length > 0) return { problems };
+    if (this.#isPlain && !this.#addsDefaults && surelyFits(value, this.#jsonSchema)) return { value };
 
+    const check = await this.#compiled();
     const verdict = await check(copyJson(value));
     if (!verdict.problems) return verdict;
     const unquoted = this.#aliases.restored(unquote(value, this.#jsonSchema), onClash);
     if (problems.length > 0) return { problems };
     return isDeepStrictEqual(unquoted, value) ? verdict : check(unquoted);
+  }
+
+  get #isPlain(): boolean {
+    return (this.#plainness ??= !isStandard(this.schema) && isPlain(this.#jsonSchema));
+  }
+
+  get #addsDefaults(): boolean {
+    return (this.#defaults ??=
+      this.options.applyDefaults !== false && JSON.stringify(this.#jsonSchema).includes('"default":'));
   }
 
   #compiled(): Promise<Check> {
