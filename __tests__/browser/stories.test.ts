@@ -35,6 +35,19 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     await sending;
   });
 
+  test("a large input arrives whole, in few deltas", async () => {
+    const input = { text: "0123456789".repeat(20_000) };
+    const shop = await open([[call("l", "look", input)], "Done."]);
+    await shop.tab.send("Look.");
+    const deltas = [...shop.wire().matchAll(/^data: (.*"(?:tool-input-delta|TOOL_CALL_ARGS)".*)/gm)].map(
+      ([, json]) => JSON.parse(json),
+    );
+    expect(deltas.length).toBeLessThan(150);
+    expect(deltas.map(({ delta, inputTextDelta }) => delta ?? inputTextDelta).join("")).toBe(
+      JSON.stringify(input),
+    );
+  });
+
   test("an approval beside an ordinary call runs both, once it is given", async () => {
     const shop = await open([[LOOK, REFUND], "Paid."]);
     await shop.tab.send("Refund it.");

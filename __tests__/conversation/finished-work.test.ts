@@ -34,3 +34,15 @@ test("a prompt that is too long leaves a shorter one that was never answered", a
   await chat.run(tooLong, { prompt: "Far too long. ".repeat(100) });
   expect(textsIn((await chat.load()).messages)).toEqual(["Hi."]);
 });
+
+test("a prompt or a decision that comes too late to count gives a warning, and a plain repeat does not", async () => {
+  const chat = storedChat();
+  const warningsOf = async (options) => (await chat.run([], options)).result.warnings.map(({ code }) => code);
+  await chat.run([[call("p", "pay")]], { prompt: "Pay." });
+  await chat.run(["Welcome."], { prompt: "Thanks.", promptId: "q" });
+  expect(await warningsOf({ decisions: { p: { approved: true } } })).toEqual(["too_late"]);
+  expect(await warningsOf({ prompt: "Other words.", promptId: "q" })).toEqual(["too_late"]);
+  expect(
+    await warningsOf({ prompt: "Thanks.", promptId: "q", decisions: { p: { approved: false } } }),
+  ).toEqual([]);
+});

@@ -73,3 +73,9 @@ test("a result that trimming has cleared can be read again, in a later run from 
   ).not.toContain("FIRST");
   expect(said(resultsIn(requests[1].messages).at(-1))).toContain("say");
 });
+
+test("the model is told if maxResultChars has cut what it searches", async () => {
+  expect(await pageOf({ find: "FATAL" }, `${"a".repeat(100_000)}FATAL${"a".repeat(100_000)}`)).toMatch(
+    /not found.*middle was not kept/,
+  );
+});

@@ -101,7 +101,7 @@ function replacing(
   throw unknownQuestion("replace", replace);
 }
 
-function readPrompt(prompt: Options["prompt"]): ContentBlock[] | undefined {
+export function readPrompt(prompt: Options["prompt"]): ContentBlock[] | undefined {
   if (prompt === undefined) return undefined;
   const blocks = readContent(prompt, "prompt");
   // An answer that ignored one of the question's files would be wrong.
@@ -131,7 +131,7 @@ function indexOfCall(toolUseId: string, { parts }: ConversationState): number {
 }
 
 /** A document's name does not count, since the history may have numbered it. */
-function isSame(question: { content: ContentBlock[] }, other: Question | undefined): boolean {
+export function isSame(question: { content: ContentBlock[] }, other: Question | undefined): boolean {
   const printOf = (content: ContentBlock[] = []) =>
     fingerprint(content.map((block) => block.document?.source ?? block));
   return printOf(question.content) === printOf(other?.content);

@@ -6,6 +6,7 @@ import { readIntent, unknownQuestion, type Intent } from "./intent.js";
 import { pausedOn } from "./result.js";
 import { close, resume, type Resumption } from "./resume.js";
 import type { Run } from "./run.js";
+import { warnIfTooLate } from "./too-late.js";
 
 /** Where the loop starts: at an ending, at an answer that is there already, at a resumed turn, or at the model. */
 export interface Opening<Context> extends Resumption<Context>, Pick<Intent, "answer" | "question"> {}
@@ -17,6 +18,7 @@ export async function open<Context>(run: Run<Context>): Promise<Opening<Context>
   if (journal.isBusy) throw new Overtaken();
 
   const { answer, goBack, question } = readIntent(options, state, journal.isStored);
+  warnIfTooLate(run);
   if (answer) return { answer };
   if (goBack) {
     if (state.openTurn?.isClaimed) await close(run, state.openTurn, "unknown");

@@ -7,6 +7,7 @@ export type WarningCode =
   | "result_paged"
   | "request_simplified"
   | "guardrail_failed"
+  | "too_late"
   | "fallback_model";
 
 /** The model was not shown something that the history holds, or another model answered. It quotes no conversation. */

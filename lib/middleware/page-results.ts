@@ -7,14 +7,14 @@ import { innerCallIn } from "../messages/inner-call.js";
 import { textOfResult } from "../messages/shorten.js";
 import type { Warning } from "../messages/warnings.js";
 import { lastChars } from "../support/cut-text.js";
-import { READ_RESULT, readResultTool } from "./read-result.js";
+import { READ_RESULT, readResultTool, remarkOnCut } from "./read-result.js";
 
 /** A page is short enough already, and a tool's schema is of no use in part. */
 const NEVER_PAGED = [READ_RESULT, "search_tools"];
 
 const PAGED: Warning = {
   code: "result_paged",
-  message: "The model was shown a preview of a long result, and can read the rest.",
+  message: "The model was shown a preview of a long result, and can read what maxResultChars kept of it.",
 };
 
 /**
@@ -74,7 +74,7 @@ function preview(block: ContentBlock, previewChars: number): ContentBlock {
 
   const start = whole.slice(0, Math.ceil(previewChars / 2));
   const end = lastChars(whole, previewChars - start.length);
-  const notice = `[Characters ${start.length} to ${whole.length - end.length} of ${whole.length} are not shown. To read them, call ${READ_RESULT} with the toolUseId "${toolResult.toolUseId}".]`;
+  const notice = `[Characters ${start.length} to ${whole.length - end.length} of ${whole.length} are not shown. To read them, call ${READ_RESULT} with the toolUseId "${toolResult.toolUseId}".${remarkOnCut(whole)}]`;
   const text = `${start}\n${notice}\n${end}`.toWellFormed();
   return {
     toolResult: { ...toolResult, content: [{ text }, ...(toolResult.content ?? []).filter(mediaKind)] },

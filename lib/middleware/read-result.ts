@@ -1,6 +1,7 @@
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../messages/blocks.js";
 import { textOfResult } from "../messages/shorten.js";
+import { CUT_NOTICE } from "../support/cut-text.js";
 import { defineTool, type Tool } from "../tools/define-tool.js";
 import { toolContent } from "../tools/tool-content.js";
 
@@ -18,6 +19,11 @@ const INPUT_SCHEMA = {
   },
   required: ["toolUseId"],
 } as const;
+
+/** The notice of a cut stands in the middle of a result, which is just what a page or a preview leaves out. */
+export function remarkOnCut(text: string): string {
+  return text.search(CUT_NOTICE) < 0 ? "" : " The tool's output was longer, and its middle was not kept.";
+}
 
 /** It reads the history, which holds each result whole whatever a request leaves out. */
 export function readResultTool(history: () => readonly Message[], pageChars: number): Tool {
@@ -44,7 +50,7 @@ function pageAround(text: string, find: string, offset: number, pageChars: numbe
   const forms = [find, JSON.stringify(find).slice(1, -1)];
   const matches = forms.map((form) => text.indexOf(form, offset)).filter((index) => index >= 0);
   if (matches.length === 0)
-    return `[That text was not found from character ${offset} on, of ${text.length}.]`;
+    return `[That text was not found from character ${offset} on, of ${text.length}.${remarkOnCut(text)}]`;
   const match = Math.min(...matches);
   const lead = Math.max(Math.floor((pageChars - find.length) / 2), 0);
   return `[Found at character ${match}.] ${page(text, Math.max(match - lead, 0), pageChars)}`;

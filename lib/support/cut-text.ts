@@ -13,6 +13,9 @@ export type Excerpt = string | Ends;
 export const ROOM_FOR_NOTICE = 80;
 const MIN_KEPT_CHARS = 10;
 
+/** Finds the notice that a cut leaves. */
+export const CUT_NOTICE = /\n\[Truncated: [^\]]{0,60}\]\n/g;
+
 export function endsOf(text: Excerpt): Ends {
   return typeof text === "string" ? { start: text, end: text, length: text.length } : text;
 }

@@ -52,6 +52,7 @@ export class Drawing {
   /** The step that the model is writing. */
   #liveStep = 0;
   #chat: ShownExchange[] | undefined;
+  readonly #inputs = new Map<string, { sentChars: number; held: string }>();
 
   constructor(
     private readonly painter: Painter,
@@ -83,7 +84,12 @@ export class Drawing {
   addInput(id: string, name: string, delta: string | undefined): void {
     const blocks = this.#live();
     if (!this.call(id)) this.#startCall(blocks, { type: "call", id, name, state: "open" });
-    if (delta) this.painter.addInput(id, delta);
+    if (!delta) return;
+    const input = this.#inputs.get(id) ?? { sentChars: 0, held: "" };
+    this.#inputs.set(id, input);
+    input.held += delta;
+    // A client parses the whole input again for each delta, so they must grow with it.
+    if (input.held.length >= input.sentChars / 10) this.#sendHeldInput(id);
   }
 
   discardLive(): void {
@@ -100,7 +106,16 @@ export class Drawing {
     if (!call || isSettled(call)) return;
     const isNews = !call.input || call.state !== fields.state;
     Object.assign(call, fields);
+    this.#sendHeldInput(id);
     if (isNews) this.painter.updateCall(call);
+  }
+
+  #sendHeldInput(id: string): void {
+    const input = this.#inputs.get(id);
+    if (!input?.held) return;
+    this.painter.addInput(id, input.held);
+    input.sentChars += input.held.length;
+    input.held = "";
   }
 
   #live(): ShownBlock[] {
@@ -133,6 +148,7 @@ export class Drawing {
   }
 
   #clearStep(): ShownBlock[] {
+    this.#inputs.clear();
     this.painter.clearStep(this.#chatWith(this.#step));
     return (this.#blocks = []);
   }

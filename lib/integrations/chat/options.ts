@@ -3,7 +3,7 @@ import type { ConversationOptions, ConversationStore, Exchange } from "../../ind
 /** What the browser sees. Give `chatResponse` and `loadChat` the same. */
 export interface ChatVisibility {
   /** The tools whose input, progress and result it sees. Of any other call it sees the name and the state. */
-  showTools?: readonly string[] | true;
+  showTools?: readonly string[] | boolean;
   showReasoning?: boolean;
   /** The tools that it may approve or refuse. Any other approval waits for `decisions` on the server. */
   userApproves?: readonly string[];
@@ -46,7 +46,7 @@ export function permissionsOf(options: ChatVisibility & Pick<ChatOptions, "userE
   const { showTools, showReasoning, userApproves, userEdits } = options;
   return {
     seesReasoning: showReasoning === true,
-    sees: showTools === true ? () => true : isAmong(showTools),
+    sees: typeof showTools === "boolean" ? () => showTools : isAmong(showTools),
     approves: isAmong(userApproves),
     edits: isAmong(userEdits),
   };

@@ -2,6 +2,7 @@ import type { ToolResultContentBlock as Block } from "@aws-sdk/client-bedrock-ru
 import { textOf } from "../../messages/blocks.js";
 import { toJsonText } from "../../messages/json-text.js";
 import { fileLeftOut, type Warn } from "../../messages/warnings.js";
+import { CUT_NOTICE } from "../../support/cut-text.js";
 import { parseJson } from "../../support/values.js";
 import { assess, type Guardrail } from "./assess.js";
 import { applyMasks, movedBy, type Mask } from "./masks.js";
@@ -45,7 +46,7 @@ export async function guardContent(
 
 /** A match that the result's limit cut in two is whole nowhere, so what stands next to that cut goes too. */
 function besideCuts(text: string): Mask[] {
-  return [...text.matchAll(/\n\[Truncated: [^\]]{0,60}\]\n/g)].flatMap(({ 0: notice, index }) => [
+  return [...text.matchAll(CUT_NOTICE)].flatMap(({ 0: notice, index }) => [
     { start: index - CUT_MARGIN_CHARS, end: index, label: "" },
     { start: index + notice.length, end: index + notice.length + CUT_MARGIN_CHARS, label: "" },
   ]);
