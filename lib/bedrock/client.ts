@@ -1,6 +1,7 @@
-import { BedrockRuntimeClient, type BedrockRuntimeClientConfig } from "@aws-sdk/client-bedrock-runtime";
+import type { BedrockRuntimeClient, BedrockRuntimeClientConfig } from "@aws-sdk/client-bedrock-runtime";
 import { roleCredentials, type AssumeRoleParams } from "./assume-role.js";
 import { PooledHandler } from "./connection-pool.js";
+import { DEFAULT_MAX_IDLE_MS, newClient } from "./shared-client.js";
 
 export interface ClientConfig extends BedrockRuntimeClientConfig {
   /** A role's ARN, or STS's `AssumeRole` parameters. It is assumed with `credentials`, or the default chain. */
@@ -12,7 +13,7 @@ export interface ClientConfig extends BedrockRuntimeClientConfig {
 /** A real `BedrockRuntimeClient` that reuses its connections, for streams too. Make one, outside the handler. */
 export function createClient({
   assumeRole,
-  maxIdleMs = 60_000,
+  maxIdleMs = DEFAULT_MAX_IDLE_MS,
   ...config
 }: ClientConfig = {}): BedrockRuntimeClient {
   const { requestHandler: given = {} } = config;
@@ -20,24 +21,5 @@ export function createClient({
   const credentials = assumeRole
     ? roleCredentials(assumeRole, { ...config, requestHandler })
     : config.credentials;
-  return new BedrockRuntimeClient({
-    authSchemePreference: authPreference({ ...config, credentials }),
-    ...config,
-    credentials,
-    requestHandler,
-  });
-}
-
-let shared: BedrockRuntimeClient | undefined;
-
-export function sharedClient(): BedrockRuntimeClient {
-  shared ??= createClient();
-  return shared;
-}
-
-/** Left alone, the SDK lets `AWS_BEARER_TOKEN_BEDROCK`, even an empty one, win over what the caller passed. */
-function authPreference({ token, credentials }: BedrockRuntimeClientConfig): string[] | undefined {
-  if (token) return ["httpBearerAuth"];
-  const isTokenEmpty = process.env.AWS_BEARER_TOKEN_BEDROCK?.trim() === "";
-  return credentials || isTokenEmpty ? ["sigv4"] : undefined;
+  return newClient({ ...config, credentials, requestHandler });
 }

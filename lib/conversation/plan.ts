@@ -1,5 +1,5 @@
 import type { ConverseRequest, Message, Tool, ToolChoice } from "@aws-sdk/client-bedrock-runtime";
-import { sharedClient } from "../bedrock/client.js";
+import { sharedClient } from "../bedrock/shared-client.js";
 import { blocksOf, clientCalls } from "../messages/blocks.js";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { isQuestion, type RecordedPart } from "../stores/parts.js";
