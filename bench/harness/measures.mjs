@@ -113,7 +113,7 @@ export const MEASURES = [
     rows: [
       { figure: "manyMs", label: "500 tools: `createToolbox` and a run that uses one", unit: "ms" },
       { figure: "fewMs", label: "The same with 5 tools", unit: "ms" },
-      { figure: "compiledMs", label: "The same with 500, all compiled by `toolbox.compile()`", unit: "ms" },
+      { figure: "compiledMs", label: "The same with 500, all checked by `toolbox.compile()`", unit: "ms" },
     ],
     method:
       "Wall time in a new process, after the imports, to define the tools, make the toolbox and finish a " +
