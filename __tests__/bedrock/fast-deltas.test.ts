@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { frame } from "../../lib/testing/wire.js";
 import { checkFastPath } from "../../scripts/replay/fast-path.js";
+import { endpoint, streamed } from "../support/helpers.js";
 
 const delta = (given, contentBlockIndex = 0) =>
   frame("event", "contentBlockDelta", { contentBlockIndex, delta: given, p: "abc" });
@@ -43,4 +44,24 @@ test.each([
   const damaged = Buffer.from(COMMON[0]);
   damaged[place] ^= 1;
   expect(await checkFastPath(Buffer.concat([START, COMMON[0], damaged, STOP]), [[7], [Infinity]])).toBe(1);
+});
+
+test.each([
+  ["replaces the stream", (output, wrapped) => (output.stream = wrapped)],
+  ["replaces its iterator", (output, wrapped) => (output.stream[Symbol.asyncIterator] = () => wrapped)],
+])("a client's middleware that %s sees every delta", async (_, wrap) => {
+  const { client, options } = await endpoint([{ content: "quiet words", chunkSize: 2 }]);
+  async function* shouting(iterator) {
+    for await (const event of iterator) {
+      const { delta } = event.contentBlockDelta ?? {};
+      if (delta) delta.text = delta.text.toUpperCase();
+      yield event;
+    }
+  }
+  client.middlewareStack.add((next) => async (args) => {
+    const result = await next(args);
+    wrap(result.output, shouting(result.output.stream[Symbol.asyncIterator]()));
+    return result;
+  });
+  expect((await streamed({ ...options, prompt: "Hi." })).text).toBe("QUIET WORDS");
 });

@@ -1,7 +1,11 @@
 // Four fifths of a delta's cost is the SDK's generic decoding. This reads the common ones itself, straight from the
 // response's body, and leaves every other frame to the SDK: also any that is damaged, so its errors stay the SDK's.
 import { crc32 } from "node:zlib";
-import type { ContentBlockDelta, ConverseStreamOutput } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ContentBlockDelta,
+  ConverseStreamCommand,
+  ConverseStreamOutput,
+} from "@aws-sdk/client-bedrock-runtime";
 import { isRecord, parseJson } from "../support/values.js";
 
 /** A frame has its length, its headers' length and their checksum, then headers and payload, then one more checksum. */
@@ -16,31 +20,51 @@ const DELTA_HEADERS = [
 ];
 const DELTA_HEADER_BYTES = DELTA_HEADERS.join("").length;
 
-/** Inside the SDK's deserialiser, which would otherwise get the body first. */
-export const BEFORE_DECODING = { step: "deserialize", priority: "low" } as const;
-
-/** Gives one stream's events to `onEvent` in order, whoever decodes them. */
+/** Gives one command's events to `onEvent` in order, whoever decodes them. */
 export class FastDeltas {
   #framesLeftToSdk = 0;
   #eventsFromSdk = 0;
+  #sdkIterator: unknown;
+  #mayBypass = false;
 
-  constructor(private readonly onEvent: (event: ConverseStreamOutput) => void) {}
+  constructor(
+    { middlewareStack }: ConverseStreamCommand,
+    private readonly onEvent: (event: ConverseStreamOutput) => void,
+  ) {
+    // The SDK's deserialiser stands between these two.
+    middlewareStack.add(
+      (next) => async (args) => {
+        const result = await next(args);
+        this.#sdkIterator = result.output?.stream?.[Symbol.asyncIterator];
+        return result;
+      },
+      { step: "deserialize", priority: "high" },
+    );
+    middlewareStack.add(
+      (next) => async (args) => {
+        const result = await next(args);
+        const response = result.response as { statusCode: number; body?: Partial<AsyncIterable<Uint8Array>> };
+        if (response.statusCode === 200 && response.body?.[Symbol.asyncIterator]) {
+          response.body = this.#withoutDeltas(response.body as AsyncIterable<Uint8Array>);
+        }
+        return result;
+      },
+      { step: "deserialize", priority: "low" },
+    );
+  }
 
-  readonly middleware =
-    <Input, Output extends { response: unknown }>(next: (input: Input) => Promise<Output>) =>
-    async (input: Input) => {
-      const output = await next(input);
-      const response = output.response as { statusCode: number; body?: Partial<AsyncIterable<Uint8Array>> };
-      if (response.statusCode === 200 && response.body?.[Symbol.asyncIterator]) {
-        response.body = this.#withoutDeltas(response.body as AsyncIterable<Uint8Array>);
-      }
-      return output;
-    };
+  /** Reads the command's stream to its end. */
+  async read(stream: AsyncIterable<ConverseStreamOutput> | undefined): Promise<void> {
+    // A middleware or a tracer that has wrapped the stream must see every delta.
+    this.#mayBypass = stream?.[Symbol.asyncIterator] === this.#sdkIterator;
+    for await (const event of stream ?? []) {
+      this.#eventsFromSdk++;
+      this.onEvent(event);
+    }
+  }
 
-  /** Takes each event of the SDK's own stream. */
-  addDecoded(event: ConverseStreamOutput): void {
-    this.#eventsFromSdk++;
-    this.onEvent(event);
+  get eventsFromSdk(): number {
+    return this.#eventsFromSdk;
   }
 
   async *#withoutDeltas(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -57,8 +81,8 @@ export class FastDeltas {
         const frame = rest.subarray(0, needed);
         rest = rest.subarray(needed);
         // A delta must not overtake an event that the SDK has yet to give.
-        const isInTurn = this.#eventsFromSdk > 0 && this.#eventsFromSdk === this.#framesLeftToSdk;
-        const event = isInTurn ? deltaIn(frame) : undefined;
+        const isInTurn = this.#eventsFromSdk === this.#framesLeftToSdk;
+        const event = this.#mayBypass && isInTurn ? deltaIn(frame) : undefined;
         if (event) this.onEvent(event);
         else {
           this.#framesLeftToSdk++;

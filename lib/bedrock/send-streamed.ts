@@ -5,7 +5,7 @@ import {
 } from "@aws-sdk/client-bedrock-runtime";
 import { untilAborted, type Scope } from "../support/abort.js";
 import type { SdkError } from "./failures.js";
-import { BEFORE_DECODING, FastDeltas } from "./fast-deltas.js";
+import { FastDeltas } from "./fast-deltas.js";
 import { ReplyAssembler } from "./reply-assembler.js";
 import type { SendSettings } from "./send.js";
 import { IN_PLACE_OF_RETRIES, silentFor, singleAttempt } from "./single-attempt.js";
@@ -32,17 +32,16 @@ export async function sendStreamed(
     () => Math.min(idleMs, heardAt + allowedMs() - performance.now()),
   );
 
-  const events = new FastDeltas((event) => {
+  const events = new FastDeltas(command, (event) => {
     scope.signal.throwIfAborted();
     reply.add(event);
     heardAt = performance.now();
   });
-  command.middlewareStack.add(events.middleware, BEFORE_DECODING);
 
   async function read() {
     const response = await client.send(command, { abortSignal: scope.signal }).catch(attempt.rethrow);
     $metadata = response.$metadata;
-    for await (const event of response.stream ?? []) events.addDecoded(event);
+    await events.read(response.stream);
     // The SDK's HTTP/2 handler ends a broken stream just as it ends a whole one.
     if (!reply.isComplete) throw new Error("The stream ended before the reply did");
   }

@@ -5,7 +5,7 @@ import {
   ConverseStreamCommand,
   type ConverseStreamOutput,
 } from "@aws-sdk/client-bedrock-runtime";
-import { BEFORE_DECODING, FastDeltas } from "../../lib/bedrock/fast-deltas.js";
+import { FastDeltas } from "../../lib/bedrock/fast-deltas.js";
 
 /** The sizes of the chunks, used in turn. A socket would join small ones, so no network is involved. */
 const CHUNKINGS = [[1], [2, 3, 5, 7, 11], [12], [100], [1000], [Infinity]];
@@ -41,18 +41,15 @@ async function decode(chunks: Iterable<Uint8Array>, usesFastPath: boolean) {
     requestHandler: { handle: () => Promise.resolve({ response }) },
   });
   const events: ConverseStreamOutput[] = [];
-  const deltas = new FastDeltas((event) => events.push(event));
   const command = new ConverseStreamCommand({ modelId: "any" });
-  if (usesFastPath) command.middlewareStack.add(deltas.middleware, BEFORE_DECODING);
-
-  let decodedBySdk = 0;
+  const deltas = usesFastPath ? new FastDeltas(command, (event) => events.push(event)) : undefined;
+  let error: string | undefined;
   try {
-    for await (const event of (await client.send(command)).stream ?? []) {
-      decodedBySdk++;
-      deltas.addDecoded(event);
-    }
-    return { events, decodedBySdk };
-  } catch (error) {
-    return { events, decodedBySdk, error: String(error) };
+    const { stream } = await client.send(command);
+    if (deltas) await deltas.read(stream);
+    else for await (const event of stream ?? []) events.push(event);
+  } catch (thrown) {
+    error = String(thrown);
   }
+  return { events, error, decodedBySdk: deltas?.eventsFromSdk ?? events.length };
 }
