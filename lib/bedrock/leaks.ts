@@ -1,4 +1,5 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { clientCalls } from "../messages/blocks.js";
 import { isRecord, parseJson } from "../support/values.js";
 import { MalformedReply } from "./failures.js";
 import type { Markers } from "./leak-markers.js";
@@ -63,7 +64,7 @@ export class LeakFilter {
     if (this.#isIdle) return content;
     const text = content.map(textOf).join("");
     const { thoughts, answerStart } = leadingThoughts(text, this.#markers.thoughts, isCut);
-    const hasCall = content.some(({ toolUse }) => toolUse && toolUse.type !== "server_tool_use");
+    const hasCall = clientCalls(content).length > 0;
     const leaks = this.#leaksIn(text, answerStart, hasCall);
     const isCloser = ([start, end]: Span) =>
       Object.values(this.#markers.calls).includes(text.slice(start, end));

@@ -90,8 +90,6 @@ function withTools(
 ): ConverseRequest {
   const { tools: given = [], toolChoice } = request.toolConfig ?? {};
   const own = toolbox.toolConfig?.tools ?? [];
-  if (given.length === 0 && !toolChoice)
-    return { ...request, toolConfig: own.length > 0 ? { tools: [...own] } : undefined };
   const replaced = new Set(given.length > 0 ? [...namesOf(before.toolConfig?.tools), ...namesOf(own)] : []);
   const tools = [...own, ...given.filter(({ toolSpec }) => !replaced.has(toolSpec?.name ?? ""))];
   if (tools.length === 0) return { ...request, toolConfig: undefined };

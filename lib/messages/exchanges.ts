@@ -56,3 +56,8 @@ function kindOf({ toolResult, text }: ContentBlock): PartKind {
   const isCorrection = [wrongAnswer, doubtfulAnswer, lastAnswer].some((opening) => text?.startsWith(opening));
   return isCorrection ? "correction" : "question";
 }
+
+/** A result as its tool gave it, without the note of an approver's edit. */
+export function withoutEditNote<Block extends { text?: string | undefined }>(result: Block[]): Block[] {
+  return editIn(result) ? result.slice(0, -1) : result;
+}

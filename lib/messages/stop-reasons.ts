@@ -19,11 +19,9 @@ const STATES = new Map<string, ReplyState>([
 
 /** Like `max_tokens`, a stop reason that is new to us may have cut the reply. */
 export function stateOfReply({ stopReason, trace, usage }: JudgedReply, maxTokens = Infinity): ReplyState {
-  const actions = trace?.guardrail;
-  const isOnlyMasked =
-    stopReason === "guardrail_intervened" && took(actions, "ANONYMIZED") && !took(actions, "BLOCKED");
+  const wasMasked = stopReason === "guardrail_intervened" && isOnlyMasked(trace?.guardrail);
   // The guardrail's stop reason hides the model's own.
-  if (isOnlyMasked) return (usage?.outputTokens ?? 0) >= maxTokens ? "cut" : "whole";
+  if (wasMasked) return (usage?.outputTokens ?? 0) >= maxTokens ? "cut" : "whole";
   return stopReason ? (STATES.get(stopReason) ?? "cut") : "whole";
 }
 
@@ -32,7 +30,12 @@ export function wasInputBlocked({ trace, usage }: JudgedReply): boolean {
   return trace?.guardrail ? took(trace.guardrail.inputAssessment, "BLOCKED") : usage?.outputTokens === 0;
 }
 
+/** Whether a guardrail masked something and blocked nothing. */
+export function isOnlyMasked(assessments: unknown): boolean {
+  return took(assessments, "ANONYMIZED") && !took(assessments, "BLOCKED");
+}
+
 /** Every policy reports with this field. Text in the trace cannot pose as it, since its quotes are escaped. */
-export function took(assessments: unknown, action: string): boolean {
+function took(assessments: unknown, action: string): boolean {
   return JSON.stringify(assessments ?? null).includes(`"action":"${action}"`);
 }

@@ -1,5 +1,5 @@
 import type { ContentBlock, ToolResultContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
-import { editIn } from "../messages/exchanges.js";
+import { editIn, withoutEditNote } from "../messages/exchanges.js";
 import { withoutMark } from "../messages/names.js";
 import { stillWaits, type PendingCall } from "../messages/pauses.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
@@ -114,8 +114,7 @@ function callOf(block: ToolUseBlock, results: Results, waiting: PendingCall[]): 
   const decision = results.decisions?.get(toolUseId);
   const { toolResult } = results.content.find((part) => part.toolResult?.toolUseId === toolUseId) ?? {};
   const { status = "success", content = [] } = toolResult ?? {};
-  const edit = editIn(content);
-  const input = decision?.input ?? parseJson(edit ?? "") ?? asked.at(-1)?.input ?? block.input;
+  const input = decision?.input ?? parseJson(editIn(content) ?? "") ?? asked.at(-1)?.input ?? block.input;
   const outcome = results.outcomes?.get(toolUseId);
   return {
     toolUseId,
@@ -124,6 +123,6 @@ function callOf(block: ToolUseBlock, results: Results, waiting: PendingCall[]): 
     askedFor: [...new Set(asked.map(({ waitsFor }) => waitsFor))],
     waitsFor: waits[0]?.waitsFor,
     isRefused: decision?.approved === false,
-    ...(toolResult && { result: { status, content: edit ? content.slice(0, -1) : content, outcome } }),
+    ...(toolResult && { result: { status, content: withoutEditNote(content), outcome } }),
   };
 }

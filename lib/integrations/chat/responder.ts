@@ -6,7 +6,7 @@ import {
   type Transcript,
 } from "../../index.js";
 import { ConversationError } from "../../messages/conversation-error.js";
-import { editIn } from "../../messages/exchanges.js";
+import { withoutEditNote } from "../../messages/exchanges.js";
 import { onAbort, sleep } from "../../support/abort.js";
 import { notify, omit } from "../../support/values.js";
 import { Drawing, type Painter } from "./drawing.js";
@@ -153,7 +153,7 @@ export class Responder<Context> {
         return call && data !== undefined ? this.painter.progress(call, data) : undefined;
       }
       case "tool_result": {
-        const content = editIn(event.content) ? event.content.slice(0, -1) : event.content;
+        const content = withoutEditNote(event.content);
         return drawing.updateCall(
           event.toolUseId,
           showResult(event.name, { ...event, content }, permissions),

@@ -4,7 +4,7 @@ import {
   type GuardrailContentSource,
 } from "@aws-sdk/client-bedrock-runtime";
 import { isBlank } from "../../messages/blocks.js";
-import { took } from "../../messages/stop-reasons.js";
+import { isOnlyMasked } from "../../messages/stop-reasons.js";
 import { withTimeout } from "../../support/abort.js";
 import { masksIn, movedBy, type Mask } from "./masks.js";
 import { readingsOf } from "./readings.js";
@@ -75,8 +75,9 @@ async function assessPiece(
   if (action === "NONE") return { isBlocked: false, masks: [] };
 
   // Masking and blocking share one action. Whatever is not clearly a mask is a block.
-  const isOnlyMasked = took(assessments, "ANONYMIZED") && !took(assessments, "BLOCKED");
-  const masks = isOnlyMasked ? masksIn(text, outputs.map((output) => output.text).join("")) : undefined;
+  const masks = isOnlyMasked(assessments)
+    ? masksIn(text, outputs.map((output) => output.text).join(""))
+    : undefined;
   return { isBlocked: !masks, masks: movedBy(offset, masks ?? []) };
 }
 
