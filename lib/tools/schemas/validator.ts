@@ -3,7 +3,7 @@ import { describeError } from "../../messages/describe-error.js";
 import { copyJson, hasRoundedInteger, mayBeRounded, TOO_LONG } from "../../messages/tool-input.js";
 import { typesOf, type JsonSchema } from "../../support/json-schema.js";
 import { isRecord } from "../../support/values.js";
-import type { CompiledSchema } from "./ajv.js";
+import { compileSchema, type CompiledSchema } from "./compiled-schema.js";
 import { KeyAliases } from "./key-aliases.js";
 import { normalise } from "./normalise.js";
 import { isPlain, surelyFits } from "./plain.js";
@@ -17,7 +17,7 @@ type Check = (value: unknown) => Verdict | Promise<Verdict>;
 
 const MAX_LISTED_PROBLEMS = 50;
 /** Toolboxes made for each request mostly share their schema objects, which may have been changed meanwhile. */
-const compiled = new WeakMap<object, { of: JsonSchema; schema: CompiledSchema }>();
+const compiled = new WeakMap<object, { of: JsonSchema; schema: Promise<CompiledSchema> }>();
 
 /** Either kind of schema behind one face. A JSON Schema is compiled, and Ajv loaded, only once it is needed. */
 export class Validator {
@@ -97,13 +97,12 @@ export class Validator {
     const { schema: given, options } = this;
     if (isStandard(given)) return checkStandard(given, this.#jsonSchema);
 
-    const { CompiledSchema } = await import("./ajv.js");
     let known = compiled.get(given);
     if (!known || !isDeepStrictEqual(known.of, this.#jsonSchema)) {
-      known = { of: this.#jsonSchema, schema: new CompiledSchema(this.#jsonSchema) };
+      known = { of: this.#jsonSchema, schema: compileSchema(this.#jsonSchema) };
       compiled.set(given, known);
     }
-    const { schema } = known;
+    const schema = await known.schema;
     return (value) => schema.check(value, options.applyDefaults ?? true);
   }
 
