@@ -1,5 +1,5 @@
 import { notRun, outcomeOf, outcomeUnknown, resultLost, ToolFailure } from "converse-tools";
-import { never, said } from "../support/helpers.js";
+import { never, runScript, said } from "../support/helpers.js";
 import { answerOf, errorFor, textFor } from "../support/results.js";
 
 describe("masking", () => {
@@ -12,6 +12,7 @@ describe("masking", () => {
     ['{"password":  "s3cret"}', '{"password":  "***"}'],
     ["mysql --password s3cret failed", "mysql --password *** failed"],
     ["<password>s3cret</password>", "<password>***</password>"],
+    ["sent Bearer 12|s3cret to it", "sent Bearer *** to it"],
     ["sent Basic dTpw", "sent Basic ***"],
     ["Authorization: Token abcdef", "Authorization: Token ***"],
     ["X-Api-Key: abcdef was refused", "X-Api-Key: *** was refused"],
@@ -55,8 +56,10 @@ describe("masking", () => {
     }
   });
 
-  test("F4: a secret that is longer than the limit does not come out at the end", async () => {
-    expect(await errorFor(new Error(`Bearer ${"Q".repeat(1e7)}`))).not.toContain("Q");
+  test("F4: a secret of megabytes is masked whole, also where V8 no longer optimises patterns", async () => {
+    const starts = ["Bearer ", "Basic ", "cookie: ", "token=", 'token="', "--password "];
+    const { stdout } = await runScript("__tests__/support/long-secrets.ts", { args: starts });
+    expect(stdout.trim().split("\n")).toEqual(starts.map((start) => `Error: ${start}***`));
   });
 
   test.each([

@@ -49,6 +49,12 @@ function formatOf({ image, document, video }: AnyBlock): string {
   return real ?? OTHER_NAMES.get(written) ?? written;
 }
 
+/** `Text/CSV; charset=utf-8` is `text/csv`. */
+export function bareMediaType(mediaType: string): string {
+  const [type = ""] = mediaType.split(";", 1);
+  return type.trim().toLowerCase();
+}
+
 /** A copy of a media block that shares no bytes with it. Base64 and an `ArrayBuffer` count as bytes. */
 export function withOwnBytes<Block extends AnyBlock>(block: Block): Block {
   const copy = deepCopy(block);

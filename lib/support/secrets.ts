@@ -1,4 +1,6 @@
 // Each pattern bounds its repeats or consumes what it scans, so that masking is linear in the text.
+// A repeat with no bound is lazy. A greedy one can take stack for each character, and then throws on a few million:
+// V8 only avoids that for patterns that it optimises, which it stops doing in a process that has compiled many.
 
 /** How the name of a secret ends. A token that marks a page is one that the model needs. */
 const SECRET_NAME =
@@ -9,6 +11,9 @@ const SCHEME = /(?:(?:Bearer|Basic|Token|Bot|ApiKey|Digest|OAuth) )?/.source;
 const NOT_PROSE =
   /(?!(?:is|has|must|not?|too|required|missing|invalid|expected|expired|connection|token|string|Bearer|Basic)\b(?![\w.-]\w))/
     .source;
+
+const AFTER_NAME = `${SECRET_NAME}"?(?:=|%3D| = |: {0,8}${SCHEME}${NOT_PROSE})`;
+const AFTER_BEARER = `\\bBearer(?: {1,8}|%20)${NOT_PROSE}`;
 
 /** Up to the closing quote, which is itself escaped where JSON stands inside JSON. */
 const QUOTED_VALUE = String.raw`.*?(?=(?<!\\)\2|$)`;
@@ -22,12 +27,14 @@ const SECRETS = [
     "gis",
   ),
   // A cookie header holds several.
-  /(cookie: ?)(?:[^\s;]{1,4096}; ){0,64}[^\s"']+/gi,
-  new RegExp(`(${SECRET_NAME}"?(?:=|%3D| = |: {0,8}${SCHEME}${NOT_PROSE}))${BARE_VALUE}`, "gi"),
-  new RegExp(`(\\bBearer(?: {1,8}|%20))${NOT_PROSE}[\\w.~+/=%-]+`, "gi"),
-  new RegExp(`(--[a-z-]{0,32}${SECRET_NAME} |<\\w{0,32}${SECRET_NAME}>)${NOT_PROSE}[^\\s<-][^\\s<]*`, "gi"),
+  /(cookie: ?)(?:[^\s;]{1,4096}; ){0,64}[^\s"'].*?(?![^\s"'])/gi,
+  new RegExp(`(${AFTER_NAME}|${AFTER_BEARER})${BARE_VALUE}`, "gi"),
+  new RegExp(
+    `(--[a-z-]{0,32}${SECRET_NAME} |<\\w{0,32}${SECRET_NAME}>)${NOT_PROSE}[^\\s<-].*?(?![^\\s<])`,
+    "gi",
+  ),
   // Base64, and not a word as in "the Basic plan".
-  /(\bBasic )(?![A-Z]?[a-z]+\b(?!=))[\w+/=]{4,}/g,
+  /(\bBasic )(?![A-Z]?[a-z]{1,32}\b(?!=))[\w+/=]{4}.*?(?![\w+/=])/g,
   // A URL's password, which may hold an `@`. After a web address's host, digits and punctuation are a port.
   /(:\/\/(?!(?<=https?:\/\/)[^\s:/]{1,256}:\d{1,5}[/?#]|[^\s:/]{1,256}:\d{1,5}(?:\/[\w./-]{0,256})?[,;"'?)])[^\s:/"',;?]{0,256}:)(?:(?!:\/\/|",)[^\s@]){1,2048}(?:@[^\s:,;"'?&=]{1,256})?(?=@)/g,
   /(https?:\/\/)[\w-]{20,256}(?=@)/g,

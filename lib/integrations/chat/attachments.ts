@@ -1,6 +1,6 @@
 import type { ContentBlock, DocumentFormat, ImageFormat } from "@aws-sdk/client-bedrock-runtime";
 import { isBlank, type AnyBlock } from "../../messages/blocks.js";
-import { MAX_DOCUMENTS } from "../../messages/media.js";
+import { bareMediaType, MAX_DOCUMENTS } from "../../messages/media.js";
 import { fromBase64, toBase64 } from "../../support/values.js";
 import { BadPost, type PostedFile, type PostedPart } from "./post.js";
 
@@ -74,7 +74,7 @@ function blockOf(file: PostedFile): ContentBlock {
 function formatOf({ filename = "", mediaType }: PostedFile): Format | undefined {
   const formats = Object.keys(TYPES) as Format[];
   const name = filename.toLowerCase().replace(/\.jpg$/, ".jpeg");
-  const type = mediaType.toLowerCase().replace(/;.*/s, "").trim().replace("/jpg", "/jpeg");
+  const type = bareMediaType(mediaType).replace("/jpg", "/jpeg");
   const known =
     formats.find((format) => name.endsWith(`.${format}`)) ?? formats.find((format) => TYPES[format] === type);
   return known ?? (/^text\/|^application\/(json|xml|yaml)$/.test(type) ? "txt" : undefined);

@@ -7,7 +7,7 @@ const SPACES: Record<string, string> = { n: "\n", r: "\r", t: "\t", '"': '"' };
  */
 export function readingsOf(text: string): string[] {
   const asWritten = /^["[{]/.test(text) ? text.replace(/\\(?:u00[01].|.)/g, spaced) : text;
-  const atAnyDepth = text.replace(/\\+(?:u00[01].|.)?/g, spaced);
+  const atAnyDepth = text.replace(/\\{1,1024}(?:u00[01].|[^\\\n\r])?/g, spaced);
   return [...new Set([asWritten, atAnyDepth])];
 }
 

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DocumentFormat, ImageFormat, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { bareMediaType } from "../../messages/media.js";
 import { resultLost } from "../../messages/tool-failure.js";
 import { fromBase64, isRecord, parseJson } from "../../support/values.js";
 import { toolContent, type ToolContent } from "../../tools/tool-content.js";
@@ -63,8 +64,7 @@ function toBlock(block: unknown): ToolResultContentBlock {
 }
 
 function fromBinary(base64: string, mediaType: unknown, name: string): ToolResultContentBlock {
-  const type =
-    typeof mediaType === "string" ? mediaType.replace(/;.*/s, "").trim().toLowerCase() : "unknown type";
+  const type = typeof mediaType === "string" ? bareMediaType(mediaType) : "unknown type";
   const source = { bytes: fromBase64(base64) };
   const format = DOCUMENT_FORMATS.get(type);
   if (format) return { document: { format, name: name.split("/").at(-1), source } };
