@@ -43,7 +43,6 @@ interface AdaptedMessage {
 }
 
 const SAME_NAMES = /* @__PURE__ */ new WireNames();
-const fileCounts = new WeakMap<Message, { documents: number; files: number }>();
 
 /** Fits one run's requests to one model. Each message is adapted once, for as long as the terms stay the same. */
 export class ModelFit {
@@ -140,24 +139,22 @@ export class ModelFit {
 }
 
 function treated(messages: Message[], question: QuestionPlace, terms: Terms, warn: Warn) {
-  const counts = messages.map(countFiles);
-  const total = (kind: "documents" | "files") => counts.reduce((sum, count) => sum + count[kind], 0);
-  const isWithinLimits = total("documents") <= MAX_DOCUMENTS && total("files") <= terms.traits.maxFiles;
-  if (isWithinLimits && Object.keys(terms.blocks).length === 0)
+  if (Object.keys(terms.blocks).length === 0 && isWithinFileLimits(messages, terms.traits))
     return messages.map((message, source) => ({ message, source }));
   const items = itemsOf(messages, question);
   return treatMessages(items, { ...terms.blocks, ...overTheLimits(items, terms) }, warn);
 }
 
-function countFiles(message: Message): { documents: number; files: number } {
-  let counts = fileCounts.get(message);
-  if (!counts) {
-    const blocks = blocksOf(message).flatMap((block): AnyBlock[] => block.toolResult?.content ?? [block]);
-    const documents = blocks.filter((block) => block.document).length;
-    counts = { documents, files: documents + blocks.filter((block) => block.image).length };
-    fileCounts.set(message, counts);
+function isWithinFileLimits(messages: Message[], { maxFiles }: Traits): boolean {
+  let documents = 0;
+  let images = 0;
+  function count({ document, image, toolResult }: AnyBlock & Pick<ContentBlock, "toolResult">): void {
+    if (document) documents++;
+    if (image) images++;
+    toolResult?.content?.forEach(count);
   }
-  return counts;
+  for (const { content } of messages) content?.forEach(count);
+  return documents <= MAX_DOCUMENTS && documents + images <= maxFiles;
 }
 
 /** The oldest files give way, but never the question's. */

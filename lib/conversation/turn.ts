@@ -102,9 +102,7 @@ export async function answerCall<Context>(
   const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
   const result = await withSubAgents(run, decided, (mayStartSubAgents) =>
     throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
-      const isUnchanged =
-        given.name === name &&
-        (hasTakenPlace || isDeepStrictEqual(deepCopy(given.input), deepCopy(decided.input)));
+      const isUnchanged = given.name === name && (hasTakenPlace || isSameInput(given.input, decided.input));
       const final = tools.inner({ toolUseId, name: given.name, input: given.input });
       const prepared = await prepare(final, tools, isUnchanged ? standing : {});
       if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options);
@@ -116,6 +114,11 @@ export async function answerCall<Context>(
     }),
   );
   return withEditNoted(result, call, limitsOf(options).maxResultChars);
+}
+
+/** Hooks get a copy, so the very same object has met none. Comparing copies leaves prototypes out of it. */
+function isSameInput(one: unknown, other: unknown): boolean {
+  return one === other || isDeepStrictEqual(deepCopy(one), deepCopy(other));
 }
 
 export function recordResult<Context>(

@@ -1,7 +1,7 @@
 import { types } from "node:util";
 import { isError, tagOf } from "../support/built-ins.js";
 import { maskSecrets } from "../support/secrets.js";
-import { COLLECTION, liveKindOf } from "./live-things.js";
+import { COLLECTION, liveKindOf, TELLING_METHODS } from "./live-things.js";
 
 /** An array or an object, whose members are read only when they are reached. */
 export class Container {
@@ -12,10 +12,9 @@ export class Container {
     readonly size = (keys ?? (members as unknown[])).length,
   ) {}
 
-  /** The key and the value of a member. */
-  at(index: number): [string | number, unknown] {
+  at(index: number): { key: string | number; member: unknown } {
     const key = this.keys?.[index] ?? index;
-    return [key, Reflect.get(this.members, key)];
+    return { key, member: Reflect.get(this.members, key) };
   }
 }
 
@@ -40,10 +39,18 @@ export function formOf(value: unknown, options: FormOptions, isSerialised = fals
     case "function":
       return "[Function]";
     case "object":
-      return value && objectForm(value, options, isSerialised);
+      if (value === null) return null;
+      return isPlainRecord(value) ? record(value) : objectForm(value, options, isSerialised);
     default:
       return value as Form;
   }
+}
+
+const SPECIAL_KEYS = [...TELLING_METHODS, "toJSON", Symbol.toStringTag];
+
+/** Most objects in a result are such literals, and nothing in `objectForm` concerns them. */
+function isPlainRecord(value: object): boolean {
+  return Object.getPrototypeOf(value) === Object.prototype && !SPECIAL_KEYS.some((key) => key in value);
 }
 
 function objectForm(value: object, options: FormOptions, isSerialised: boolean): Form {

@@ -70,7 +70,8 @@ class JsonWriter {
       if (!(form instanceof Container)) return addLeaf(form);
       if (enclosing.has(form.members)) return addLeaf("[Circular]");
       if (enclosing.size === MAX_DEPTH) return addLeaf("[Too deep]");
-      const [opening, closing] = form.keys ? ["{", "}"] : ["[", "]"];
+      const opening = form.keys ? "{" : "[";
+      const closing = form.keys ? "}" : "]";
       enclosing.add(form.members);
       add(isForward ? opening : closing);
       addMembers(form, path);
@@ -82,7 +83,7 @@ class JsonWriter {
     const addMembers = (container: Container, path: string): void => {
       let separator = "";
       for (let count = 0; count < container.size && text.length <= this.maxChars; count++) {
-        const [key, member] = container.at(isForward ? count : container.size - 1 - count);
+        const { key, member } = container.at(isForward ? count : container.size - 1 - count);
         const memberPath = pathTo(key, path);
         const form = this.#formOf(member, memberPath);
         if (container.keys && form === undefined) continue;
@@ -106,7 +107,7 @@ class JsonWriter {
       const form = this.#formOf(value, path);
       if (!(form instanceof Container) || queue.length > maxMembers) continue;
       for (let index = 0; index < Math.min(form.size, MAX_SEARCHED_IN_ONE); index++) {
-        const [key, member] = form.at(index);
+        const { key, member } = form.at(index);
         if (!this.#forms.has(member)) queue.push([member, pathTo(key, path)]);
       }
     }

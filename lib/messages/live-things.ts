@@ -23,6 +23,11 @@ const KINDS: [name: string, ...methodSets: PropertyKey[][]][] = [
   ["an observable", ["subscribe", "pipe"]],
 ];
 
+/** Every live thing has one of these. */
+export const TELLING_METHODS = KINDS.flatMap(([, ...methodSets]) =>
+  methodSets.map(([first]) => first as PropertyKey),
+);
+
 const MAX_PATH_CHARS = 300;
 
 export function liveKindOf(value: object): string | undefined {

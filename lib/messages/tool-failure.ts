@@ -29,7 +29,7 @@ export function outcomeOf(error: unknown): ToolOutcome {
 
 /** A call that never started. `why` completes "The tool did not run: ". */
 export function notRun(why: string, cause?: unknown): ToolFailure {
-  return new ToolFailure("not_run", `The tool did not run: ${why}.`, { cause });
+  return new ToolFailure("not_run", `${DID_NOT_RUN.gist}: ${why}.`, { cause });
 }
 
 /** A call that may have taken effect. `what` completes "The tool ", as "lost its connection" does. */
@@ -56,16 +56,14 @@ interface OutcomeNotice {
   gist: string;
 }
 
-const DID_NOT_RUN = { sentence: "The tool did not run.", gist: "The tool did not run" };
-const NO_SUCH_TOOL = { sentence: DID_NOT_RUN.sentence, gist: "Unknown tool name" };
-const MAY_HAVE_RUN = {
-  sentence: "Its outcome is unknown: it may have taken effect.",
-  gist: "it may have taken effect",
-};
-const DID_RUN = {
-  sentence: "The tool did run, but its result was not sent.",
-  gist: "The tool did run, but its result was not sent",
-};
+function notice(gist: string, sentence = `${gist}.`): OutcomeNotice {
+  return { gist, sentence };
+}
+
+const DID_NOT_RUN = notice("The tool did not run");
+const NO_SUCH_TOOL = notice("Unknown tool name", DID_NOT_RUN.sentence);
+const MAY_HAVE_RUN = notice("it may have taken effect", "Its outcome is unknown: it may have taken effect.");
+const DID_RUN = notice("The tool did run, but its result was not sent");
 
 export function outcomeNoticeOf(error: unknown): OutcomeNotice | undefined {
   if (error instanceof LostResult) return DID_RUN;

@@ -2,7 +2,7 @@
 export async function schedule<Job, Result>(
   jobs: Job[],
   { concurrency, alone }: { concurrency: number; alone: (job: Job) => boolean },
-  run: (job: Job, index: number) => Promise<Result>,
+  run: (job: Job) => Promise<Result>,
 ): Promise<Result[]> {
   const results: Promise<Result>[] = [];
   let running = 0;
@@ -11,11 +11,11 @@ export async function schedule<Job, Result>(
     while (running >= limit) await new Promise<void>((resolve) => (wake = resolve));
   };
 
-  for (const [index, job] of jobs.entries()) {
+  for (const job of jobs) {
     await fewerThan(alone(job) ? 1 : concurrency);
     running++;
     results.push(
-      run(job, index).finally(() => {
+      run(job).finally(() => {
         running--;
         wake();
       }),
