@@ -14,8 +14,8 @@ import { send, type SendSettings } from "./send.js";
  */
 export async function attempt(
   outgoing: Outgoing,
-  { choice, fit, markers }: Model,
-  settings: Omit<SendSettings, "client"> & { onAccepted: (response: ConverseResponse) => void },
+  { fit, markers, routes }: Model,
+  settings: Omit<SendSettings, "routes"> & { onAccepted: (response: ConverseResponse) => void },
 ): Promise<ConverseResponse> {
   const { request, names } = outgoing;
   const { format } = fit.options;
@@ -27,7 +27,7 @@ export async function attempt(
 
   const response = await send(outgoing, {
     ...settings,
-    client: choice.client,
+    routes,
     onDelta: (delta) => leaks.push(delta),
   });
   settings.onAccepted(response);

@@ -22,7 +22,7 @@ export interface Retry {
   error: unknown;
 }
 
-export interface CallSettings extends Omit<SendSettings, "client"> {
+export interface CallSettings extends Omit<SendSettings, "routes"> {
   retry: RetryPolicy;
   recover: boolean;
   /** Another model can take over, so this one is not worth a long wait. */

@@ -20,17 +20,17 @@ const DELTA_HEADERS = [
 ];
 const DELTA_HEADER_BYTES = DELTA_HEADERS.join("").length;
 
-/** Gives one command's events to `onEvent` in order, whoever decodes them. */
+type OnEvent = (event: ConverseStreamOutput) => void;
+
+/** Reads the streams that pass through one command's middleware, one at a time. */
 export class FastDeltas {
   #framesLeftToSdk = 0;
   #eventsFromSdk = 0;
   #sdkIterator: unknown;
-  #mayBypass = false;
+  /** Takes the deltas that go past the SDK, while any may. */
+  #bypass: OnEvent | undefined;
 
-  constructor(
-    { middlewareStack }: ConverseStreamCommand,
-    private readonly onEvent: (event: ConverseStreamOutput) => void,
-  ) {
+  constructor({ middlewareStack }: ConverseStreamCommand) {
     // The SDK's deserialiser stands between these two.
     middlewareStack.add(
       (next) => async (args) => {
@@ -43,6 +43,9 @@ export class FastDeltas {
     middlewareStack.add(
       (next) => async (args) => {
         const result = await next(args);
+        this.#framesLeftToSdk = 0;
+        this.#eventsFromSdk = 0;
+        this.#bypass = undefined;
         const response = result.response as { statusCode: number; body?: Partial<AsyncIterable<Uint8Array>> };
         if (response.statusCode === 200 && response.body?.[Symbol.asyncIterator]) {
           response.body = this.#withoutDeltas(response.body as AsyncIterable<Uint8Array>);
@@ -53,13 +56,13 @@ export class FastDeltas {
     );
   }
 
-  /** Reads the command's stream to its end. */
-  async read(stream: AsyncIterable<ConverseStreamOutput> | undefined): Promise<void> {
+  /** Gives all of a stream's events to `onEvent` in order, whoever decodes them. */
+  async read(stream: AsyncIterable<ConverseStreamOutput> | undefined, onEvent: OnEvent): Promise<void> {
     // A middleware or a tracer that has wrapped the stream must see every delta.
-    this.#mayBypass = stream?.[Symbol.asyncIterator] === this.#sdkIterator;
+    if (stream?.[Symbol.asyncIterator] === this.#sdkIterator) this.#bypass = onEvent;
     for await (const event of stream ?? []) {
       this.#eventsFromSdk++;
-      this.onEvent(event);
+      onEvent(event);
     }
   }
 
@@ -82,8 +85,8 @@ export class FastDeltas {
         rest = rest.subarray(needed);
         // A delta must not overtake an event that the SDK has yet to give.
         const isInTurn = this.#eventsFromSdk === this.#framesLeftToSdk;
-        const event = this.#mayBypass && isInTurn ? deltaIn(frame) : undefined;
-        if (event) this.onEvent(event);
+        const event = this.#bypass && isInTurn ? deltaIn(frame) : undefined;
+        if (event) this.#bypass?.(event);
         else {
           this.#framesLeftToSdk++;
           yield frame;

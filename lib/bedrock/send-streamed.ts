@@ -3,22 +3,26 @@ import {
   type ConverseRequest,
   type ConverseResponse,
 } from "@aws-sdk/client-bedrock-runtime";
-import { untilAborted, type Scope } from "../support/abort.js";
+import { untilAborted } from "../support/abort.js";
 import type { SdkError } from "./failures.js";
 import { FastDeltas } from "./fast-deltas.js";
 import { ReplyAssembler } from "./reply-assembler.js";
-import type { SendSettings } from "./send.js";
-import { IN_PLACE_OF_RETRIES, silentFor, singleAttempt } from "./single-attempt.js";
+import type { Route } from "./route.js";
+import { silentFor, type SendSettings } from "./send.js";
+
+/** A route keeps the middleware of its first command, so its streams share one reader. */
+const readers = new WeakMap<Route, FastDeltas>();
 
 /** Gives the response that Converse would have given. */
 export async function sendStreamed(
   request: ConverseRequest,
-  scope: Scope,
-  { client, timeouts, onDelta }: SendSettings,
+  route: Route,
+  { timeouts, onDelta }: SendSettings,
 ): Promise<ConverseResponse> {
   const command = new ConverseStreamCommand(request);
-  const attempt = singleAttempt();
-  command.middlewareStack.add(attempt.middleware, IN_PLACE_OF_RETRIES);
+  const reader = readers.get(route) ?? new FastDeltas(command);
+  readers.set(route, reader);
+  const { scope } = route;
   const reply = new ReplyAssembler(onDelta);
   const idleMs = Math.min(timeouts.idleMs, timeouts.requestMs);
   let $metadata: SdkError["$metadata"];
@@ -32,16 +36,14 @@ export async function sendStreamed(
     () => Math.min(idleMs, heardAt + allowedMs() - performance.now()),
   );
 
-  const events = new FastDeltas(command, (event) => {
-    scope.signal.throwIfAborted();
-    reply.add(event);
-    heardAt = performance.now();
-  });
-
   async function read() {
-    const response = await client.send(command, { abortSignal: scope.signal }).catch(attempt.rethrow);
+    const response = await route.send(command);
     $metadata = response.$metadata;
-    await events.read(response.stream);
+    await reader.read(response.stream, (event) => {
+      scope.signal.throwIfAborted();
+      reply.add(event);
+      heardAt = performance.now();
+    });
     // The SDK's HTTP/2 handler ends a broken stream just as it ends a whole one.
     if (!reply.isComplete) throw new Error("The stream ended before the reply did");
   }

@@ -1,14 +1,13 @@
 import {
   ConverseCommand,
-  type BedrockRuntimeClient,
   type ConverseRequest,
   type ConverseResponse,
 } from "@aws-sdk/client-bedrock-runtime";
-import { Scope, untilAborted } from "../support/abort.js";
+import { onAbort, untilAborted } from "../support/abort.js";
 import type { Outgoing } from "./model-fit.js";
 import type { OnDelta } from "./reply-assembler.js";
+import type { Route, Routes } from "./route.js";
 import { checkSdk } from "./sdk-version.js";
-import { IN_PLACE_OF_RETRIES, silentFor, singleAttempt } from "./single-attempt.js";
 
 export interface Timeouts {
   /** For a whole reply; in a stream, for silence inside an open tool or reasoning block. Default 600,000. */
@@ -18,7 +17,7 @@ export interface Timeouts {
 }
 
 export interface SendSettings {
-  client: BedrockRuntimeClient;
+  routes: Routes;
   signal: AbortSignal;
   timeouts: Timeouts;
   onDelta: OnDelta;
@@ -28,34 +27,40 @@ export interface SendSettings {
 
 export type SendStreamed = (
   request: ConverseRequest,
-  scope: Scope,
+  route: Route,
   settings: SendSettings,
 ) => Promise<ConverseResponse>;
 
 /** One attempt, which ends in a whole reply or an error, and in bounded time. */
 export async function send({ request, stream }: Outgoing, settings: SendSettings): Promise<ConverseResponse> {
-  await checkSdk(settings.client);
-  const scope = new Scope(settings.signal);
+  const { routes, signal } = settings;
+  await checkSdk(routes.client);
+  const sendStreamed = stream ? settings.sendStreamed : undefined;
+  const route = routes.take(sendStreamed !== undefined);
+  const { scope } = route;
+  const unwatch = onAbort(signal, () => scope.abort(signal.reason));
   try {
-    if (stream && settings.sendStreamed) return await settings.sendStreamed(request, scope, settings);
-    return await sendWhole(request, scope, settings);
+    return await (sendStreamed ?? sendWhole)(request, route, settings);
   } catch (error) {
     const reason: unknown = scope.signal.aborted ? scope.signal.reason : error;
     // Frees the connection of a stream that was given up halfway.
     scope.abort(error);
     throw reason;
   } finally {
+    unwatch();
     scope.release();
+    routes.giveBack(route);
   }
 }
 
-async function sendWhole(request: ConverseRequest, scope: Scope, { client, timeouts }: SendSettings) {
-  const command = new ConverseCommand(request);
-  const attempt = singleAttempt();
-  command.middlewareStack.add(attempt.middleware, IN_PLACE_OF_RETRIES);
+async function sendWhole(request: ConverseRequest, route: Route, { timeouts }: SendSettings) {
+  const { scope } = route;
   scope.limit(timeouts.requestMs, () => silentFor(timeouts.requestMs));
-  const sending = client.send(command, { abortSignal: scope.signal }).catch(attempt.rethrow);
-  const response = await untilAborted(sending, scope.signal);
+  const response = await untilAborted(route.send(new ConverseCommand(request)), scope.signal);
   if (!response.stopReason) throw new Error("The reply is incomplete");
   return response;
+}
+
+export function silentFor(ms: number): DOMException {
+  return new DOMException(`Bedrock sent nothing for ${ms} ms`, "TimeoutError");
 }

@@ -4,8 +4,22 @@ import { PooledHandler } from "./connection-pool.js";
 
 export const DEFAULT_MAX_IDLE_MS = 60_000;
 
+const middlewareAsMade = new WeakMap<BedrockRuntimeClient, string>();
+
 export function newClient(config: BedrockRuntimeClientConfig): BedrockRuntimeClient {
-  return new BedrockRuntimeClient({ authSchemePreference: authPreference(config), ...config });
+  const client = new BedrockRuntimeClient({ authSchemePreference: authPreference(config), ...config });
+  if (config.requestHandler instanceof PooledHandler) middlewareAsMade.set(client, middlewareOf(client));
+  return client;
+}
+
+/** Whether a client was made here and has no middleware or request handler of the caller's. */
+export function isStock(client: BedrockRuntimeClient): boolean {
+  return middlewareAsMade.has(client) && middlewareAsMade.get(client) === middlewareOf(client);
+}
+
+/** A test double may have nothing but `send`. */
+function middlewareOf({ middlewareStack }: Partial<BedrockRuntimeClient>): string {
+  return String(middlewareStack?.identify());
 }
 
 let shared: BedrockRuntimeClient | undefined;

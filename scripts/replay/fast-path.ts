@@ -42,11 +42,11 @@ async function decode(chunks: Iterable<Uint8Array>, usesFastPath: boolean) {
   });
   const events: ConverseStreamOutput[] = [];
   const command = new ConverseStreamCommand({ modelId: "any" });
-  const deltas = usesFastPath ? new FastDeltas(command, (event) => events.push(event)) : undefined;
+  const deltas = usesFastPath ? new FastDeltas(command) : undefined;
   let error: string | undefined;
   try {
     const { stream } = await client.send(command);
-    if (deltas) await deltas.read(stream);
+    if (deltas) await deltas.read(stream, (event) => events.push(event));
     else for await (const event of stream ?? []) events.push(event);
   } catch (thrown) {
     error = String(thrown);

@@ -1,0 +1,83 @@
+import { createClient, createToolbox } from "converse-tools";
+import { BOTH_FORMS, call, endpoint, NOVA, play, tool } from "../support/helpers.js";
+
+const toolbox = createToolbox([tool("look")]);
+const looks = (count) => Array.from({ length: count }, () => [call("a", "look")]);
+
+describe.each(BOTH_FORMS)("the steps of one %s", (_, run) => {
+  test("share the SDK's resolved middleware, and leave no listeners behind", async () => {
+    const bedrock = await endpoint([...looks(30), "Done."]);
+    const resolutions = jest.spyOn(bedrock.client.middlewareStack, "concat");
+    const warnings = jest.spyOn(process, "emitWarning");
+    const result = await run({ ...bedrock.options, toolbox, prompt: "Hi.", maxSteps: 31 });
+    expect(result.text).toBe("Done.");
+    expect(bedrock.requests.map(({ messages }) => messages.length)).toEqual(
+      Array.from({ length: 31 }, (_, step) => 2 * step + 1),
+    );
+    expect(resolutions).toHaveBeenCalledTimes(1);
+    expect(String(warnings.mock.calls)).not.toMatch(/MaxListeners/);
+    warnings.mockRestore();
+  });
+
+  test("each give the caller's own middleware a new context", async () => {
+    const bedrock = await endpoint([...looks(2), "Done."]);
+    const contexts = new Set();
+    bedrock.client.middlewareStack.add((next, context) => (args) => {
+      contexts.add(context);
+      return next(args);
+    });
+    await run({ ...bedrock.options, toolbox, prompt: "Hi." });
+    expect(contexts.size).toBe(3);
+  });
+
+  test("are each signed with the credentials of the moment", async () => {
+    const bedrock = await endpoint([...looks(2), "Done."]);
+    let accessKeyId = "key0";
+    const credentials = async () => ({ accessKeyId, secretAccessKey: "local", expiration: new Date() });
+    const client = createClient({ endpoint: bedrock.url, region: "us-east-1", credentials });
+    const onEvent = ({ type, step }) => type === "step_start" && (accessKeyId = `key${step}`);
+    await run({ ...bedrock.options, client, toolbox, prompt: "Hi.", onEvent });
+    const keys = bedrock.requests.map(({ headers }) => /Credential=(\w+)/.exec(headers.authorization)[1]);
+    expect(keys).toEqual(["key1", "key2", "key3"]);
+  });
+
+  test("go on after a later one has timed out or failed", async () => {
+    const script = [
+      ...looks(2),
+      { stallMs: Infinity },
+      ...looks(2),
+      { error: "InternalServerException" },
+      "Done.",
+    ];
+    const { result, eventsOf } = await play(run, script, { toolbox, timeouts: { requestMs: 1000 } });
+    expect(result).toMatchObject({ text: "Done.", steps: 5 });
+    expect(eventsOf("retry")).toHaveLength(2);
+  });
+
+  test("stop when a later one is cancelled", async () => {
+    const stopper = new AbortController();
+    const stall = () => (stopper.abort(), { stallMs: Infinity });
+    const { error } = await play(run, [...looks(2), stall], { toolbox, signal: stopper.signal });
+    expect(error.code).toBe("aborted");
+    expect(error.messages).toHaveLength(5);
+  });
+
+  test("keep apart the requests that a hook sends at once", async () => {
+    const seen = [];
+    async function model(request, next) {
+      const replies = await Promise.all([
+        next(request),
+        next({ ...request, system: [{ text: "B" }] }),
+        next({ ...request, modelId: NOVA }),
+      ]);
+      seen.push(replies.map(({ output }) => output.message.content[0].text));
+      return replies[0];
+    }
+    const script = ({ messages, system, modelId }) => [
+      { text: modelId === NOVA ? "C".repeat(99) : (system?.[0].text ?? "A").repeat(99) },
+      ...(messages.length < 5 ? [call("a", "look")] : []),
+    ];
+    await play(run, script, { toolbox, middleware: [{ model }] });
+    expect(seen).toEqual(Array(3).fill(["A", "B", "C"].map((letter) => letter.repeat(99))));
+  });
+});

@@ -1,0 +1,87 @@
+// The SDK resolves its middleware anew for every request that has an abort signal, which is a tenth of a step's CPU.
+// So requests that follow each other in a run share what it has resolved, and the signal that goes with it.
+import type {
+  $Command,
+  BedrockRuntimeClient,
+  BedrockRuntimeClientResolvedConfig,
+  ServiceInputTypes,
+  ServiceOutputTypes,
+} from "@aws-sdk/client-bedrock-runtime";
+import { Scope } from "../support/abort.js";
+import { markUnsent } from "./failures.js";
+import { isStock } from "./shared-client.js";
+
+type Command<Input extends ServiceInputTypes, Output extends ServiceOutputTypes> = $Command<
+  Input,
+  Output,
+  BedrockRuntimeClientResolvedConfig,
+  ServiceInputTypes,
+  ServiceOutputTypes
+>;
+
+/** A client would otherwise retry each of our attempts. */
+const IN_PLACE_OF_RETRIES = {
+  name: "retryMiddleware",
+  step: "finalizeRequest",
+  priority: "high",
+  override: true,
+} as const;
+
+/** A way through a client for commands of one kind, one at a time, until one of them is aborted. */
+export class Route {
+  readonly scope = new Scope();
+  #handler: unknown;
+  /** A test double never gets as far as `preparing`. */
+  #stage: "new" | "preparing" | "sent" = "new";
+
+  constructor(
+    private readonly client: BedrockRuntimeClient,
+    readonly isStreamed: boolean,
+  ) {}
+
+  /** Sends once. Only the middleware of a route's first command counts. */
+  async send<Input extends ServiceInputTypes, Output extends ServiceOutputTypes>(
+    command: Command<Input, Output>,
+  ): Promise<Output> {
+    const resolve = command.resolveMiddleware.bind(command);
+    command.resolveMiddleware = (...given) => {
+      this.#stage = "preparing";
+      if (!this.#handler) command.middlewareStack.add(this.#noteSending, IN_PLACE_OF_RETRIES);
+      return (this.#handler ??= resolve(...given)) as ReturnType<typeof resolve>;
+    };
+    try {
+      return await this.client.send(command, { abortSignal: this.scope.signal });
+    } catch (error) {
+      if (this.#stage === "preparing") markUnsent(error);
+      throw error;
+    }
+  }
+
+  readonly #noteSending =
+    <Args, Result>(next: (args: Args) => Result) =>
+    (args: Args) => {
+      this.#stage = "sent";
+      return next(args);
+    };
+}
+
+/** One run's routes through one client. */
+export class Routes {
+  #idle: Route | undefined;
+  #mayReuse: boolean | undefined;
+
+  constructor(readonly client: BedrockRuntimeClient) {}
+
+  take(isStreamed: boolean): Route {
+    const idle = this.#idle;
+    this.#idle = undefined;
+    if (idle?.isStreamed !== isStreamed) return new Route(this.client, isStreamed);
+    // The caller's own middleware or handler may count on a new context and signal for each request.
+    this.#mayReuse ??= isStock(this.client);
+    return this.#mayReuse ? idle : new Route(this.client, isStreamed);
+  }
+
+  giveBack(route: Route): void {
+    if (!route.scope.signal.aborted) this.#idle = route;
+  }
+}
