@@ -1,10 +1,10 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { clientCalls } from "../messages/blocks.js";
+import { clientCalls, textOf } from "../messages/blocks.js";
 import { isRecord, parseJson } from "../support/values.js";
 import { MalformedReply } from "./failures.js";
 import type { Markers } from "./leak-markers.js";
 import type { Delta, OnDelta } from "./reply-assembler.js";
-import { leadingThoughts, quoteAfter, textOf, withoutSpans, type Span } from "./reply-text.js";
+import { leadingThoughts, quoteAfter, withoutSpans, type Span } from "./reply-text.js";
 
 interface LeakOptions {
   markers: Markers;
@@ -62,7 +62,7 @@ export class LeakFilter {
   /** The whole reply's blocks, cleaned. After a stream, it also emits what was held back. */
   finish(content: ContentBlock[], isCut: boolean): ContentBlock[] {
     if (this.#isIdle) return content;
-    const text = content.map(textOf).join("");
+    const text = textOf(content);
     const { thoughts, answerStart } = leadingThoughts(text, this.#markers.thoughts, isCut);
     const hasCall = clientCalls(content).length > 0;
     const leaks = this.#leaksIn(text, answerStart, hasCall);
@@ -73,11 +73,11 @@ export class LeakFilter {
     if (!hasCall && !isAnswer) throw new MalformedReply("the model wrote a tool call as text");
 
     let cleaned = withoutSpans(content, [[0, answerStart], ...leaks]);
-    const isBlank = leaks.length > 0 && cleaned.every((block) => textOf(block).trim() === "");
-    if (isBlank) cleaned = cleaned.filter((block) => textOf(block) === "");
+    const isBlank = leaks.length > 0 && textOf(cleaned).trim() === "";
+    if (isBlank) cleaned = cleaned.filter((block) => textOf([block]) === "");
     if (this.#phase !== "unstreamed") {
       for (const thought of thoughts.slice(this.#sent.thoughts)) this.#sendThought(thought);
-      this.#sendText(cleaned.map(textOf).join("").slice(this.#sent.characters));
+      this.#sendText(textOf(cleaned).slice(this.#sent.characters));
     }
     const reasoning = thoughts
       .filter(Boolean)

@@ -1,11 +1,8 @@
 // A reply as one text, across its blocks.
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { textOf } from "../messages/blocks.js";
 
 export type Span = [start: number, end: number];
-
-export function textOf({ text, citationsContent }: ContentBlock): string {
-  return text ?? citationsContent?.content?.map((part) => part.text).join("") ?? "";
-}
 
 /** The code mark that is open after this mark or line break. Only a fence outlasts its line. */
 export function quoteAfter(open: string, mark: string): string {
@@ -33,7 +30,7 @@ export function withoutSpans(content: ContentBlock[], spans: Span[]): ContentBlo
   let blockStart = 0;
   let next = 0;
   return content.flatMap((block): ContentBlock[] => {
-    const text = textOf(block);
+    const text = textOf([block]);
     let kept = "";
     let from = 0;
     for (let span = spans[next]; span && span[0] < blockStart + text.length; span = spans[++next]) {
