@@ -243,6 +243,17 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     ]);
   });
 
+  test("a clock that is an hour off is set, and does not turn a refusal into an access error", async () => {
+    const refusal = (name, status, message) => ({
+      error: { name, status, message, headers: { date: new Date(Date.now() + 3_600_000).toUTCString() } },
+    });
+    const expired = refusal("InvalidSignatureException", 403, "Signature expired");
+    expect((await play(run, [expired, "Done."])).result.text).toBe("Done.");
+
+    const { error, requests } = await play(run, [refusal("ValidationException", 400, "Input is too long.")]);
+    expect([error.code, requests.length]).toEqual(["context_overflow", 1]);
+  });
+
   test("ten steps open one connection", async () => {
     const bedrock = await endpoint(() => [call("a", "t")]);
     await run({ ...bedrock.options, prompt: "Hi.", toolbox: createToolbox([tool("t")]), maxSteps: 10 });

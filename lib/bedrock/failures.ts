@@ -83,8 +83,11 @@ export function classify(thrown: unknown): Failure {
   const isInvalid =
     (status >= 400 && status < 500 && status !== 408 && status !== 424) || /^Validation/i.test(name);
   const refusal = refusalFor(`${name}: ${wordingOf(thrown)}`, { isDenied });
+  // While the clock is off, the SDK claims to have corrected it after almost any error.
+  const mayBlameClock = isDenied ? !refusal?.remedies : /Signature|Expired|Skewed|InTheFuture/.test(name);
+  const wasMended = (metadata.clockSkewCorrected && mayBlameClock) || metadata.credentialsInvalidated;
   // The SDK has set its clock or dropped the rejected credentials, and leaves the next attempt to us.
-  if ((metadata.clockSkewCorrected || metadata.credentialsInvalidated) && (isDenied || isInvalid)) {
+  if (wasMended && (isDenied || isInvalid)) {
     return { code: "access_denied", remedy: "wait", advice: refusal?.advice ?? CHECK_CREDENTIALS };
   }
   if (isDenied)
