@@ -30,6 +30,33 @@ describe.each(BOTH_FORMS)("the steps of one %s", (_, run) => {
     expect(contexts.size).toBe(3);
   });
 
+  test("each take what a wrapper of send gives them", async () => {
+    const bedrock = await endpoint([...looks(3), "Done."]);
+    const send = bedrock.client.send.bind(bedrock.client);
+    let sent = 0;
+    bedrock.client.send = (command, options) => {
+      const id = String(++sent);
+      const addId = (next) => (args) => {
+        args.request.headers["x-id"] = id;
+        return next(args);
+      };
+      if (sent > 1) command.middlewareStack.add(addId, { step: "build" });
+      return send(command, options);
+    };
+    expect((await run({ ...bedrock.options, toolbox, prompt: "Hi." })).text).toBe("Done.");
+    expect(bedrock.requests.map(({ headers }) => headers["x-id"])).toEqual([undefined, "2", "3", "4"]);
+  });
+
+  test("each give the caller's own request handler a new signal", async () => {
+    const bedrock = await endpoint([...looks(2), "Done."]);
+    const { config } = bedrock.client;
+    const pooled = config.requestHandler;
+    const handle = jest.fn((request, options) => pooled.handle(request, options));
+    config.requestHandler = { handle, destroy: () => pooled.destroy() };
+    await run({ ...bedrock.options, toolbox, prompt: "Hi." });
+    expect(new Set(handle.mock.calls.map(([, { abortSignal }]) => abortSignal)).size).toBe(3);
+  });
+
   test("are each signed with the credentials of the moment", async () => {
     const bedrock = await endpoint([...looks(2), "Done."]);
     let accessKeyId = "key0";

@@ -9,7 +9,7 @@ import type {
 } from "@aws-sdk/client-bedrock-runtime";
 import { Scope } from "../support/abort.js";
 import { markUnsent } from "./failures.js";
-import { isStock } from "./shared-client.js";
+import { isStock, middlewareOf } from "./shared-client.js";
 
 type Command<Input extends ServiceInputTypes, Output extends ServiceOutputTypes> = $Command<
   Input,
@@ -39,18 +39,33 @@ export class Route {
     readonly isStreamed: boolean,
   ) {}
 
-  /** Sends once. Only the middleware of a route's first command counts. */
+  get mayCarryMore(): boolean {
+    return this.#handler !== undefined && !this.scope.signal.aborted;
+  }
+
+  /** Sends once. What the library has added to a route's first command also serves the later ones. */
   async send<Input extends ServiceInputTypes, Output extends ServiceOutputTypes>(
     command: Command<Input, Output>,
   ): Promise<Output> {
+    const abortSignal = this.scope.signal;
+    const ownMiddleware = middlewareOf(command);
     const resolve = command.resolveMiddleware.bind(command);
-    command.resolveMiddleware = (...given) => {
+    command.resolveMiddleware = (stack, config, options?: { abortSignal?: unknown }) => {
       this.#stage = "preparing";
-      if (!this.#handler) command.middlewareStack.add(this.#noteSending, IN_PLACE_OF_RETRIES);
-      return (this.#handler ??= resolve(...given)) as ReturnType<typeof resolve>;
+      // A wrapper of `send` may have given this one command another client, signal or middleware.
+      const isAsSent =
+        stack === this.client.middlewareStack &&
+        options?.abortSignal === abortSignal &&
+        middlewareOf(command) === ownMiddleware;
+      if (isAsSent && this.#handler) return this.#handler as ReturnType<typeof resolve>;
+
+      command.middlewareStack.add(this.#noteSending, IN_PLACE_OF_RETRIES);
+      const handler = resolve(stack, config, options);
+      this.#handler = isAsSent ? handler : undefined;
+      return handler;
     };
     try {
-      return await this.client.send(command, { abortSignal: this.scope.signal });
+      return await this.client.send(command, { abortSignal });
     } catch (error) {
       if (this.#stage === "preparing") markUnsent(error);
       throw error;
@@ -82,6 +97,6 @@ export class Routes {
   }
 
   giveBack(route: Route): void {
-    if (!route.scope.signal.aborted) this.#idle = route;
+    if (route.mayCarryMore) this.#idle = route;
   }
 }

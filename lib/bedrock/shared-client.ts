@@ -8,17 +8,20 @@ const middlewareAsMade = new WeakMap<BedrockRuntimeClient, string>();
 
 export function newClient(config: BedrockRuntimeClientConfig): BedrockRuntimeClient {
   const client = new BedrockRuntimeClient({ authSchemePreference: authPreference(config), ...config });
-  if (config.requestHandler instanceof PooledHandler) middlewareAsMade.set(client, middlewareOf(client));
+  middlewareAsMade.set(client, middlewareOf(client));
   return client;
 }
 
 /** Whether a client was made here and has no middleware or request handler of the caller's. */
 export function isStock(client: BedrockRuntimeClient): boolean {
-  return middlewareAsMade.has(client) && middlewareAsMade.get(client) === middlewareOf(client);
+  return (
+    middlewareAsMade.get(client) === middlewareOf(client) &&
+    client.config.requestHandler instanceof PooledHandler
+  );
 }
 
-/** A test double may have nothing but `send`. */
-function middlewareOf({ middlewareStack }: Partial<BedrockRuntimeClient>): string {
+/** Of a client or a command. A test double may have none. */
+export function middlewareOf({ middlewareStack }: { middlewareStack?: { identify(): string[] } }): string {
   return String(middlewareStack?.identify());
 }
 
