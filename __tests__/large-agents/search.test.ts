@@ -23,6 +23,11 @@ const found = async (toolbox, query) =>
   (await toolbox.runTool("search_tools", { query })).map(({ name }) => name);
 
 describe("search_tools", () => {
+  test("a word of millions of letters in one description does not stop a search", async () => {
+    const tools = [described("blob", "q".repeat(9e6)), described("weather", "Gives the forecast.")];
+    expect(await found(createToolbox(toolSearch(tools)), "forecast")).toEqual(["weather"]);
+  });
+
   test.each([
     ["get order", "getOrder"],
     ["paying back", "refund"],

@@ -13,6 +13,13 @@ describe("masking", () => {
     ["mysql --password s3cret failed", "mysql --password *** failed"],
     ["<password>s3cret</password>", "<password>***</password>"],
     ["sent Bearer 12|s3cret to it", "sent Bearer *** to it"],
+    ["Invalid Bearer access_token: s3cret", "Invalid Bearer ***: ***"],
+    ["[Bearer s3cret]: 401,retry", "[Bearer ***]: 401,retry"],
+    ["{Authorization=Bearer s3cret, Accept=json}", "{Authorization=Bearer ***, Accept=json}"],
+    ["Authorization=Bearer Bearer s3cret", "Authorization=Bearer Bearer ***"],
+    ["token = Token s3cret", "token = Token ***"],
+    ["Authorization: Bearer s3cret\\r\\nx-api-key: s3cret", "Authorization: Bearer ***\\nx-api-key: ***"],
+    ["password=topsecret: denied", "password=*** denied"],
     ["sent Basic dTpw", "sent Basic ***"],
     ["Authorization: Token abcdef", "Authorization: Token ***"],
     ["X-Api-Key: abcdef was refused", "X-Api-Key: *** was refused"],
@@ -56,10 +63,10 @@ describe("masking", () => {
     }
   });
 
-  test("F4: a secret of megabytes is masked whole, also where V8 no longer optimises patterns", async () => {
+  test("F4: a secret or a name of megabytes is read, also where V8 no longer optimises patterns", async () => {
     const starts = ["Bearer ", "Basic ", "cookie: ", "token=", 'token="', "--password "];
-    const { stdout } = await runScript("__tests__/support/long-secrets.ts", { args: starts });
-    expect(stdout.trim().split("\n")).toEqual(starts.map((start) => `Error: ${start}***`));
+    const { stdout } = await runScript("__tests__/support/long-texts.ts", { args: starts });
+    expect(stdout.trim().split("\n")).toEqual([...starts.map((start) => `Error: ${start}***`), "Report"]);
   });
 
   test.each([

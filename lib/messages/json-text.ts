@@ -62,7 +62,7 @@ class JsonWriter {
       // Enough of a long value to fill the text, so that its broken edge lies past the limit.
       const reach = Math.max(this.maxChars - text.length, 0) + 4;
       if (typeof form === "object" && form) add(`"${toBase64(edgeOfBytes(form, reach, isForward))}"`);
-      else if (typeof form !== "string" || form.length <= reach) add(JSON.stringify(form ?? null));
+      else if (typeof form !== "string") add(JSON.stringify(form ?? null));
       else add(JSON.stringify(isForward ? form.slice(0, reach) : lastChars(form, reach)));
     };
 

@@ -38,6 +38,7 @@ export function liveKindOf(value: object): string | undefined {
 }
 
 export function notData(path: string, kind: string): TypeError {
-  const fix = "Await it, read it or collect it, and return only data, such as response.data";
-  return new TypeError(`${cutText(path, MAX_PATH_CHARS)} is ${kind}, which is not data. ${fix}.`);
+  return new TypeError(
+    `${cutText(path, MAX_PATH_CHARS)} is ${kind}, which is not data. Await it, read it or collect it, and return only data, such as response.data.`,
+  );
 }

@@ -55,12 +55,15 @@ export function toolUseIds(): UniqueNames {
 }
 
 /** Bedrock wants document names to differ across the whole request, results included. */
+/** A name can come from outside, and a pattern overflows the stack on millions of characters. */
+const MAX_READ_CHARS = 10_000;
+
 export function documentNames(): UniqueNames {
   return new UniqueNames(legalDocumentName, (name, number) => `${name.slice(0, 190).trim()} (${number})`);
 }
 
 function legalDocumentName(name: string | undefined): string {
-  const unaccented = (name ?? "").normalize("NFKD").replace(/\p{M}/gu, "");
+  const unaccented = (name ?? "").slice(0, MAX_READ_CHARS).normalize("NFKD").replace(/\p{M}/gu, "");
   return (
     unaccented
       .replace(/[^a-zA-Z0-9()[\]-]+/g, " ")

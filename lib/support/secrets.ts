@@ -6,19 +6,17 @@
 const SECRET_NAME =
   /(?:pass(?:word|wd|phrase)|pwd|secret|signature|credentials?|authorization|cookie|session_?id|(?<!(?:next|page)[_-]?)token|(?:api|access|account|auth|client|private|secret|subscription)[_-]?key|\bauth|(?<=[?&])(?:key|sig))/
     .source;
-const SCHEME = /(?:(?:Bearer|Basic|Token|Bot|ApiKey|Digest|OAuth) )?/.source;
+/** A scheme that was sent twice is a common cause of the error itself. */
+const SCHEME = /(?:(?:Bearer|Basic|Token|Bot|ApiKey|Digest|OAuth) ){0,2}/.source;
 /** Words that follow "token:" or "Bearer" in a sentence about a secret, and not in its place. */
 const NOT_PROSE =
   /(?!(?:is|has|must|not?|too|required|missing|invalid|expected|expired|connection|token|string|Bearer|Basic)\b(?![\w.-]\w))/
     .source;
 
-const AFTER_NAME = `${SECRET_NAME}"?(?:=|%3D| = |: {0,8}${SCHEME}${NOT_PROSE})`;
-const AFTER_BEARER = `\\bBearer(?: {1,8}|%20)${NOT_PROSE}`;
-
 /** Up to the closing quote, which is itself escaped where JSON stands inside JSON. */
 const QUOTED_VALUE = String.raw`.*?(?=(?<!\\)\2|$)`;
-/** Up to a space, or to the next pair. */
-const BARE_VALUE = /[^\s&"'<>[\\].*?(?=[\s&"'<]|[,;]"?\w{1,64}"?[=:]|[,;}]{1,8}(?:\s|$)|$)/.source;
+/** Up to a space, or to the next pair, which may follow an escaped line break. */
+const BARE_VALUE = /[^\s&"'<>[\\].*?(?=[\s&"'<]|(?:[,;]|\\n)"?[\w-]{1,64}"?[=:]|[,;}]{1,8}(?:\s|$)|$)/.source;
 
 /** The first group of each is kept. The rest of the match is the secret. */
 const SECRETS = [
@@ -28,7 +26,8 @@ const SECRETS = [
   ),
   // A cookie header holds several.
   /(cookie: ?)(?:[^\s;]{1,4096}; ){0,64}[^\s"'].*?(?![^\s"'])/gi,
-  new RegExp(`(${AFTER_NAME}|${AFTER_BEARER})${BARE_VALUE}`, "gi"),
+  new RegExp(`(${SECRET_NAME}"?(?:(?:=|%3D| = )${SCHEME}|: {0,8}${SCHEME}${NOT_PROSE}))${BARE_VALUE}`, "gi"),
+  new RegExp(`(\\bBearer(?: {1,8}|%20))${NOT_PROSE}[\\w.~+/=%-].*?(?![\\w.~+/=%|-])`, "gi"),
   new RegExp(
     `(--[a-z-]{0,32}${SECRET_NAME} |<\\w{0,32}${SECRET_NAME}>)${NOT_PROSE}[^\\s<-].*?(?![^\\s<])`,
     "gi",

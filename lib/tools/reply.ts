@@ -6,8 +6,11 @@ import type { Reply } from "./types.js";
 
 /** A reply's blocks, and why none of its calls may run, if so. */
 export function readReply(reply: Reply, givenStopReason: string | undefined) {
-  if (!reply || isList(reply))
-    return { parts: reply ?? [], refusal: refusalOfReply({ stopReason: givenStopReason }) };
+  if (!reply || Array.isArray(reply))
+    return {
+      parts: (reply ?? []) as ContentBlock[],
+      refusal: refusalOfReply({ stopReason: givenStopReason }),
+    };
   if (!("output" in reply)) throw new TypeError("runTools takes a response, or its content blocks.");
   // Every whole response has a stop reason.
   const { stopReason = givenStopReason ?? "none" } = reply;
@@ -18,8 +21,4 @@ export function refusalOfReply(reply: JudgedReply, state = stateOfReply(reply)):
   return state === "whole"
     ? undefined
     : notRun(`the reply that called it was ${state} (${reply.stopReason})`);
-}
-
-function isList(reply: Reply): reply is readonly ContentBlock[] {
-  return Array.isArray(reply);
 }

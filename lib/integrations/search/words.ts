@@ -5,14 +5,15 @@ const STOP_WORDS = new Set(
 
 /** Scripts that put no space between words. */
 const UNSPACED = "\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}";
+/** Repeats are bounded, since these patterns take stack for each character. */
 const RUNS = new RegExp(
-  `(?<unspaced>[[${UNSPACED}]&&[\\p{L}\\p{M}]]+)|[[\\p{L}\\p{M}\\p{N}]--[${UNSPACED}]]+`,
+  `(?<unspaced>[[${UNSPACED}]&&[\\p{L}\\p{M}]]{1,1000})|[[\\p{L}\\p{M}\\p{N}]--[${UNSPACED}]]{1,1000}`,
   "gv",
 );
 
 /** The terms by which a query and a tool are matched. */
 export function wordsOf(text: string): string[] {
-  const unaccented = text.normalize("NFKD").replace(/(?<=\p{sc=Latin})\p{M}+/gu, "");
+  const unaccented = text.normalize("NFKD").replace(/(?<=\p{sc=Latin})\p{M}{1,1000}/gu, "");
   return [...unaccented.normalize("NFC").matchAll(RUNS)].flatMap(({ 0: run, groups }) =>
     groups?.unspaced ? pairsOf([...run]) : formsOf(run),
   );
