@@ -37,7 +37,7 @@ export function printOf(block: ContentBlock): string {
 /** An unanswered prompt may share the question's message, and a hook may have added to it or made a copy of it. */
 export function locate(question: ContentBlock[], messages: Message[]): QuestionPlace {
   const payloads = new Set(question.map(payloadOf));
-  const isAsked = (block: ContentBlock) => payloads.has(payloadOf(block));
+  const isAsked = (block: ContentBlock) => !block.toolResult && payloads.has(payloadOf(block));
   const found = messages.findLastIndex(
     (message) => message.role === "user" && blocksOf(message).some(isAsked),
   );

@@ -1,11 +1,11 @@
 import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, isBlank, payloadOf, type AnyBlock } from "../messages/blocks.js";
+import { isBlank, payloadOf, type AnyBlock } from "../messages/blocks.js";
 import type { Treatments } from "../messages/cures.js";
 import { MAX_DOCUMENTS } from "../messages/media.js";
 import type { Warn, Warning } from "../messages/warnings.js";
 import { isRecord, omit } from "../support/values.js";
-import { adaptMessage, type Adaptation } from "./adapt-message.js";
 import { adaptTools } from "./adapt-tools.js";
+import { AdaptedHistory } from "./adapted-history.js";
 import { askForFormat, type AnswerFormat } from "./answer-format.js";
 import { placeCachePoints, type CacheOption } from "./cache-points.js";
 import type { Traits } from "./families.js";
@@ -36,18 +36,11 @@ export interface Outgoing {
   warnings: Warning[];
 }
 
-interface AdaptedMessage {
-  messages: Message[];
-  warnings: Warning[];
-  hasCachePoint: boolean;
-}
-
 const SAME_NAMES = /* @__PURE__ */ new WireNames();
 
-/** Fits one run's requests to one model. Each message is adapted once, for as long as the terms stay the same. */
+/** Fits one run's requests to one model. */
 export class ModelFit {
-  #adapted = new WeakMap<Message, AdaptedMessage>();
-  #adaptedFor: unknown[] = [];
+  readonly #adapted = new AdaptedHistory();
 
   constructor(readonly options: FitOptions) {}
 
@@ -69,13 +62,12 @@ export class ModelFit {
     const toolConfig = isPrompt ? undefined : adaptTools(request.toolConfig, { traits, names, warn });
     const hasTools = isPrompt || toolConfig !== undefined;
     const asked = new Set(question.blocks.map(payloadOf));
-    const { messages, sources, marked } = this.#adaptAll(treated(history, question, terms, warn), {
-      traits,
-      hasTools,
-      names,
-      asked,
-      warn,
-    });
+    const treated = treat(history, question, terms, warn);
+    const adapted = this.#adapted;
+    adapted.update(treated?.map(({ message }) => message) ?? history, { traits, hasTools, names, asked });
+    adapted.warnings.forEach(warn);
+    const messages = [...adapted.messages];
+    const sources = treated ? adapted.origins.map((origin) => treated[origin]!.source) : [...adapted.origins];
     if (!traits.closingReply && messages.at(-1)?.role === "assistant")
       messages.push({ role: "user", content: [{ text: "Go on." }] });
 
@@ -96,51 +88,18 @@ export class ModelFit {
     }
     const stream = this.options.isStreamed && traits.streams && (traits.streamsTools || !hasTools);
     return {
-      request: placeCachePoints(fitted, marked, this.options.cache, traits),
+      request: placeCachePoints(fitted, adapted.marked, this.options.cache, traits),
       stream,
       sources,
       names,
       warnings,
     };
   }
-
-  /** `marked` has the indexes of the messages that hold a cache point. */
-  #adaptAll(history: { message: Message; source: number }[], adaptation: Adaptation) {
-    const rules = [adaptation.traits, adaptation.hasTools, adaptation.names.signature];
-    if (rules.some((rule, index) => rule !== this.#adaptedFor[index])) this.#adapted = new WeakMap();
-    this.#adaptedFor = rules;
-
-    const messages: Message[] = [];
-    const sources: number[] = [];
-    const marked: number[] = [];
-    for (const { message, source } of history) {
-      const adapted = this.#adapted.get(message) ?? this.#adapt(message, adaptation);
-      for (const sent of adapted.messages) {
-        messages.push(sent);
-        sources.push(source);
-      }
-      if (adapted.hasCachePoint) marked.push(messages.length - 1);
-      adapted.warnings.forEach(adaptation.warn);
-    }
-    return { messages, sources, marked };
-  }
-
-  #adapt(message: Message, adaptation: Adaptation): AdaptedMessage {
-    const warnings: Warning[] = [];
-    const messages = adaptMessage(message, { ...adaptation, warn: (warning) => void warnings.push(warning) });
-    const adapted = {
-      messages,
-      warnings,
-      hasCachePoint: messages.flatMap(blocksOf).some((block) => block.cachePoint),
-    };
-    this.#adapted.set(message, adapted);
-    return adapted;
-  }
 }
 
-function treated(messages: Message[], question: QuestionPlace, terms: Terms, warn: Warn) {
-  if (Object.keys(terms.blocks).length === 0 && isWithinFileLimits(messages, terms.traits))
-    return messages.map((message, source) => ({ message, source }));
+/** `undefined` if the history stays as it is. */
+function treat(messages: Message[], question: QuestionPlace, terms: Terms, warn: Warn) {
+  if (Object.keys(terms.blocks).length === 0 && isWithinFileLimits(messages, terms.traits)) return undefined;
   const items = itemsOf(messages, question);
   return treatMessages(items, { ...terms.blocks, ...overTheLimits(items, terms) }, warn);
 }

@@ -9,6 +9,7 @@ import type {
 } from "@aws-sdk/client-bedrock-runtime";
 import { Scope } from "../support/abort.js";
 import { markUnsent } from "./failures.js";
+import type { FastDeltas } from "./fast-deltas.js";
 import { isStock, middlewareOf } from "./shared-client.js";
 
 type Command<Input extends ServiceInputTypes, Output extends ServiceOutputTypes> = $Command<
@@ -30,6 +31,8 @@ const IN_PLACE_OF_RETRIES = {
 /** A way through a client for commands of one kind, one at a time, until one of them is aborted. */
 export class Route {
   readonly scope = new Scope();
+  /** It is part of the first command's middleware, so a route's streams share it. */
+  reader: FastDeltas | undefined;
   #handler: unknown;
   /** A test double never gets as far as `preparing`. */
   #stage: "new" | "preparing" | "sent" = "new";

@@ -10,9 +10,6 @@ import { ReplyAssembler } from "./reply-assembler.js";
 import type { Route } from "./route.js";
 import { silentFor, type SendSettings } from "./send.js";
 
-/** A route keeps the middleware of its first command, so its streams share one reader. */
-const readers = new WeakMap<Route, FastDeltas>();
-
 /** Gives the response that Converse would have given. */
 export async function sendStreamed(
   request: ConverseRequest,
@@ -20,8 +17,7 @@ export async function sendStreamed(
   { timeouts, onDelta }: SendSettings,
 ): Promise<ConverseResponse> {
   const command = new ConverseStreamCommand(request);
-  const reader = readers.get(route) ?? new FastDeltas(command);
-  readers.set(route, reader);
+  const reader = (route.reader ??= new FastDeltas(command));
   const { scope } = route;
   const reply = new ReplyAssembler(onDelta);
   const idleMs = Math.min(timeouts.idleMs, timeouts.requestMs);
