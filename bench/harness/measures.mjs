@@ -12,13 +12,17 @@ export function entrantsOf({ oursOnly, withoutBareLoop }, contestants) {
 
 const HEAP_CHECKPOINTS = [2000, 4000, 6000, 8000, 10_000];
 
+/** A sample of these takes under a second, so a busy moment of the machine can spoil it whole. */
+const SHORT_SAMPLES = { perRound: 3, method: "Three samples a round." };
+
 function tenSteps(id, { label, streamed }) {
   const [warmUps, runs] = [20, 20];
   return {
     id,
     sample: probe("steps", { steps: 10, streamed, warmUps, runs }),
+    perRound: SHORT_SAMPLES.perRound,
     rows: [{ figure: "stepMs", label, unit: "ms", maxRatio: 0.6 }],
-    method: `CPU time of ${runs} runs in a row, after ${warmUps} to warm up, divided by their steps.`,
+    method: `CPU time of ${runs} runs in a row, after ${warmUps} to warm up, divided by their steps. ${SHORT_SAMPLES.method}`,
   };
 }
 
@@ -38,10 +42,11 @@ export const MEASURES = [
   {
     id: "records",
     sample: probe("steps", { steps: 10, streamed: false, warmUps: 15, runs: 20, shape: "records" }),
+    perRound: SHORT_SAMPLES.perRound,
     rows: [{ figure: "stepMs", label: "CPU per step, results of 24 records", unit: "ms", maxRatio: 0.6 }],
     method:
       "Each result is 24 small records of five fields, one of them a list. CPU time of 20 Converse runs of " +
-      "10 steps, after 15 to warm up, divided by their steps.",
+      `10 steps, after 15 to warm up, divided by their steps. ${SHORT_SAMPLES.method}`,
   },
   {
     id: "long",
