@@ -54,10 +54,10 @@ export function toolUseIds(): UniqueNames {
   );
 }
 
-/** Bedrock wants document names to differ across the whole request, results included. */
 /** A name can come from outside, and a pattern overflows the stack on millions of characters. */
 const MAX_READ_CHARS = 10_000;
 
+/** Bedrock wants document names to differ across the whole request, results included. */
 export function documentNames(): UniqueNames {
   return new UniqueNames(legalDocumentName, (name, number) => `${name.slice(0, 190).trim()} (${number})`);
 }
