@@ -1,5 +1,6 @@
 import { ConversationError, GO_ON, type ConversationErrorCode } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
+import { isObject } from "../support/values.js";
 import { refusalFor } from "./refusals.js";
 import type { Refusal } from "./refusals/row.js";
 import { CHECK_CREDENTIALS, MALFORMED, TOO_LONG, UPGRADE_SDK } from "./refusals/settings.js";
@@ -49,7 +50,7 @@ const unsent = new WeakSet<object>();
 
 /** Notes that an error was thrown before its request was ready to go. */
 export function markUnsent(error: unknown): void {
-  if (typeof error === "object" && error !== null) unsent.add(error);
+  if (isObject(error)) unsent.add(error);
 }
 
 /** An error's message less its ARNs, since a role's name may hold any word. */

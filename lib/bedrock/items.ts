@@ -2,6 +2,7 @@ import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf, mediaKind, payloadOf } from "../messages/blocks.js";
 import { holdsQuestion, partsOf } from "../messages/exchanges.js";
 import { fingerprint } from "../messages/fingerprint.js";
+import { isObject } from "../support/values.js";
 
 /** One block of a request, as something that can be given up. */
 export interface Item {
@@ -28,7 +29,7 @@ const prints = new WeakMap<object, string>();
 /** A file is hashed only once. */
 export function printOf(block: ContentBlock): string {
   const payload = payloadOf(block);
-  if (typeof payload !== "object" || payload === null) return fingerprint(payload);
+  if (!isObject(payload)) return fingerprint(payload);
   const print = prints.get(payload) ?? fingerprint(payload);
   prints.set(payload, print);
   return print;

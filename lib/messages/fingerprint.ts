@@ -1,4 +1,5 @@
 import { createHash, type Hash } from "node:crypto";
+import { isObject } from "../support/values.js";
 
 /** The same for the same data, whatever the order of its keys: a store may keep JSON in another order. */
 export function fingerprint(value: unknown): string {
@@ -10,7 +11,7 @@ export function fingerprint(value: unknown): string {
 function feed(hash: Hash, value: unknown): void {
   if (ArrayBuffer.isView(value)) {
     hash.update(`${value.byteLength} bytes`).update(value as Uint8Array);
-  } else if (typeof value === "object" && value !== null) {
+  } else if (isObject(value)) {
     const members = Object.entries(value).filter(([, member]) => member !== undefined);
     hash.update(`${members.length} members`);
     for (const [key, member] of members.sort(([a], [b]) => (a < b ? -1 : 1))) {

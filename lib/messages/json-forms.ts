@@ -1,6 +1,7 @@
 import { types } from "node:util";
 import { isError, tagOf } from "../support/built-ins.js";
 import { maskSecrets } from "../support/secrets.js";
+import { isObject } from "../support/values.js";
 import { COLLECTION, liveKindOf, TELLING_METHODS } from "./live-things.js";
 
 /** An array or an object, whose members are read only when they are reached. */
@@ -14,7 +15,7 @@ export class Container {
 
   at(index: number): { key: string | number; member: unknown } {
     const key = this.keys?.[index] ?? index;
-    return { key, member: Reflect.get(this.members, key) };
+    return { key, member: (this.members as Record<string | number, unknown>)[key] };
   }
 }
 
@@ -28,8 +29,8 @@ export interface FormOptions {
   onLive: (kind: string) => string;
 }
 
-/** A form in which the value does not silently become `null` or `{}`. It throws what `toJSON` throws. */
-export function formOf(value: unknown, options: FormOptions, isSerialised = false): Form {
+/** A form in which a value that is no object does not silently become `null`. */
+export function leafForm(value: unknown): Form {
   switch (typeof value) {
     case "number":
       return Number.isFinite(value) ? value : String(value);
@@ -38,22 +39,17 @@ export function formOf(value: unknown, options: FormOptions, isSerialised = fals
       return value.toString();
     case "function":
       return "[Function]";
-    case "object":
-      if (value === null) return null;
-      return isPlainRecord(value) ? record(value) : objectForm(value, options, isSerialised);
     default:
       return value as Form;
   }
 }
 
-const SPECIAL_KEYS = [...TELLING_METHODS, "toJSON", Symbol.toStringTag];
+/** A form in which an object does not silently become `{}`. It throws what `toJSON` throws. */
+export function objectForm(value: object, options: FormOptions, isSerialised = false): Form {
+  // Most objects in a result are literals, and none of the checks below concerns them.
+  if (isPlainRecord(value)) return record(value);
+  if (Array.isArray(value) && !("toJSON" in value)) return new Container(value);
 
-/** Most objects in a result are such literals, and nothing in `objectForm` concerns them. */
-function isPlainRecord(value: object): boolean {
-  return Object.getPrototypeOf(value) === Object.prototype && !SPECIAL_KEYS.some((key) => key in value);
-}
-
-function objectForm(value: object, options: FormOptions, isSerialised: boolean): Form {
   // These come before `toJSON`, with which an HTTP client's error or response gives its request's headers.
   if (types.isUint8Array(value)) return value;
   if (isError(value)) return record({ name: value.name, message: maskSecrets(String(value.message)) });
@@ -61,7 +57,8 @@ function objectForm(value: object, options: FormOptions, isSerialised: boolean):
   if (kind) return options.onLive(kind);
 
   if (!isSerialised && "toJSON" in value && typeof value.toJSON === "function") {
-    const form = formOf((value.toJSON as () => unknown)(), options, true);
+    const json = (value.toJSON as () => unknown)();
+    const form = isObject(json) ? objectForm(json, options, true) : leafForm(json);
     return form === null && types.isDate(value) ? "Invalid Date" : form;
   }
   if (Array.isArray(value)) return new Container(value);
@@ -71,12 +68,18 @@ function objectForm(value: object, options: FormOptions, isSerialised: boolean):
     if (types.isAnyArrayBuffer(value)) return new Uint8Array(value);
     if (types.isDataView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
     if (types.isRegExp(value)) return String(value);
-    if (types.isBoxedPrimitive(value)) return formOf(value.valueOf(), options);
+    if (types.isBoxedPrimitive(value)) return leafForm(value.valueOf());
     if (COLLECTION.test(tag)) return new Container(itemsOf(value as Iterable<unknown>, options.maxItems));
   }
   const fields = record(value);
   if (fields.size > 0) return fields;
   return tag === "Object" ? publicGetters(value) : `[${tag}]`;
+}
+
+const SPECIAL_KEYS = [...TELLING_METHODS, "toJSON", Symbol.toStringTag];
+
+function isPlainRecord(value: object): boolean {
+  return Object.getPrototypeOf(value) === Object.prototype && !SPECIAL_KEYS.some((key) => key in value);
 }
 
 function record(members: object): Container {

@@ -1,6 +1,6 @@
 import { lastChars, type Excerpt } from "../support/cut-text.js";
-import { toBase64 } from "../support/values.js";
-import { Container, formOf, type Form } from "./json-forms.js";
+import { isObject, toBase64 } from "../support/values.js";
+import { Container, leafForm, objectForm, type Form } from "./json-forms.js";
 import { notData } from "./live-things.js";
 
 /** Deeper nesting would overflow the stack. */
@@ -61,8 +61,8 @@ class JsonWriter {
     const addLeaf = (form: Exclude<Form, Container>) => {
       // Enough of a long value to fill the text, so that its broken edge lies past the limit.
       const reach = Math.max(this.maxChars - text.length, 0) + 4;
-      if (typeof form === "object" && form) add(`"${toBase64(edgeOfBytes(form, reach, isForward))}"`);
-      else if (typeof form !== "string") add(JSON.stringify(form ?? null));
+      if (isObject(form)) add(`"${toBase64(edgeOfBytes(form, reach, isForward))}"`);
+      else if (typeof form !== "string") add(String(form ?? null));
       else add(JSON.stringify(isForward ? form.slice(0, reach) : lastChars(form, reach)));
     };
 
@@ -114,9 +114,10 @@ class JsonWriter {
   }
 
   #formOf(value: unknown, path: string): Form {
+    if (!isObject(value)) return leafForm(value);
     if (this.#forms.has(value)) return this.#forms.get(value);
-    const form = formOf(value, { maxItems: this.maxChars, onLive: (kind) => this.onLive(kind, path) });
-    if (typeof value === "object") this.#forms.set(value, form);
+    const form = objectForm(value, { maxItems: this.maxChars, onLive: (kind) => this.onLive(kind, path) });
+    this.#forms.set(value, form);
     return form;
   }
 }

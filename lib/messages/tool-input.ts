@@ -1,4 +1,4 @@
-import { isRecord, mapValues } from "../support/values.js";
+import { isObject, isRecord, mapValues } from "../support/values.js";
 
 const MAX_DEPTH = 100;
 
@@ -13,7 +13,7 @@ export function copyInput(input: unknown): Record<string, unknown> | undefined {
 }
 
 export function isTooDeep(value: unknown, levelsLeft = MAX_DEPTH): boolean {
-  if (typeof value !== "object" || value === null) return false;
+  if (!isObject(value)) return false;
   return levelsLeft === 0 || Object.values(value).some((inner) => isTooDeep(inner, levelsLeft - 1));
 }
 
@@ -29,7 +29,7 @@ export function copyJson(value: unknown): unknown {
 }
 
 export function hasRoundedInteger(value: unknown): boolean {
-  if (typeof value === "object" && value !== null) return Object.values(value).some(hasRoundedInteger);
+  if (isObject(value)) return Object.values(value).some(hasRoundedInteger);
   return mayBeRounded(value, { isQuantity: false });
 }
 

@@ -1,6 +1,6 @@
 import { copyJson } from "../../messages/tool-input.js";
 import { membersOf, type JsonSchema } from "../../support/json-schema.js";
-import { isRecord } from "../../support/values.js";
+import { isObject, isRecord } from "../../support/values.js";
 import { formsOf, itemSchema, memberSchemas } from "./walk.js";
 
 export type Matches = (schema: unknown, value: unknown) => boolean;
@@ -40,7 +40,7 @@ function findGaps(value: unknown, root: JsonSchema, matches: Matches): Gap[][] {
 
   /** `inside` has the properties whose defaults hold this part. A recursive type would add them without end. */
   function visit(part: unknown, schemas: unknown[], inside: unknown[]): void {
-    if (typeof part !== "object" || part === null) return;
+    if (!isObject(part)) return;
     const forms = formsOf(schemas, root, (form) => conditionalsOf(form, part, matches));
     if (Array.isArray(part)) {
       const schemasAt = (index: number) => forms.map((form) => itemSchema(form, index));
