@@ -48,7 +48,7 @@ export function leafForm(value: unknown): Form {
 export function objectForm(value: object, options: FormOptions, isSerialised = false): Form {
   // Most objects in a result are literals, and none of the checks below concerns them.
   if (isPlainRecord(value)) return record(value);
-  if (Array.isArray(value) && !("toJSON" in value)) return new Container(value);
+  if (Array.isArray(value) && (isSerialised || !hasToJson(value))) return new Container(value);
 
   // These come before `toJSON`, with which an HTTP client's error or response gives its request's headers.
   if (types.isUint8Array(value)) return value;
@@ -56,24 +56,30 @@ export function objectForm(value: object, options: FormOptions, isSerialised = f
   const kind = liveKindOf(value);
   if (kind) return options.onLive(kind);
 
-  if (!isSerialised && "toJSON" in value && typeof value.toJSON === "function") {
-    const json = (value.toJSON as () => unknown)();
-    const form = isObject(json) ? objectForm(json, options, true) : leafForm(json);
+  if (!isSerialised && hasToJson(value)) {
+    const form = formOf(value.toJSON(), options, true);
     return form === null && types.isDate(value) ? "Invalid Date" : form;
   }
-  if (Array.isArray(value)) return new Container(value);
   const tag = tagOf(value);
   if (tag !== "Object") {
     if (types.isTypedArray(value)) return new Container(value);
     if (types.isAnyArrayBuffer(value)) return new Uint8Array(value);
     if (types.isDataView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
     if (types.isRegExp(value)) return String(value);
-    if (types.isBoxedPrimitive(value)) return leafForm(value.valueOf());
+    if (types.isBoxedPrimitive(value)) return formOf(value.valueOf(), options);
     if (COLLECTION.test(tag)) return new Container(itemsOf(value as Iterable<unknown>, options.maxItems));
   }
   const fields = record(value);
   if (fields.size > 0) return fields;
   return tag === "Object" ? publicGetters(value) : `[${tag}]`;
+}
+
+function formOf(value: unknown, options: FormOptions, isSerialised?: boolean): Form {
+  return isObject(value) ? objectForm(value, options, isSerialised) : leafForm(value);
+}
+
+function hasToJson(value: object): value is { toJSON(): unknown } {
+  return "toJSON" in value && typeof value.toJSON === "function";
 }
 
 const SPECIAL_KEYS = [...TELLING_METHODS, "toJSON", Symbol.toStringTag];
