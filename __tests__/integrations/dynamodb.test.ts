@@ -1,8 +1,8 @@
 // What is particular to DynamoDB. The suite that runs on both stores is conversation/stores.test.ts.
-import { CreateTableCommand, DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
+import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { dynamoStore } from "converse-tools/dynamodb";
 import itemsV1 from "../fixtures/dynamodb-v1.json";
-import { startDynamo } from "../support/dynamo.js";
+import { createTable, startDynamo } from "../support/dynamo.js";
 import { afterTest } from "../support/helpers.js";
 
 const entry = (n) => ({ version: 1, n });
@@ -132,15 +132,7 @@ describe.each([
     "names the right keys for a table with %j",
     async (keys) => {
       const { client } = await startDynamo();
-      const names = Object.keys(keys);
-      await client.send(
-        new CreateTableCommand({
-          TableName: "other",
-          BillingMode: "PAY_PER_REQUEST",
-          AttributeDefinitions: names.map((name) => ({ AttributeName: name, AttributeType: keys[name] })),
-          KeySchema: names.map((name, index) => ({ AttributeName: name, KeyType: index ? "RANGE" : "HASH" })),
-        }),
-      );
+      await createTable(client, "other", keys);
       await expect(use(dynamoStore({ client, tableName: "other" }))).rejects.toMatchObject({
         code: "invalid_request",
         message: expect.stringContaining("`seq` (number, sort)"),

@@ -1,7 +1,12 @@
 // DynamoDB and Bedrock on loopback, with the template's tables and one order.
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import { CreateTableCommand, DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
+import {
+  CreateTableCommand,
+  DynamoDBClient,
+  PutItemCommand,
+  waitUntilTableExists,
+} from "@aws-sdk/client-dynamodb";
 import { createClient } from "converse-tools";
 import { startLocalBedrock, type Script } from "converse-tools/testing";
 import dynalite from "dynalite";
@@ -36,9 +41,9 @@ export async function startLocalAws(script: Script) {
   }
 
   const { dynamo } = connect();
-  await dynamo.send(createTable(tables.conversations, "id", "seq", "N"));
-  await dynamo.send(createTable(tables.orders, "customerId", "orderId", "S"));
-  await dynamo.send(createTable(tables.approvals, "queue", "id", "S"));
+  await createTable(dynamo, tables.conversations, "id", "seq", "N");
+  await createTable(dynamo, tables.orders, "customerId", "orderId", "S");
+  await createTable(dynamo, tables.approvals, "queue", "id", "S");
   const Item = {
     customerId: { S: ORDER.customerId },
     orderId: { S: ORDER.orderId },
@@ -49,8 +54,14 @@ export async function startLocalAws(script: Script) {
   return { bedrock, dynamoUrl, connect, close };
 }
 
-function createTable(TableName: string, partitionKey: string, sortKey: string, sortType: "S" | "N") {
-  return new CreateTableCommand({
+async function createTable(
+  client: DynamoDBClient,
+  TableName: string,
+  partitionKey: string,
+  sortKey: string,
+  sortType: "S" | "N",
+) {
+  const command = new CreateTableCommand({
     TableName,
     BillingMode: "PAY_PER_REQUEST",
     AttributeDefinitions: [
@@ -62,4 +73,6 @@ function createTable(TableName: string, partitionKey: string, sortKey: string, s
       { AttributeName: sortKey, KeyType: "RANGE" },
     ],
   });
+  await client.send(command);
+  await waitUntilTableExists({ client, minDelay: 0.01, maxWaitTime: 10 }, { TableName });
 }
