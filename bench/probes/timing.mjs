@@ -3,8 +3,9 @@ import { writeFileSync } from "node:fs";
 /** The CPU time (user and system, all threads) and the wall time of `work`, profiled if that was asked for. */
 export async function timed(work) {
   const saveProfile = process.env.BENCH_PROFILE && (await startProfile(process.env.BENCH_PROFILE));
-  const cpuBefore = process.cpuUsage();
+  // First, since Node loads `performance` when it is first used, which is not the contestant's cost.
   const startedAt = performance.now();
+  const cpuBefore = process.cpuUsage();
   await work();
   const wallMs = performance.now() - startedAt;
   const { user, system } = process.cpuUsage(cpuBefore);
