@@ -1,5 +1,5 @@
 import { createClient, createToolbox } from "converse-tools";
-import { BOTH_FORMS, call, endpoint, NOVA, play, tool } from "../support/helpers.js";
+import { blocksIn, BOTH_FORMS, call, endpoint, NOVA, play, tool } from "../support/helpers.js";
 
 const toolbox = createToolbox([tool("look")]);
 const looks = (count) => Array.from({ length: count }, () => [call("a", "look")]);
@@ -45,6 +45,32 @@ describe.each(BOTH_FORMS)("the steps of one %s", (_, run) => {
     };
     expect((await run({ ...bedrock.options, toolbox, prompt: "Hi." })).text).toBe("Done.");
     expect(bedrock.requests.map(({ headers }) => headers["x-id"])).toEqual([undefined, "2", "3", "4"]);
+  });
+
+  test.each([
+    ["middleware", (client, change) => client.middlewareStack.add((next) => (args) => next(change(args)))],
+    [
+      "wrapper of send",
+      (client, change) => {
+        const send = client.send.bind(client);
+        client.send = (command, options) => send(change(command), options);
+      },
+    ],
+  ])("each start from the history, whatever the caller's %s has changed in place", async (_, install) => {
+    const bedrock = await endpoint([...looks(5), "Done."]);
+    install(bedrock.client, (command) => {
+      const { messages } = command.input;
+      messages[0].content[0].text += "!";
+      messages.at(-1).content.push({ cachePoint: { type: "default" } });
+      return command;
+    });
+    const result = await run({ ...bedrock.options, toolbox, prompt: "Hi" });
+    expect(bedrock.requests).toHaveLength(6);
+    for (const { messages } of bedrock.requests) {
+      expect(messages[0].content[0].text).toBe("Hi!");
+      expect(blocksIn(messages).filter((block) => block.cachePoint)).toHaveLength(1);
+    }
+    expect(result.messages[0].content).toEqual([{ text: "Hi" }]);
   });
 
   test("each give the caller's own request handler a new signal", async () => {

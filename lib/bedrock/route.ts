@@ -4,6 +4,7 @@ import type {
   $Command,
   BedrockRuntimeClient,
   BedrockRuntimeClientResolvedConfig,
+  ConverseRequest,
   ServiceInputTypes,
   ServiceOutputTypes,
 } from "@aws-sdk/client-bedrock-runtime";
@@ -11,9 +12,10 @@ import { Scope } from "../support/abort.js";
 import { markUnsent } from "./failures.js";
 import type { FastDeltas } from "./fast-deltas.js";
 import { isStock, middlewareOf } from "./shared-client.js";
+import { writeMessagesOnce } from "./written-messages.js";
 
-type Command<Input extends ServiceInputTypes, Output extends ServiceOutputTypes> = $Command<
-  Input,
+type Command<Output extends ServiceOutputTypes> = $Command<
+  ConverseRequest,
   Output,
   BedrockRuntimeClientResolvedConfig,
   ServiceInputTypes,
@@ -47,9 +49,7 @@ export class Route {
   }
 
   /** Sends once. What the library has added to a route's first command also serves the later ones. */
-  async send<Input extends ServiceInputTypes, Output extends ServiceOutputTypes>(
-    command: Command<Input, Output>,
-  ): Promise<Output> {
+  async send<Output extends ServiceOutputTypes>(command: Command<Output>): Promise<Output> {
     const abortSignal = this.scope.signal;
     const ownMiddleware = middlewareOf(command);
     const resolve = command.resolveMiddleware.bind(command);
@@ -63,8 +63,11 @@ export class Route {
       if (isAsSent && this.#handler) return this.#handler as ReturnType<typeof resolve>;
 
       command.middlewareStack.add(this.#noteSending, IN_PLACE_OF_RETRIES);
+      // The caller's own middleware or handler may count on the SDK's body, and a new context and signal each time.
+      const isOursAlone = isAsSent && isStock(this.client);
+      if (isOursAlone) writeMessagesOnce(command.middlewareStack);
       const handler = resolve(stack, config, options);
-      this.#handler = isAsSent ? handler : undefined;
+      this.#handler = isOursAlone ? handler : undefined;
       return handler;
     };
     try {
@@ -86,17 +89,19 @@ export class Route {
 /** One run's routes through one client. */
 export class Routes {
   #idle: Route | undefined;
-  #mayReuse: boolean | undefined;
+  #isStock: boolean | undefined;
 
   constructor(readonly client: BedrockRuntimeClient) {}
+
+  /** Whether nothing of the caller's gets hold of a request. */
+  get isStock(): boolean {
+    return (this.#isStock ??= isStock(this.client));
+  }
 
   take(isStreamed: boolean): Route {
     const idle = this.#idle;
     this.#idle = undefined;
-    if (idle?.isStreamed !== isStreamed) return new Route(this.client, isStreamed);
-    // The caller's own middleware or handler may count on a new context and signal for each request.
-    this.#mayReuse ??= isStock(this.client);
-    return this.#mayReuse ? idle : new Route(this.client, isStreamed);
+    return idle?.isStreamed === isStreamed ? idle : new Route(this.client, isStreamed);
   }
 
   giveBack(route: Route): void {

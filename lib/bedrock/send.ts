@@ -4,6 +4,7 @@ import {
   type ConverseResponse,
 } from "@aws-sdk/client-bedrock-runtime";
 import { onAbort, untilAborted } from "../support/abort.js";
+import { deepCopy } from "../support/values.js";
 import type { Outgoing } from "./model-fit.js";
 import type { OnDelta } from "./reply-assembler.js";
 import type { Route, Routes } from "./route.js";
@@ -36,11 +37,13 @@ export async function send({ request, stream }: Outgoing, settings: SendSettings
   const { routes, signal } = settings;
   await checkSdk(routes.client);
   const sendStreamed = stream ? settings.sendStreamed : undefined;
+  // Later requests have the same messages, which the caller's middleware might change in place.
+  const input = routes.isStock ? request : { ...request, messages: deepCopy(request.messages) };
   const route = routes.take(sendStreamed !== undefined);
   const { scope } = route;
   const unwatch = onAbort(signal, () => scope.abort(signal.reason));
   try {
-    return await (sendStreamed ?? sendWhole)(request, route, settings);
+    return await (sendStreamed ?? sendWhole)(input, route, settings);
   } catch (error) {
     const reason: unknown = scope.signal.aborted ? scope.signal.reason : error;
     // Frees the connection of a stream that was given up halfway.

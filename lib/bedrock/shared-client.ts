@@ -12,10 +12,11 @@ export function newClient(config: BedrockRuntimeClientConfig): BedrockRuntimeCli
   return client;
 }
 
-/** Whether a client was made here and has no middleware or request handler of the caller's. */
+/** Whether a client was made here and has no middleware, `send` or request handler of the caller's. */
 export function isStock(client: BedrockRuntimeClient): boolean {
   return (
     middlewareAsMade.get(client) === middlewareOf(client) &&
+    !Object.hasOwn(client, "send") &&
     client.config.requestHandler instanceof PooledHandler
   );
 }
