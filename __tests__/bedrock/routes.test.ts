@@ -1,5 +1,6 @@
+import { BedrockRuntimeClient } from "@aws-sdk/client-bedrock-runtime";
 import { createClient, createToolbox } from "converse-tools";
-import { blocksIn, BOTH_FORMS, call, endpoint, NOVA, play, tool } from "../support/helpers.js";
+import { afterTest, blocksIn, BOTH_FORMS, call, endpoint, NOVA, play, tool } from "../support/helpers.js";
 
 const toolbox = createToolbox([tool("look")]);
 const looks = (count) => Array.from({ length: count }, () => [call("a", "look")]);
@@ -54,6 +55,17 @@ describe.each(BOTH_FORMS)("the steps of one %s", (_, run) => {
       (client, change) => {
         const send = client.send.bind(client);
         client.send = (command, options) => send(change(command), options);
+      },
+    ],
+    [
+      "patch of the client's class",
+      (_, change) => {
+        const { prototype } = BedrockRuntimeClient;
+        const { send } = prototype;
+        prototype.send = function (command, options) {
+          return send.call(this, change(command), options);
+        };
+        afterTest(() => delete prototype.send);
       },
     ],
   ])("each start from the history, whatever the caller's %s has changed in place", async (_, install) => {

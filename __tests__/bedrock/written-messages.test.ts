@@ -107,14 +107,35 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     );
   });
 
-  test("has each message written once", async () => {
-    const bedrock = await endpoint([[call("a", "echo")], [call("b", "echo")], "Done."]);
-    const writes = jest.spyOn(bedrock.client.config.protocol, "serializeRequest");
-    await run({ ...bedrock.options, toolbox, prompt: "Hi." });
-    const roles = writes.mock.calls.flatMap(([, input]) => input.messages.map(({ role }) => role));
-    expect(roles.filter((role) => role !== "divider")).toHaveLength(5);
-    expect(bedrock.requests.map(({ messages }) => messages.length)).toEqual([1, 3, 5]);
+  test.each([
+    ["text", (notes, text) => (notes.content[0].text = text)],
+    ["content", (notes, text) => (notes.content = [{ text }])],
+  ])("sends a hook's own message with the %s that it has now", async (_, change) => {
+    const notes = user("No notes.");
+    function model(request, next, { step }) {
+      change(notes, `Step ${step}.`);
+      return next({ ...request, messages: [notes, assistant("Noted."), ...request.messages] });
+    }
+    const script = [[call("a", "echo")], [call("b", "echo")], "Done."];
+    const { requests } = await play(run, script, { toolbox, middleware: [{ model }] });
+    expect(requests.map(({ messages }) => messages[0])).toEqual([
+      user("Step 1."),
+      user("Step 2."),
+      user("Step 3."),
+    ]);
   });
+
+  test.each([[[]], [[{ plan: (plan) => plan }]]])(
+    "has each message written once, with the hooks %p",
+    async (middleware) => {
+      const bedrock = await endpoint([[call("a", "echo")], [call("b", "echo")], "Done."]);
+      const writes = jest.spyOn(bedrock.client.config.protocol, "serializeRequest");
+      await run({ ...bedrock.options, toolbox, middleware, prompt: "Hi." });
+      const roles = writes.mock.calls.flatMap(([, input]) => input.messages.map(({ role }) => role));
+      expect(roles.filter((role) => role !== "divider")).toHaveLength(5);
+      expect(bedrock.requests.map(({ messages }) => messages.length)).toEqual([1, 3, 5]);
+    },
+  );
 
   test("sends a call's input whole although it looks like a divider", async () => {
     const input = { list: [LOOKALIKE, 1, LOOKALIKE] };

@@ -16,7 +16,7 @@ export function newClient(config: BedrockRuntimeClientConfig): BedrockRuntimeCli
 export function isStock(client: BedrockRuntimeClient): boolean {
   return (
     middlewareAsMade.get(client) === middlewareOf(client) &&
-    !Object.hasOwn(client, "send") &&
+    client.send === (Object.getPrototypeOf(BedrockRuntimeClient.prototype) as BedrockRuntimeClient).send &&
     client.config.requestHandler instanceof PooledHandler
   );
 }

@@ -1,5 +1,6 @@
 // Every request repeats the history, and the SDK would serialise all of it again. So it is given only the messages that
 // are new, with a divider around each, and the bytes of the others are taken from the request before.
+// A message is known by its identity, so it must not change once it has been sent.
 import type { $Command, ConverseRequest, Message, ServiceOutputTypes } from "@aws-sdk/client-bedrock-runtime";
 
 const DIVIDER_JSON = '{"role":"divider"}';

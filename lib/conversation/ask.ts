@@ -63,7 +63,7 @@ export class Asker<Context> {
         calls++;
         last = { ...last, sent: request };
         try {
-          const { response, ...answered } = await this.#models.call(request, plan, listeners);
+          const { response, ...answered } = await this.#models.call(this.#renewed(request), plan, listeners);
           last = answered;
           return response;
         } catch (error) {
@@ -98,6 +98,16 @@ export class Asker<Context> {
       isInputBlocked,
       withheld,
       warnings: tally.totals.warnings,
+    };
+  }
+
+  /** A message that is sent again is known by its identity. A hook may have changed one of its own, so that gets a new one. */
+  #renewed(request: ConverseRequest): ConverseRequest {
+    if (this.run.middleware.length === 0) return request;
+    const ours = new Set(this.run.journal.state.messages);
+    return {
+      ...request,
+      messages: request.messages?.map((message) => (ours.has(message) ? message : { ...message })),
     };
   }
 }
