@@ -137,6 +137,12 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     },
   );
 
+  test("returns the history that it sent, whatever stopWhen does to its messages", async () => {
+    const stopWhen = ({ messages }) => void (messages[0].content[0].text = "Changed.");
+    const { requests, messages } = await play(run, [[call("a", "echo")], "Done."], { toolbox, stopWhen });
+    expect([requests[1].messages[0], messages[0]]).toEqual([user("Hi."), user("Hi.")]);
+  });
+
   test("sends a call's input whole although it looks like a divider", async () => {
     const input = { list: [LOOKALIKE, 1, LOOKALIKE] };
     const { requests, refusals } = await play(

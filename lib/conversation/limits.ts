@@ -3,6 +3,7 @@ import { appendMessage, blocksOf, isBlank, textOf } from "../messages/blocks.js"
 import { OPENINGS } from "../messages/exchanges.js";
 import { withoutMark } from "../messages/names.js";
 import { callsOf } from "../stores/parts.js";
+import { deepCopy } from "../support/values.js";
 import type { Asker } from "./ask.js";
 import { noteCitations } from "./conclude.js";
 import { resultEvent } from "./events.js";
@@ -70,6 +71,8 @@ export async function stopIfWanted<Context>(
     const name = withoutMark(names.get(toolUseId) ?? "");
     return toolResult ? resultEvent(name, toolResult, answered.outcomes?.get(toolUseId)) : [];
   });
-  const isWanted = await run.lifetime.bounded(stopWhen({ step: run.tally.step, messages, results }));
+  const isWanted = await run.lifetime.bounded(
+    stopWhen({ step: run.tally.step, messages: deepCopy(messages), results }),
+  );
   return isWanted ? { status: "stopped", results } : undefined;
 }
