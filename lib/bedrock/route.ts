@@ -11,6 +11,7 @@ import type {
 import { Scope } from "../support/abort.js";
 import { markUnsent } from "./failures.js";
 import type { FastDeltas } from "./fast-deltas.js";
+import { readRepliesFast } from "./fast-reply.js";
 import { isStock, middlewareOf } from "./shared-client.js";
 import { writeMessagesOnce } from "./written-messages.js";
 
@@ -66,6 +67,7 @@ export class Route {
       // The caller's own middleware or handler may count on the SDK's body, and a new context and signal each time.
       const isOursAlone = isAsSent && isStock(this.client);
       if (isOursAlone) writeMessagesOnce(command.middlewareStack);
+      if (isOursAlone && !this.isStreamed) readRepliesFast(command.middlewareStack, this.client.config);
       const handler = resolve(stack, config, options);
       this.#handler = isOursAlone ? handler : undefined;
       return handler;
@@ -88,14 +90,12 @@ export class Route {
 
 /** One run's routes through one client. */
 export class Routes {
-  #idle: Route | undefined;
-  #isStock: boolean | undefined;
-
-  constructor(readonly client: BedrockRuntimeClient) {}
-
   /** Whether nothing of the caller's gets hold of a request. */
-  get isStock(): boolean {
-    return (this.#isStock ??= isStock(this.client));
+  readonly isStock: boolean;
+  #idle: Route | undefined;
+
+  constructor(readonly client: BedrockRuntimeClient) {
+    this.isStock = isStock(client);
   }
 
   take(isStreamed: boolean): Route {

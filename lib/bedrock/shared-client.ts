@@ -1,5 +1,11 @@
 // Apart from `createClient`, so that a program which assumes no role bundles none of that.
-import { BedrockRuntimeClient, type BedrockRuntimeClientConfig } from "@aws-sdk/client-bedrock-runtime";
+import {
+  BedrockRuntimeClient,
+  type $Command,
+  type BedrockRuntimeClientConfig,
+  type ConverseRequest,
+  type ServiceOutputTypes,
+} from "@aws-sdk/client-bedrock-runtime";
 import { PooledHandler } from "./connection-pool.js";
 
 export const DEFAULT_MAX_IDLE_MS = 60_000;
@@ -20,6 +26,13 @@ export function isStock(client: BedrockRuntimeClient): boolean {
     client.config.requestHandler instanceof PooledHandler
   );
 }
+
+/** Of a command for Converse or ConverseStream. */
+export type MiddlewareStack<Output extends ServiceOutputTypes> = $Command<
+  ConverseRequest,
+  Output,
+  unknown
+>["middlewareStack"];
 
 /** Of a client or a command. A test double may have none. */
 export function middlewareOf({ middlewareStack }: { middlewareStack?: { identify(): string[] } }): string {

@@ -1,7 +1,8 @@
 // Every request repeats the history, and the SDK would serialise all of it again. So it is given only the messages that
 // are new, with a divider around each, and the bytes of the others are taken from the request before.
 // A message is known by its identity, so it must not change once it has been sent.
-import type { $Command, ConverseRequest, Message, ServiceOutputTypes } from "@aws-sdk/client-bedrock-runtime";
+import type { Message, ServiceOutputTypes } from "@aws-sdk/client-bedrock-runtime";
+import type { MiddlewareStack } from "./shared-client.js";
 
 const DIVIDER_JSON = '{"role":"divider"}';
 const DIVIDER = /* @__PURE__ */ JSON.parse(DIVIDER_JSON) as Message;
@@ -11,21 +12,21 @@ class UnclearDividers extends Error {}
 
 /** Serves the requests that pass through one command's middleware, one at a time. */
 export function writeMessagesOnce<Output extends ServiceOutputTypes>(
-  middlewareStack: $Command<ConverseRequest, Output, unknown>["middlewareStack"],
+  middlewareStack: MiddlewareStack<Output>,
 ): void {
   const written = new WrittenMessages();
-  /** The whole input, while the SDK has only a part of it. */
-  let withheld: ConverseRequest | undefined;
+  let isDivided = false;
 
   // The SDK's serialiser stands between these two.
   middlewareStack.add(
     (next) => async (args) => {
-      withheld = args.input;
+      const { input } = args;
+      isDivided = true;
       try {
-        return await next({ ...args, input: { ...withheld, messages: written.newIn(withheld.messages) } });
+        return await next({ ...args, input: { ...input, messages: written.newIn(input.messages) } });
       } catch (error) {
         if (!(error instanceof UnclearDividers)) throw error;
-        withheld = undefined;
+        isDivided = false;
         return next(args);
       }
     },
@@ -33,10 +34,9 @@ export function writeMessagesOnce<Output extends ServiceOutputTypes>(
   );
   middlewareStack.add(
     (next) => (args) => {
-      if (!withheld) return next(args);
       const request = args.request as { body: string | Uint8Array };
-      request.body = written.complete(bytesOf(request.body));
-      return next({ ...args, input: withheld });
+      if (isDivided) request.body = written.complete(bytesOf(request.body));
+      return next(args);
     },
     { step: "build", priority: "high" },
   );

@@ -2,10 +2,13 @@ import assert from "node:assert/strict";
 import { Readable } from "node:stream";
 import {
   BedrockRuntimeClient,
+  ConverseCommand,
   ConverseStreamCommand,
   type ConverseStreamOutput,
 } from "@aws-sdk/client-bedrock-runtime";
 import { FastDeltas } from "../../lib/bedrock/fast-deltas.js";
+import { commonReplyIn } from "../../lib/bedrock/fast-reply.js";
+import { copyJson } from "../../lib/messages/tool-input.js";
 
 /** The sizes of the chunks, used in turn. A socket would join small ones, so no network is involved. */
 const CHUNKINGS = [[1], [2, 3, 5, 7, 11], [12], [100], [1000], [Infinity]];
@@ -23,6 +26,16 @@ export async function checkFastPath(body: Uint8Array, chunkings = CHUNKINGS): Pr
   return fast;
 }
 
+/** The fast path reads a whole reply as the SDK does, or not at all. This resolves to whether it read it. */
+export async function checkFastReply(body: Uint8Array): Promise<boolean> {
+  const reply = commonReplyIn(body);
+  if (!reply) return false;
+  const bySdk = await clientAnswering([body]).send(new ConverseCommand({ modelId: "any" }));
+  // Only the SDK makes bigints of long numbers, and the library turns those back.
+  assert.deepEqual(copyJson({ ...reply, $metadata: bySdk.$metadata }), copyJson(bySdk));
+  return true;
+}
+
 function* chunksOf(body: Uint8Array, sizes: number[]): Generator<Uint8Array> {
   for (let start = 0, turn = 0; start < body.length; turn++) {
     const end = start + (sizes[turn % sizes.length] ?? 1);
@@ -32,14 +45,7 @@ function* chunksOf(body: Uint8Array, sizes: number[]): Generator<Uint8Array> {
 }
 
 async function decode(chunks: Iterable<Uint8Array>, usesFastPath: boolean) {
-  const response = { statusCode: 200, headers: {}, body: Readable.from(chunks) };
-  const client = new BedrockRuntimeClient({
-    region: "us-east-1",
-    endpoint: "http://127.0.0.1",
-    credentials: { accessKeyId: "local", secretAccessKey: "local" },
-    maxAttempts: 1,
-    requestHandler: { handle: () => Promise.resolve({ response }) },
-  });
+  const client = clientAnswering(chunks);
   const events: ConverseStreamOutput[] = [];
   const command = new ConverseStreamCommand({ modelId: "any" });
   const deltas = usesFastPath ? new FastDeltas(command) : undefined;
@@ -52,4 +58,15 @@ async function decode(chunks: Iterable<Uint8Array>, usesFastPath: boolean) {
     error = String(thrown);
   }
   return { events, error, decodedBySdk: deltas?.eventsFromSdk ?? events.length };
+}
+
+function clientAnswering(chunks: Iterable<Uint8Array>): BedrockRuntimeClient {
+  const response = { statusCode: 200, headers: {}, body: Readable.from(chunks) };
+  return new BedrockRuntimeClient({
+    region: "us-east-1",
+    endpoint: "http://127.0.0.1",
+    credentials: { accessKeyId: "local", secretAccessKey: "local" },
+    maxAttempts: 1,
+    requestHandler: { handle: () => Promise.resolve({ response }) },
+  });
 }
