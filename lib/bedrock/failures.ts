@@ -98,10 +98,11 @@ export function classify(thrown: unknown): Failure {
       advice: refusal?.advice ?? NO_ACCESS,
       refusal,
     };
+  const code = refusal?.code ?? "invalid_request";
   if (refusal?.blames === "settings" && status < 500)
-    return { code: refusal.code, advice: refusal.advice ?? CORRECT_IT, refusal };
+    return { code, advice: refusal.advice ?? CORRECT_IT, refusal };
   // A provider's own complaint about these can come wrapped in any status.
-  if (refusal?.blames === "reply") return { code: refusal.code, remedy: "reask", advice: MALFORMED, refusal };
+  if (refusal?.blames === "reply") return { code, remedy: "reask", advice: MALFORMED, refusal };
   if (refusal?.blames === "length" || status === 413)
     return { code: "context_overflow", remedy: "recover", advice: TOO_LONG, refusal };
   if (status === 404) return { code: "invalid_request", advice: NOT_FOUND };

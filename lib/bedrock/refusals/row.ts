@@ -5,7 +5,8 @@ export interface Refusal {
   /** As Bedrock words it. A test shows that each reaches this row. */
   examples: string[];
   wording: RegExp;
-  code: ConversationErrorCode;
+  /** Default `invalid_request`. */
+  code?: ConversationErrorCode;
   /**
    * Nothing that the library may give up cures `access` or `settings`. A `feature` is the library's to do without,
    * `content` is some block of the messages, `length` is all of them, and a `reply` is worth asking for again.
