@@ -66,6 +66,11 @@ test.each([
     },
   ],
   ["deep input", { body: bodyOf([call("a", "look", "?")]).replace('"?"', DEEP) }],
+  [
+    "a key named __proto__",
+    { body: bodyOf([call("a", "look", JSON.parse('{"__proto__":{"admin":true}}'))]) },
+  ],
+  ["a byte order mark", { body: `\ufeff${bodyOf(COMMON)}` }],
   ["a body that is no JSON", { body: "<html>" }],
   ["an empty object", { body: "{}" }],
   ["a body that ends early", { content: "Hello.", midway: { afterEvents: 1, cut: "end" } }],
@@ -85,7 +90,12 @@ test.each([
         replyUsage: response.usage,
         hasRequestId: Boolean(response.$metadata.requestId),
       }),
-      ({ code, messages, requestId }) => ({ code, messages, hasRequestId: Boolean(requestId) }),
+      ({ code, messages, requestId, cause }) => ({
+        code,
+        messages,
+        status: cause.$metadata?.httpStatusCode,
+        hasRequestId: Boolean(requestId),
+      }),
     );
   }
   const bySdk = await outcomeWith((client) => client.middlewareStack.add((next) => next));

@@ -1,5 +1,5 @@
 // The SDK's generic decoding is the largest part of a step that can be spared. This reads a whole reply of the common
-// kind with `JSON.parse`, and leaves every other to the SDK: also any that is damaged, so its errors stay the SDK's.
+// kind with `JSON.parse`, and leaves every other body to the SDK: also any that is no JSON, so that error stays the SDK's.
 import type {
   BedrockRuntimeClient,
   ConverseResponse,
@@ -18,7 +18,7 @@ const BLOCK: Shape = {
   reasoningContent: { reasoningText: { text: "string", signature: "string" } },
 };
 
-/** Bedrock sends two counts a second time, and an empty object. The SDK does not know them. */
+/** Bedrock sends these, but they add nothing. The SDK drops them, so this does too. */
 const DROPPED_FROM_USAGE = {
   cacheReadInputTokenCount: "number",
   cacheWriteInputTokenCount: "number",
@@ -70,7 +70,9 @@ export function readRepliesFast<Output extends ServiceOutputTypes>(
       reply = undefined;
       if (response.statusCode !== 200) return result;
       const bytes = await streamCollector(response.body).catch((error: Error) => {
-        throw Object.assign(error, { $metadata: { requestId: response.headers["x-amzn-requestid"] } });
+        // The SDK adds this only to what goes wrong in its own reading.
+        const $metadata = { httpStatusCode: 200, requestId: response.headers["x-amzn-requestid"] };
+        throw Object.assign(error, { $metadata });
       });
       reply = commonReplyIn(bytes);
       response.body = reply ? undefined : bytes;
@@ -80,10 +82,15 @@ export function readRepliesFast<Output extends ServiceOutputTypes>(
   );
 }
 
-/** What the SDK would make of a body, or `undefined` if that is not of the common kind. */
+/**
+ * What the SDK would make of a body, or `undefined` if that is not of the common kind. A long number in a call's input
+ * is a number here, as in a stream, where a newer SDK has a bigint that the library would turn into one.
+ */
 export function commonReplyIn(body: Uint8Array): ConverseResponse | undefined {
-  const json = parseJson(new TextDecoder().decode(body));
-  if (!fits(json, COMMON_REPLY)) return undefined;
+  const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(body);
+  const json = parseJson(text);
+  // The SDK drops the value of a key named `__proto__`.
+  if (!fits(json, COMMON_REPLY) || text.includes('"__proto__"')) return undefined;
   const reply = json as ConverseResponse;
   reply.usage &&= omit(reply.usage, ...(Object.keys(DROPPED_FROM_USAGE) as never[]));
   return reply;
