@@ -4,6 +4,17 @@ import { afterTest, blocksIn, BOTH_FORMS, call, endpoint, NOVA, play, tool } fro
 
 const toolbox = createToolbox([tool("look")]);
 const looks = (count) => Array.from({ length: count }, () => [call("a", "look")]);
+const BASE_CLASS = Object.getPrototypeOf(BedrockRuntimeClient.prototype);
+
+/** Wraps the `send` of a client or a prototype until the test ends. */
+function beforeSend(owner, look) {
+  const { send } = owner;
+  const spy = jest.spyOn(owner, "send").mockImplementation(function (command, options) {
+    look(command);
+    return send.call(this, command, options);
+  });
+  afterTest(() => spy.mockRestore());
+}
 
 describe.each(BOTH_FORMS)("the steps of one %s", (_, run) => {
   test("share the SDK's resolved middleware, and leave no listeners behind", async () => {
@@ -31,43 +42,39 @@ describe.each(BOTH_FORMS)("the steps of one %s", (_, run) => {
     expect(contexts.size).toBe(3);
   });
 
-  test("each take what a wrapper of send gives them", async () => {
+  test.each([
+    ["the client", (client) => client],
+    ["the base class of all clients", () => BASE_CLASS],
+  ])("each take what a wrapper of send on %s gives them", async (_, ownerOf) => {
     const bedrock = await endpoint([...looks(3), "Done."]);
-    const send = bedrock.client.send.bind(bedrock.client);
     let sent = 0;
-    bedrock.client.send = (command, options) => {
+    beforeSend(ownerOf(bedrock.client), (command) => {
       const id = String(++sent);
       const addId = (next) => (args) => {
         args.request.headers["x-id"] = id;
         return next(args);
       };
       if (sent > 1) command.middlewareStack.add(addId, { step: "build" });
-      return send(command, options);
-    };
+    });
     expect((await run({ ...bedrock.options, toolbox, prompt: "Hi." })).text).toBe("Done.");
     expect(bedrock.requests.map(({ headers }) => headers["x-id"])).toEqual([undefined, "2", "3", "4"]);
   });
 
+  test("each show the whole history to middleware that a tracer adds as the first is sent", async () => {
+    const bedrock = await endpoint([...looks(2), "Done."]);
+    const lengths = [];
+    const trace = (next) => (args) => (lengths.push(args.input.messages.length), next(args));
+    beforeSend(BASE_CLASS, () =>
+      bedrock.client.middlewareStack.add(trace, { name: "trace", step: "deserialize", override: true }),
+    );
+    await run({ ...bedrock.options, toolbox, prompt: "Hi." });
+    expect(lengths).toEqual([1, 3, 5]);
+  });
+
   test.each([
     ["middleware", (client, change) => client.middlewareStack.add((next) => (args) => next(change(args)))],
-    [
-      "wrapper of send",
-      (client, change) => {
-        const send = client.send.bind(client);
-        client.send = (command, options) => send(change(command), options);
-      },
-    ],
-    [
-      "patch of the client's class",
-      (_, change) => {
-        const { prototype } = BedrockRuntimeClient;
-        const { send } = prototype;
-        prototype.send = function (command, options) {
-          return send.call(this, change(command), options);
-        };
-        afterTest(() => delete prototype.send);
-      },
-    ],
+    ["wrapper of send", beforeSend],
+    ["patch of the client's class", (_, change) => beforeSend(BedrockRuntimeClient.prototype, change)],
   ])("each start from the history, whatever the caller's %s has changed in place", async (_, install) => {
     const bedrock = await endpoint([...looks(5), "Done."]);
     install(bedrock.client, (command) => {

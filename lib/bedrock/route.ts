@@ -65,6 +65,7 @@ export class Route {
 
       command.middlewareStack.add(this.#noteSending, IN_PLACE_OF_RETRIES);
       // The caller's own middleware or handler may count on the SDK's body, and a new context and signal each time.
+      // The client is judged anew here, since a tracer may add its middleware only inside `send`.
       const isOursAlone = isAsSent && isStock(this.client);
       if (isOursAlone) writeMessagesOnce(command.middlewareStack);
       if (isOursAlone && !this.isStreamed) readRepliesFast(command.middlewareStack, this.client.config);
