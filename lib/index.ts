@@ -15,6 +15,7 @@ export type {
   ToolDescription,
   ToolInput,
 } from "./tools/define-tool.js";
+export { toolsFrom } from "./tools/tools-from.js";
 export { toolContent, type ToolContent } from "./tools/tool-content.js";
 export type { CallResult } from "./tools/results.js";
 export type {
@@ -46,7 +47,7 @@ export type {
   Middleware,
 } from "./conversation/options.js";
 export type { ConversationResult, Ending, ToolResultEvent } from "./conversation/result.js";
-export type { ConversationEvent } from "./conversation/events.js";
+export type { ConversationEvent, PartialOutput } from "./conversation/events.js";
 export type {
   Checkpoints,
   ModelOutcome,
@@ -71,6 +72,7 @@ export { loadTranscript, type Exchange, type Transcript, type TranscriptCall } f
 export type { ConversationStore, DeletableStore, StoreEntry } from "./stores/store.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client.js";
+export { collectReply, type CollectReplyOptions, type StreamEvents } from "./bedrock/collect-reply.js";
 export type { AssumeRoleParams } from "./bedrock/assume-role.js";
 export type { CacheOption } from "./bedrock/cache-points.js";
 export type { RetryPolicy } from "./bedrock/backoff.js";
@@ -94,6 +96,6 @@ export {
 export type { Approval, Decision, Decisions, ExternalOutcome, PendingCall } from "./messages/pauses.js";
 export type { Citation } from "./messages/citations.js";
 export type { ToolResultPart } from "./messages/blocks.js";
-export type { ReplyState } from "./messages/stop-reasons.js";
+export type { GuardrailAction, ReplyState } from "./messages/stop-reasons.js";
 export type { Warning, WarningCode } from "./messages/warnings.js";
 export type { Usage } from "./messages/usage.js";

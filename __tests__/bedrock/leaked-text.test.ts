@@ -1,5 +1,5 @@
 import { createToolbox } from "converse-tools";
-import { BOTH_FORMS, call, LLAMA, NOVA, play, streamed, tool } from "../support/helpers.js";
+import { BOTH_FORMS, call, CLAUDE, LLAMA, NOVA, play, streamed, thought, tool } from "../support/helpers.js";
 
 const textOf = (events) => events.map(({ delta }) => delta).join("");
 
@@ -32,6 +32,27 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     });
     expect(result).toMatchObject({ text: "Done.", steps: 2 });
     expect(JSON.stringify([result.messages, eventsOf("text")])).not.toMatch(/parameters|arguments/);
+  });
+
+  const invoke = '<invoke name="work">\n<parameter name="id">1</parameter>\n</invoke>';
+
+  test.each([
+    [CLAUDE, { content: invoke, stopReason: "tool_use" }],
+    [NOVA, invoke],
+    [LLAMA, '<tool_call>{"name": "work", "arguments": {}}</tool_call>'],
+    ["openai.gpt-oss-120b-1:0", [thought("I will look. <function=work>{}</function>")]],
+    ["acme.unknown-v1", '{"name": "work", "parameters": {}}'],
+  ])("any family's call in the text or reasoning of %s is asked for again", async (modelId, reply) => {
+    const { result } = await play(run, [reply, "Done."], { modelId, toolbox });
+    expect(result).toMatchObject({ text: "Done.", steps: 1 });
+  });
+
+  test.each([
+    [CLAUDE, invoke],
+    [NOVA, invoke.replace("work", "other")],
+    [NOVA, `It looks like this:\n\`\`\`\n${invoke}\n\`\`\``],
+  ])("%s may write about calls: %j", async (modelId, text) => {
+    expect((await play(run, [text], { modelId, toolbox })).result.text).toBe(text);
   });
 
   test("K4: a stray marker beside a good call is only removed", async () => {

@@ -49,7 +49,8 @@ test("a round trip through the real client sends the tools, then their results",
 test.each([
   ["max_tokens", true],
   ["refusal", true],
-  [null, false],
+  [null, true],
+  ["tool_use", false],
 ])("under the stop reason %s, is_error is %s", async (stopReason, is_error) => {
   expect(
     await toMessagesToolbox(createToolbox([tool("t")])).runTools([use("a", "t")], { stopReason }),

@@ -25,7 +25,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     const toolbox = createToolbox([tool("look", () => "x".repeat(100_000))]);
     const { ask } = await startChat(run, longerThan(300_000), { toolbox });
     const first = await ask("Read them all.", [[..."abcdefgh"].map((id) => call(id, "look"))]);
-    expect(first).toMatchObject({ ending: "done", codes: ["history_shortened"] });
+    expect(first).toMatchObject({ ending: "done", codes: ["result_cut", "history_shortened"] });
     expect(callsIn(first.last.messages)).toHaveLength(8);
     expect(await ask("And now?")).toMatchObject({ ending: "done", refusals: [] });
   });

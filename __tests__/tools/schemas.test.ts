@@ -360,10 +360,4 @@ describe("stop reasons", () => {
     expect(said((await toolbox.runTools(response))[0].toolResult)).toMatch(told);
     expect((await toMessagesToolbox(toolbox).runTools(message))[0].content).toMatch(told);
   });
-
-  test("a message in place of a response is refused, and not taken for one with no calls", async () => {
-    await expect(runTools({ role: "assistant", content: [call("a", "t")] }, jest.fn())).rejects.toThrow(
-      /response/,
-    );
-  });
 });

@@ -120,8 +120,9 @@ function adaptResult(result: ToolResultBlock, moved: ContentBlock[], adaptation:
     const kind = mediaKind(block);
     if (!kind) return block;
     const note = noteFor(block, adaptation);
-    // Claude takes only text in an error result.
-    if (note || (traits[kind] === "inside" && !failed)) return note ?? block;
+    // Claude takes only text in an error result. It ignores an S3 document in any result, and refuses one elsewhere.
+    const mayStay = traits[kind] === "inside" && !failed && !block.document?.source?.s3Location;
+    if (note || mayStay) return note ?? block;
     moved.push({ text: `[The ${kind} from tool call ${result.toolUseId}:]` }, block as ContentBlock);
     return { text: `[The ${kind} follows the tool results.]` };
   });
@@ -134,7 +135,8 @@ function noteFor(block: AnyBlock, { traits, asked, warn }: Adaptation): { text: 
   const kind = mediaKind(block);
   if (!kind || asked.has(block[kind])) return undefined;
   const isTooLarge = (block.image?.source?.bytes?.length ?? 0) > traits.maxImageBytes;
-  if (traits[kind] !== "none" && !isTooLarge) return undefined;
+  const isOutOfReach = !traits.s3Documents && block.document?.source?.s3Location;
+  if (traits[kind] !== "none" && !isTooLarge && !isOutOfReach) return undefined;
   const why = isTooLarge ? "it is too large for this model" : "this model cannot read it";
   warn(fileLeftOut(why));
   return mediaNote(block, why);

@@ -3,10 +3,16 @@ import { blocksOf } from "../messages/blocks.js";
 import { stateOfReply } from "../messages/stop-reasons.js";
 import { answerAsText } from "./answer-format.js";
 import { MalformedReply, type SdkError } from "./failures.js";
+import { askingForTrace, withoutOurTrace, withoutUnscannedText } from "./guardrail.js";
 import { LeakFilter } from "./leaks.js";
 import type { Outgoing } from "./model-fit.js";
 import type { Model } from "./model.js";
 import { send, type SendSettings } from "./send.js";
+
+export interface AttemptSettings extends SendSettings {
+  /** Hears which request it was that got a usable reply. */
+  onAnswered: (outgoing: Outgoing) => void;
+}
 
 /**
  * Sends a request once, and gives the reply in the conversation's own terms: its tools' names, and no leaked markers.
@@ -14,27 +20,31 @@ import { send, type SendSettings } from "./send.js";
  */
 export async function attempt(
   outgoing: Outgoing,
-  { fit, markers, routes }: Model,
-  settings: Omit<SendSettings, "routes"> & { onAccepted: (response: ConverseResponse) => void },
+  { fit, markers, transport }: Model,
+  settings: AttemptSettings & { onAccepted: (response: ConverseResponse) => void },
 ): Promise<ConverseResponse> {
-  const { request, names } = outgoing;
+  const { request, names, toolNames } = outgoing;
   const { format } = fit.options;
-  const toolNames = request.toolConfig?.tools?.flatMap(({ toolSpec }) => toolSpec?.name ?? []) ?? [];
   const expectsJson = Boolean(format ?? request.outputConfig?.textFormat);
   const leaks = new LeakFilter({ markers, toolNames, expectsJson }, (delta) =>
     settings.onDelta(delta.type === "tool_input" ? { ...delta, name: names.fromWire(delta.name) } : delta),
   );
 
-  const response = await send(outgoing, {
+  const received = await send({ ...outgoing, request: askingForTrace(request) }, transport, {
     ...settings,
-    routes,
     onDelta: (delta) => leaks.push(delta),
   });
+  const response = withoutOurTrace(received, request);
   settings.onAccepted(response);
   try {
     const state = stateOfReply(response, request.inferenceConfig?.maxTokens);
     if (state === "malformed") throw new MalformedReply(`the model's reply was ${response.stopReason}`);
-    const content = leaks.finish(blocksOf(response.output?.message), state !== "whole").map(withOwnName);
+    const content =
+      withoutUnscannedText(response, outgoing) ??
+      leaks
+        .finish(blocksOf(response.output?.message), state !== "whole", response.stopReason)
+        .map(withOwnName);
+    settings.onAnswered(outgoing);
     return answerAsText({ ...response, output: { message: { role: "assistant", content } } }, format);
   } catch (error) {
     throw Object.assign(error as Error, { $metadata: (response as SdkError).$metadata });

@@ -5,13 +5,12 @@ import { sumUsage } from "../messages/usage.js";
 import type { Warn } from "../messages/warnings.js";
 import { sleep } from "../support/abort.js";
 import { maskSecrets } from "../support/secrets.js";
-import { attempt } from "./attempt.js";
+import { attempt, type AttemptSettings } from "./attempt.js";
 import { backoffMs, type RetryPolicy } from "./backoff.js";
 import { classify, NoTimeToRetry, type Failure, type SdkError } from "./failures.js";
 import type { Outgoing } from "./model-fit.js";
 import type { Model } from "./model.js";
 import { Recovery } from "./recovery.js";
-import type { SendSettings } from "./send.js";
 import type { Throttle } from "./throttle.js";
 import { SIMPLIFIED } from "./treat.js";
 
@@ -22,7 +21,7 @@ export interface Retry {
   error: unknown;
 }
 
-export interface CallSettings extends Omit<SendSettings, "routes"> {
+export interface CallSettings extends AttemptSettings {
   retry: RetryPolicy;
   recover: boolean;
   /** Another model can take over, so this one is not worth a long wait. */

@@ -36,10 +36,10 @@ export interface SdkError {
 }
 
 const NO_ACCESS =
-  "Allow the IAM actions bedrock:InvokeModel and bedrock:InvokeModelWithResponseStream on the model and its inference profile, and check model access in the Bedrock console.";
+  "Allow the IAM actions bedrock:InvokeModel and bedrock:InvokeModelWithResponseStream on the model and its inference profile. If they are allowed, the account has no model access for it yet.";
 const NO_CREDENTIALS =
   "No usable AWS credentials were found. Set AWS_PROFILE, log in, or run under an IAM role.";
-const NOT_FOUND = "Check modelId, the region, and model access in the Bedrock console.";
+const NOT_FOUND = "Check modelId, and that the client's region offers the model.";
 const CORRECT_IT = "Correct the field that it names. If modelId is an ARN, set modelFamily.";
 const WAIT = `Wait a little. ${GO_ON}`;
 
@@ -95,7 +95,7 @@ export function classify(thrown: unknown): Failure {
     return {
       code: "access_denied",
       remedy: refusal?.remedies && "recover",
-      advice: refusal?.advice ?? NO_ACCESS,
+      advice: refusal?.advice ?? adviceOnAccess(thrown),
       refusal,
     };
   const code = refusal?.code ?? "invalid_request";
@@ -114,6 +114,12 @@ export function classify(thrown: unknown): Failure {
       advice: "Nothing was sent. Correct the client's settings or the request.",
     };
   return { code: "unavailable", remedy: "wait", advice: WAIT };
+}
+
+function adviceOnAccess(error: unknown): string {
+  const [, action] =
+    /authorized to perform:? ((?!bedrock:InvokeModel)[\w-]+:\w+)/.exec(wordingOf(error)) ?? [];
+  return action ? `Allow the IAM action ${action}.` : NO_ACCESS;
 }
 
 function isSetupFault(thrown: unknown): boolean {

@@ -13,6 +13,7 @@ export interface Traits {
   image: Placement;
   document: Placement;
   video: Placement;
+  s3Documents: boolean;
   maxImageBytes: number;
   /** Images and documents in one request. */
   maxFiles: number;
@@ -30,6 +31,8 @@ export interface Traits {
   streamsTools: boolean;
   hyphensInNames: boolean;
   strictTools: boolean;
+  /** Anthropic's own tools, in `additionalModelRequestFields`. */
+  builtInTools: boolean;
   /** References, and root keywords other than `type`, `properties` and `required`. */
   richSchemas: boolean;
   /** Ids other than nine letters and digits. */
@@ -54,6 +57,7 @@ const UNKNOWN: Traits = {
   image: "inside",
   document: "inside",
   video: "inside",
+  s3Documents: true,
   maxImageBytes: Infinity,
   maxFiles: Infinity,
   searchResults: true,
@@ -68,6 +72,7 @@ const UNKNOWN: Traits = {
   streamsTools: true,
   hyphensInNames: true,
   strictTools: true,
+  builtInTools: false,
   richSchemas: true,
   longIds: true,
   nativeOutput: true,
@@ -93,7 +98,11 @@ const PLAIN: Partial<Traits> = {
 /** Every row whose pattern matches the model id applies, in order. The family's name picks its first row alone. */
 const ROWS = [
   // Claude's 5 MB limit on an image counts base64.
-  ["claude", /anthropic\.|claude/, { video: "none", maxImageBytes: 3_932_160 }],
+  [
+    "claude",
+    /anthropic\.|claude/,
+    { video: "none", s3Documents: false, maxImageBytes: 3_932_160, builtInTools: true },
+  ],
   // Caching and reasoning came after Claude 3.
   [
     "claude",
@@ -129,6 +138,8 @@ const ROWS = [
   ["gpt-oss", /openai\.gpt-oss/, PLAIN],
   // GPT-5.6 and later keep their reasoning as redacted bytes.
   ["gpt", /openai\.gpt-\d/, { ...PLAIN, redactedReasoning: true }],
+  // So does Grok.
+  ["grok", /xai\./, { ...PLAIN, redactedReasoning: true }],
   ["kimi", /moonshot(ai)?\./, PLAIN],
   ["glm", /zai\./, { ...PLAIN, nativeOutput: true }],
   ["other", /amazon\.titan|ai21\.|google\.|minimax\.|nvidia\./, PLAIN],

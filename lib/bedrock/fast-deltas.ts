@@ -22,7 +22,7 @@ const DELTA_HEADER_BYTES = DELTA_HEADERS.join("").length;
 
 type OnEvent = (event: ConverseStreamOutput) => void;
 
-/** Reads the streams that pass through one command's middleware, one at a time. */
+/** Reads the stream of one command. */
 export class FastDeltas {
   #framesLeftToSdk = 0;
   #eventsFromSdk = 0;
@@ -30,9 +30,10 @@ export class FastDeltas {
   /** Takes the deltas that go past the SDK, while any may. */
   #bypass: OnEvent | undefined;
 
-  constructor({ middlewareStack }: ConverseStreamCommand) {
+  /** A test double's command may have no middleware. */
+  constructor({ middlewareStack }: Partial<ConverseStreamCommand>) {
     // The SDK's deserialiser stands between these two.
-    middlewareStack.add(
+    middlewareStack?.add(
       (next) => async (args) => {
         const result = await next(args);
         this.#sdkIterator = result.output?.stream?.[Symbol.asyncIterator];
@@ -40,7 +41,7 @@ export class FastDeltas {
       },
       { step: "deserialize", priority: "high" },
     );
-    middlewareStack.add(
+    middlewareStack?.add(
       (next) => async (args) => {
         const result = await next(args);
         this.#framesLeftToSdk = 0;

@@ -6,6 +6,8 @@ export interface Markers {
   calls: Record<string, string>;
   /** The whole reply may be a call in bare JSON. */
   writesJsonCalls: boolean;
+  /** It writes about calls freely, and its stop reason shows when it meant to make one. */
+  saysWhenItCalls?: boolean;
 }
 
 const THINK = ["think", "reasoning"];
@@ -14,6 +16,7 @@ const FUNCTION = { "<function=": "</function>" };
 
 /** The references are to reports on GitHub. */
 const ROWS: [family: string, modelIds: RegExp, markers: Partial<Markers>][] = [
+  ["claude", /anthropic\.|claude/, { saysWhenItCalls: true }],
   [
     "nova",
     /amazon\.nova/,
@@ -66,16 +69,23 @@ const ROWS: [family: string, modelIds: RegExp, markers: Partial<Markers>][] = [
   ["minimax", /minimax\./, { thoughts: THINK, calls: { "<minimax:tool_call>": "</minimax:tool_call>" } }],
 ];
 
+/** Models borrow each other's markers, and Claude's. */
+export const ANY_FAMILY: Markers = {
+  thoughts: [],
+  calls: {
+    ...Object.fromEntries(ROWS.flatMap(([, , row]) => Object.entries(row.calls ?? {}))),
+    '<invoke name="': "</invoke>",
+  },
+  writesJsonCalls: true,
+};
+
 const HIDES_MODEL = /^arn:(?!.*:(foundation-model|inference-profile)\/)/;
 
 export function markersOf(modelId: string, family: string | undefined): Markers {
   const none = { thoughts: [], calls: {}, writesJsonCalls: false };
   const isNamed = family !== undefined && family !== "other";
-  if (!isNamed && HIDES_MODEL.test(modelId)) {
-    // It may be Claude, which writes thought tags only when the caller's prompt asks for them.
-    const calls = Object.fromEntries(ROWS.flatMap(([, , row]) => Object.entries(row.calls ?? {})));
-    return { thoughts: [], calls, writesJsonCalls: true };
-  }
+  // It may be Claude, which writes thought tags only when the caller's prompt asks for them.
+  if (!isNamed && HIDES_MODEL.test(modelId)) return ANY_FAMILY;
   const row = ROWS.find(([name, modelIds]) => (isNamed ? name === family : modelIds.test(modelId)));
   return { ...none, ...row?.[2] };
 }

@@ -1,27 +1,12 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls, textOf } from "../messages/blocks.js";
-import { isRecord, parseJson } from "../support/values.js";
 import { MalformedReply } from "./failures.js";
-import type { Markers } from "./leak-markers.js";
+import { ANY_FAMILY, type Markers } from "./leak-markers.js";
 import type { Delta, OnDelta } from "./reply-assembler.js";
-import { leadingThoughts, quoteAfter, withoutSpans, type Span } from "./reply-text.js";
+import { leadingThoughts, withoutSpans, type Span } from "./reply-text.js";
+import { HEAD_LENGTH, headOf, JSON_STARTS, leaksIn, tokensOf, type LeakOptions } from "./written-calls.js";
 
-interface LeakOptions {
-  markers: Markers;
-  toolNames: string[];
-  expectsJson: boolean;
-}
-
-/** A call names its tool within this many characters. */
-const HEAD_LENGTH = 400;
-/** What the families write between a call's first token and the tool's name. */
-const MARKUP =
-  /^(?:[\s[{]|TOOL_CALLS\]|<_*function=|<[^\s<>]*invoke name="|<[^\s<>]+>|(?:function|assistant)(?=<)|(?:\w+ )?to=|functions\.|"type": ?"function",|"name":\s*")*/;
-const CALLED_NAME = /^([\w-]+)(?:\s*[<>"{[(]|\n```|:\d|\.call\(| json|\s*$)/;
-/** These two are for text without its whitespace. */
-const JSON_STARTS = ['{"type":"function"', '{"name":"'].flatMap((start) => [start, `[${start}`]);
-const JSON_CALL =
-  /^\[?\{(?:"type":"function",(?:"function":\{)?)?"name":"([\w-]+)",(?:"type":"function",)?"(?:parameters|arguments)":/;
+const WRITTEN_CALL = "the model wrote a tool call as text";
 
 /** One attempt's filter: leading thoughts become reasoning, and a call written as text is never the answer. */
 export class LeakFilter {
@@ -32,6 +17,8 @@ export class LeakFilter {
   #pending = "";
   #thought = { closer: "", text: "" };
   readonly #sent = { thoughts: 0, characters: 0 };
+  /** The place in Bedrock's reply of the text that is being read. */
+  #index = 0;
 
   constructor(
     private readonly options: LeakOptions,
@@ -40,7 +27,7 @@ export class LeakFilter {
     const { thoughts, calls, writesJsonCalls } = options.markers;
     const hasTools = options.toolNames.length > 0;
     this.#markers = { thoughts, calls, writesJsonCalls: writesJsonCalls && hasTools && !options.expectsJson };
-    this.#tokens = hasTools ? Object.entries(calls).flat().filter(Boolean) : [];
+    this.#tokens = hasTools ? tokensOf(options.markers) : [];
   }
 
   get #isIdle(): boolean {
@@ -49,7 +36,9 @@ export class LeakFilter {
 
   /** Passes on at once what is certain, and holds back text that may be a marker. */
   push(delta: Delta): void {
-    if (delta.type !== "text" || this.#isIdle) return this.emit(delta);
+    if (delta.type === "tool_input" || this.#isIdle) return this.emit(delta);
+    if (delta.type === "reasoning") return this.emit({ ...delta, index: delta.index + this.#sent.thoughts });
+    this.#index = delta.index;
     if (this.#phase === "unstreamed") this.#phase = "leading";
     let rest = delta.delta;
     while (rest !== "" && this.#phase !== "held") {
@@ -60,17 +49,22 @@ export class LeakFilter {
   }
 
   /** The whole reply's blocks, cleaned. After a stream, it also emits what was held back. */
-  finish(content: ContentBlock[], isCut: boolean): ContentBlock[] {
-    if (this.#isIdle) return content;
+  finish(content: ContentBlock[], isCut: boolean, stopReason?: string): ContentBlock[] {
+    const hasCall = clientCalls(content).length > 0;
+    const cleaned = this.#isIdle ? content : this.#cleaned(content, isCut, hasCall);
+    if (!hasCall && !isCut) this.#refuseAnyFamilysCall(cleaned, stopReason);
+    return cleaned;
+  }
+
+  #cleaned(content: ContentBlock[], isCut: boolean, hasCall: boolean): ContentBlock[] {
     const text = textOf(content);
     const { thoughts, answerStart } = leadingThoughts(text, this.#markers.thoughts, isCut);
-    const hasCall = clientCalls(content).length > 0;
-    const leaks = this.#leaksIn(text, answerStart, hasCall);
+    const leaks = leaksIn(text, answerStart, hasCall, this.options).map(({ span }) => span);
     const isCloser = ([start, end]: Span) =>
       Object.values(this.#markers.calls).includes(text.slice(start, end));
     const isAnswer =
       leaks.every(isCloser) && (!leaks[0] || text.slice(answerStart, leaks[0][0]).trim() !== "");
-    if (!hasCall && !isAnswer) throw new MalformedReply("the model wrote a tool call as text");
+    if (!hasCall && !isAnswer) throw new MalformedReply(WRITTEN_CALL);
 
     let cleaned = withoutSpans(content, [[0, answerStart], ...leaks]);
     const isBlank = leaks.length > 0 && textOf(cleaned).trim() === "";
@@ -142,64 +136,22 @@ export class LeakFilter {
   }
 
   #sendThought(delta: string): void {
-    this.#sent.thoughts++;
-    if (delta) this.emit({ type: "reasoning", delta });
+    const index = this.#sent.thoughts++;
+    if (delta) this.emit({ type: "reasoning", delta, index });
   }
 
   #sendText(delta: string): void {
     this.#sent.characters += delta.length;
-    if (delta) this.emit({ type: "text", delta });
+    // Each thought has become a block ahead of the others.
+    if (delta) this.emit({ type: "text", delta, index: this.#index + this.#sent.thoughts });
   }
 
-  /** The calls and stray tokens in the answer, outside code. */
-  #leaksIn(text: string, answerStart: number, hasCall: boolean): Span[] {
-    const { toolNames, expectsJson } = this.options;
-    const answer = text.slice(answerStart).trim();
-    if (this.#tokens.length === 0 || (expectsJson && parseJson(answer) !== undefined)) return [];
-    if (this.#markers.writesJsonCalls && toolNames.includes(calledInJson(answer, hasCall) ?? ""))
-      return [[answerStart, text.length]];
-
-    const tokens = this.#tokens.map((token) => token.replace(/[|[\]]/g, "\\$&"));
-    const scanner = new RegExp(`\`+|~{3,}|\n|${tokens.join("|")}`, "g");
-    scanner.lastIndex = answerStart;
-    const leaks: Span[] = [];
-    let quote = "";
-    let namesOtherTool = false;
-    for (let match = scanner.exec(text); match; match = scanner.exec(text)) {
-      const { 0: token, index: start } = match;
-      const isToken = this.#tokens.includes(token);
-      if (!isToken) quote = quoteAfter(quote, token);
-      if (!isToken || quote) continue;
-
-      const end = scanner.lastIndex + (text[scanner.lastIndex] === ">" ? 1 : 0);
-      const afterMarkup = text.slice(end, end + HEAD_LENGTH).replace(MARKUP, "");
-      const closer = this.#markers.calls[token];
-      const name = closer === undefined ? undefined : CALLED_NAME.exec(afterMarkup)?.[1];
-      // A plain tag inside a sentence is a word of that sentence, and `</function>` may end an answer in XML.
-      const standsOut = /[|｜[]/.test(token) || start === answerStart || /[\n>]/.test(text.charAt(start - 1));
-      const isLast = afterMarkup === "";
-      const isStray = /[|｜]|tool_call/i.test(token) && (hasCall ? standsOut || isLast : standsOut && isLast);
-      if (name && (toolNames.includes(name) || name.startsWith("tooluse_"))) {
-        const closerStart = closer ? text.indexOf(closer, end) : -1;
-        scanner.lastIndex = closer && closerStart >= 0 ? closerStart + closer.length : text.length;
-        leaks.push([start, scanner.lastIndex]);
-      } else if (name) namesOtherTool = true;
-      else if (!namesOtherTool && isStray) leaks.push([start, end]);
-    }
-    return leaks;
+  /** For a reply that has no call. */
+  #refuseAnyFamilysCall(content: ContentBlock[], stopReason: string | undefined): void {
+    if (this.options.markers.saysWhenItCalls && stopReason !== "tool_use") return;
+    const options = { ...this.options, markers: ANY_FAMILY };
+    const thoughts = content.flatMap(({ reasoningContent }) => reasoningContent?.reasoningText?.text ?? []);
+    const holdsCall = (text: string) => leaksIn(text, 0, false, options).some(({ isCall }) => isCall);
+    if ([textOf(content), ...thoughts].some(holdsCall)) throw new MalformedReply(WRITTEN_CALL);
   }
-}
-
-/** The tool that a reply calls, if all of it is a call in JSON. */
-function calledInJson(answer: string, hasCall: boolean): string | undefined {
-  const json = answer.replace(/<\|\w{1,20}\|>$/, "").trimEnd();
-  if (!/[}\];]/.test(json.slice(-1))) return undefined;
-  // A stream has shown a call that does not begin with its name, and only asking again takes that back.
-  const call = hasCall ? undefined : parseJson(json);
-  if (isRecord(call) && (call.parameters ?? call.arguments)) return String(call.name);
-  return JSON_CALL.exec(headOf(json))?.[1];
-}
-
-function headOf(text: string): string {
-  return text.slice(0, HEAD_LENGTH).replace(/\s/g, "");
 }

@@ -1,5 +1,5 @@
 import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
-import { isBlank, payloadOf, type AnyBlock } from "../messages/blocks.js";
+import { blocksOf, isBlank, isFileNote, mediaKind, payloadOf, type AnyBlock } from "../messages/blocks.js";
 import type { Treatments } from "../messages/cures.js";
 import { MAX_DOCUMENTS } from "../messages/media.js";
 import type { Warn, Warning } from "../messages/warnings.js";
@@ -7,6 +7,7 @@ import { isRecord, omit } from "../support/values.js";
 import { adaptTools } from "./adapt-tools.js";
 import { AdaptedHistory } from "./adapted-history.js";
 import { askForFormat, type AnswerFormat } from "./answer-format.js";
+import { withBuiltInTools } from "./built-in-tools.js";
 import { placeCachePoints, type CacheOption } from "./cache-points.js";
 import type { Traits } from "./families.js";
 import { filesIn, itemsOf, locate, sizeKey, type Item, type QuestionPlace } from "./items.js";
@@ -19,6 +20,8 @@ export interface FitOptions {
   isStreamed: boolean;
   /** The blocks of the newest prompt. */
   question: ContentBlock[];
+  /** Anthropic's own declaration of a tool, if it has one. */
+  builtInOf: (name: string) => object | undefined;
 }
 
 /** What the model takes, and what this conversation has given up for it. */
@@ -33,6 +36,10 @@ export interface Outgoing {
   /** For each of the request's messages, the index of the one that it was made from. */
   sources: number[];
   names: WireNames;
+  /** The tools that it offers, as the model knows them. */
+  toolNames: string[];
+  /** Under `format`: whether it lacks a file that the model has had no chance to see yet. */
+  missesNewFile: boolean;
   warnings: Warning[];
 }
 
@@ -72,7 +79,7 @@ export class ModelFit {
       messages.push({ role: "user", content: [{ text: "Go on." }] });
 
     const instructions = system.filter(({ text }) => text === undefined || !isBlank(text));
-    const fitted: ConverseRequest = {
+    let fitted: ConverseRequest = {
       ...request,
       ...(instructions.length > 0 && { system: instructions }),
       toolConfig,
@@ -86,15 +93,31 @@ export class ModelFit {
         message: "thinking is off for this run: the turn in progress has no reasoning to send.",
       });
     }
+    if (traits.builtInTools) fitted = withBuiltInTools(fitted, this.options.builtInOf);
     const stream = this.options.isStreamed && traits.streams && (traits.streamsTools || !hasTools);
     return {
       request: placeCachePoints(fitted, adapted.marked, this.options.cache, traits),
       stream,
       sources,
       names,
+      toolNames: toolConfig?.tools?.flatMap(({ toolSpec }) => toolSpec?.name ?? []) ?? [],
+      missesNewFile: this.options.format !== undefined && missesNewFile(history, question, messages),
       warnings,
     };
   }
+}
+
+/** New to the model is the question or, once it has replied to that, the newest results. */
+function missesNewFile(history: Message[], question: QuestionPlace, sent: Message[]): boolean {
+  const withInner = (block: ContentBlock): AnyBlock[] => block.toolResult?.content ?? [block];
+  const lastReply = history.findLastIndex(({ role }) => role === "assistant");
+  const fresh =
+    question.message > lastReply ? question.blocks : history.slice(lastReply + 1).flatMap(blocksOf);
+  const blocks = fresh.flatMap(withInner);
+  if (blocks.some(isFileNote)) return true;
+  const files = blocks.filter(mediaKind);
+  const shown = new Set(files.length > 0 ? sent.flatMap(blocksOf).flatMap(withInner).map(payloadOf) : []);
+  return files.some((file) => !shown.has(payloadOf(file)));
 }
 
 /** `undefined` if the history stays as it is. */

@@ -6,7 +6,7 @@ import { traitsOf, type ModelFamily } from "./families.js";
 import { markersOf, type Markers } from "./leak-markers.js";
 import { ModelFit, type FitOptions, type Terms } from "./model-fit.js";
 import { withConcessions, type Attempt } from "./recovery.js";
-import { Routes } from "./route.js";
+import { Transport } from "./transport.js";
 
 const BLIND_CURE_MS = 3_600_000;
 
@@ -32,7 +32,7 @@ export class Model {
   readonly fit: ModelFit;
   readonly memory: ClientMemory;
   readonly markers: Markers;
-  readonly routes: Routes;
+  readonly transport: Transport;
   #terms: Terms;
   #isSimplified: boolean;
 
@@ -44,7 +44,7 @@ export class Model {
     const { modelId, modelFamily, client } = choice;
     this.fit = new ModelFit(options);
     this.memory = memoryOf(client);
-    this.routes = new Routes(client);
+    this.transport = new Transport(client);
     this.markers = markersOf(modelId, modelFamily);
     const cures = (keeper.stored ?? this.memory.curesFor(keeper.history()))
       .filter((cure) => cure.modelId === modelId)

@@ -8,6 +8,7 @@ import type { Traits } from "./families.js";
 import type { Item } from "./items.js";
 import type { ModelFit, Outgoing, Terms } from "./model-fit.js";
 import { Shortening } from "./overflow.js";
+import { namesSetting } from "./refusals/named-settings.js";
 import type { Refusal } from "./refusals/row.js";
 import type { Remedy } from "./remedies.js";
 import { FORMS, withoutExtras, type Concessions } from "./way-out.js";
@@ -96,6 +97,7 @@ export class Recovery {
 
   #byForm(error: unknown, failure: Failure, refused: Outgoing): boolean {
     if (!this.mayRecover || failure.code !== "invalid_request") return false;
+    if (!failure.refusal && !this.#wayOut && namesSetting(wordingOf(error), this.request)) return false;
     this.#wayOut ??= {
       error,
       failure,

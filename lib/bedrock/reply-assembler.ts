@@ -15,8 +15,9 @@ import { MalformedReply, OversizedReply } from "./failures.js";
 
 /** A piece of a reply, as it arrives. */
 export type Delta =
-  | { type: "text"; delta: string }
-  | { type: "reasoning"; delta: string }
+  /** `index` is the place of its block in the reply. */
+  | { type: "text"; delta: string; index: number }
+  | { type: "reasoning"; delta: string; index: number }
   | { type: "tool_input"; toolUseId: string; name: string; delta: string };
 
 export type OnDelta = (delta: Delta) => void;
@@ -28,6 +29,8 @@ const BYTES_PER_EVENT = 32;
 interface Draft {
   start?: ContentBlockStart;
   isStopped: boolean;
+  /** Its place in the reply, once it holds something. Bedrock also numbers blocks that stay empty. */
+  place?: number;
   /** Text, or a call's input. */
   text: string;
   reasoning?: { text: string; signature?: string };
@@ -43,12 +46,19 @@ export class ReplyAssembler {
   readonly #drafts = new Map<number, Draft>();
   #current: Draft | undefined;
   #ending: Partial<ConverseResponse> = {};
-  #bytes = 0;
+  #places = 0;
+  #events = 0;
+  #writtenBytes = 0;
 
   constructor(private readonly onDelta: OnDelta) {}
 
   get isComplete(): boolean {
     return this.#ending.stopReason !== undefined;
+  }
+
+  /** Of what the model has written so far. */
+  get writtenBytes(): number {
+    return this.#writtenBytes;
   }
 
   /** Models send nothing for minutes while they write a long input or think. */
@@ -64,7 +74,8 @@ export class ReplyAssembler {
 
   add(event: ConverseStreamOutput): void {
     const { contentBlockDelta: piece, contentBlockStart: opening, contentBlockStop: closing } = event;
-    this.#count(BYTES_PER_EVENT);
+    this.#events++;
+    this.#checkSize();
     if (piece?.delta) this.#extend(this.#draft(piece.contentBlockIndex), piece.delta);
     else if (opening) this.#start(opening.contentBlockIndex, opening.start);
     else if (closing) this.#stop(this.#draft(closing.contentBlockIndex));
@@ -72,6 +83,8 @@ export class ReplyAssembler {
   }
 
   response(): ConverseResponse {
+    // The SDK's HTTP/2 handler ends a broken stream just as it ends a whole one.
+    if (!this.isComplete) throw new Error("The stream ended before the reply did");
     const content = [...this.#drafts].sort(([a], [b]) => a - b).flatMap(([, draft]) => toBlocks(draft));
     return { ...this.#ending, output: { message: { role: "assistant", content } } } as ConverseResponse;
   }
@@ -88,7 +101,13 @@ export class ReplyAssembler {
     // Sharing an index would mix two blocks, and one call could run on the other's input.
     const earlier = this.#drafts.get(index);
     if (earlier) this.#drafts.set(index - 1 / (this.#drafts.size + 1), earlier).delete(index);
-    this.#draft(index).start = start;
+    const draft = this.#draft(index);
+    draft.start = start;
+    this.#placeOf(draft);
+  }
+
+  #placeOf(draft: Draft): number {
+    return (draft.place ??= this.#places++);
   }
 
   #stop(draft: Draft): void {
@@ -106,11 +125,12 @@ export class ReplyAssembler {
   #extend(draft: Draft, delta: ContentBlockDelta): void {
     const { text, toolUse, reasoningContent: reasoning, citation, toolResult, image } = delta;
     const call = draft.start?.toolUse;
-    if (!!toolUse !== !!call && text !== "")
-      throw new MalformedReply("a stream mixed a call's input with another block");
+    if (text === "") return;
+    if (!!toolUse !== !!call) throw new MalformedReply("a stream mixed a call's input with another block");
+    const index = this.#placeOf(draft);
     if (text) {
       draft.text += this.#counted(text);
-      this.onDelta({ type: "text", delta: text });
+      this.onDelta({ type: "text", delta: text, index });
     } else if (toolUse?.input) {
       draft.text += this.#counted(toolUse.input);
       this.#announceInput(draft, toolUse.input);
@@ -121,7 +141,7 @@ export class ReplyAssembler {
       thought.text += this.#counted(reasoning.text ?? "");
       if (reasoning.signature)
         thought.signature = (thought.signature ?? "") + this.#counted(reasoning.signature);
-      if (reasoning.text) this.onDelta({ type: "reasoning", delta: reasoning.text });
+      if (reasoning.text) this.onDelta({ type: "reasoning", delta: reasoning.text, index });
     } else if (image) {
       if (image.error) draft.text += this.#counted(`[The image failed: ${image.error.message}]`);
       if (image.source?.bytes) draft.bytes.push(this.#counted(image.source.bytes));
@@ -134,13 +154,14 @@ export class ReplyAssembler {
   }
 
   #counted<Piece extends string | Uint8Array>(piece: Piece): Piece {
-    this.#count(Buffer.byteLength(piece));
+    this.#writtenBytes += Buffer.byteLength(piece);
+    this.#checkSize();
     return piece;
   }
 
-  #count(bytes: number): void {
-    this.#bytes += bytes;
-    if (this.#bytes > MAX_REPLY_BYTES) throw new OversizedReply("the reply passed 32 MB and had not ended");
+  #checkSize(): void {
+    if (this.#writtenBytes + this.#events * BYTES_PER_EVENT > MAX_REPLY_BYTES)
+      throw new OversizedReply("the reply passed 32 MB and had not ended");
   }
 }
 

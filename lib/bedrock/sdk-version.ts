@@ -12,17 +12,19 @@ const accepted = new WeakSet<MaybeClient>();
 /** Refuses an SDK that would fail obscurely or drop fields in silence. Each client is looked at once. */
 export async function checkSdk(client: MaybeClient): Promise<void> {
   if (accepted.has(client)) return;
-  // This enum came with `outputConfig`. A named import of it would stop an older SDK's program from loading.
-  if (!sdk.OutputFormatType) throw new OutdatedSdk("the AWS SDK that was loaded is too old");
+  // The second enum came with `outputConfig`. A named import of it would stop an older SDK's program from loading.
+  // A mock of the module has neither.
+  if ("StopReason" in sdk && !("OutputFormatType" in sdk))
+    throw new OutdatedSdk("the AWS SDK that was loaded is too old");
 
-  const version = client instanceof sdk.BedrockRuntimeClient ? undefined : await versionOf(client);
+  const version = await versionOf(client);
   if (version && isOlder(version, OLDEST_SDK)) {
     throw new OutdatedSdk(`the client comes from version ${version} of the AWS SDK, which is too old`);
   }
   accepted.add(client);
 }
 
-/** A client from another copy of the SDK states its version in its user agent, even in a minified bundle. */
+/** A client may come from another copy of the SDK. It states its version in its user agent, even in a minified bundle. */
 async function versionOf({ config }: MaybeClient): Promise<string | undefined> {
   if (typeof config?.defaultUserAgentProvider !== "function") return undefined;
   const userAgent = await config.defaultUserAgentProvider();

@@ -1,11 +1,5 @@
 // Apart from `createClient`, so that a program which assumes no role bundles none of that.
-import {
-  BedrockRuntimeClient,
-  type $Command,
-  type BedrockRuntimeClientConfig,
-  type ConverseRequest,
-  type ServiceOutputTypes,
-} from "@aws-sdk/client-bedrock-runtime";
+import { BedrockRuntimeClient, type BedrockRuntimeClientConfig } from "@aws-sdk/client-bedrock-runtime";
 import { PooledHandler } from "./connection-pool.js";
 
 export const DEFAULT_MAX_IDLE_MS = 60_000;
@@ -23,19 +17,12 @@ export function isStock(client: BedrockRuntimeClient): boolean {
   return (
     middlewareAsMade.get(client) === middlewareOf(client) &&
     client.send === (Object.getPrototypeOf(BedrockRuntimeClient.prototype) as BedrockRuntimeClient).send &&
-    client.config.requestHandler instanceof PooledHandler
+    client.config?.requestHandler instanceof PooledHandler
   );
 }
 
-/** Of a command for Converse or ConverseStream. */
-export type MiddlewareStack<Output extends ServiceOutputTypes> = $Command<
-  ConverseRequest,
-  Output,
-  unknown
->["middlewareStack"];
-
-/** Of a client or a command. A test double may have none. */
-export function middlewareOf({ middlewareStack }: { middlewareStack?: { identify(): string[] } }): string {
+/** A test double may have none. */
+function middlewareOf({ middlewareStack }: { middlewareStack?: { identify(): string[] } }): string {
   return String(middlewareStack?.identify());
 }
 

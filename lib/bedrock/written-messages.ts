@@ -1,84 +1,100 @@
 // Every request repeats the history, and the SDK would serialise all of it again. So it is given only the messages that
 // are new, with a divider around each, and the bytes of the others are taken from the request before.
 // A message is known by its identity, so it must not change once it has been sent.
-import type { Message, ServiceOutputTypes } from "@aws-sdk/client-bedrock-runtime";
-import type { MiddlewareStack } from "./shared-client.js";
+import type { $Command, ConverseRequest, Message, ServiceOutputTypes } from "@aws-sdk/client-bedrock-runtime";
 
 const DIVIDER_JSON = '{"role":"divider"}';
 const DIVIDER = /* @__PURE__ */ JSON.parse(DIVIDER_JSON) as Message;
 
+/** No other middleware stands between the two of ours, so none sees a divider. */
+const BEFORE_SERIALISER = { relation: "before", toMiddleware: "serializerMiddleware" } as const;
+const AFTER_SERIALISER = { ...BEFORE_SERIALISER, relation: "after" } as const;
+
 /** The request's own data holds what looks like a divider, or the SDK has written them in another way. */
 class UnclearDividers extends Error {}
 
-/** Serves the requests that pass through one command's middleware, one at a time. */
-export function writeMessagesOnce<Output extends ServiceOutputTypes>(
-  middlewareStack: MiddlewareStack<Output>,
-): void {
-  const written = new WrittenMessages();
-  let isDivided = false;
-
-  // The SDK's serialiser stands between these two.
-  middlewareStack.add(
-    (next) => async (args) => {
-      const { input } = args;
-      isDivided = true;
-      try {
-        return await next({ ...args, input: { ...input, messages: written.newIn(input.messages) } });
-      } catch (error) {
-        if (!(error instanceof UnclearDividers)) throw error;
-        isDivided = false;
-        return next(args);
-      }
-    },
-    { step: "serialize", priority: "high" },
-  );
-  middlewareStack.add(
-    (next) => (args) => {
-      const request = args.request as { body: string | Uint8Array };
-      if (isDivided) request.body = written.complete(bytesOf(request.body));
-      return next(args);
-    },
-    { step: "build", priority: "high" },
-  );
+interface Written {
+  messages: Message[];
+  /** Their JSON, with commas between them. */
+  bytes: Buffer;
+  /** For each message, where it ends in `bytes`. */
+  ends: number[];
 }
 
-class WrittenMessages {
-  #messages: Message[] = [];
-  /** The JSON of those that have been written, with commas between them. */
-  #bytes: Buffer = Buffer.alloc(0);
-  /** For each of those, where it ends in `#bytes`. */
-  #ends: number[] = [];
+interface Arguments {
+  input: ConverseRequest;
+  request?: { body: string | Uint8Array };
+}
 
-  /** What the SDK has to write for the next request: its messages from the first that differs, among dividers. */
-  newIn(messages: Message[] = []): Message[] {
-    const firstNew = messages.findIndex((message, index) => message !== this.#messages[index]);
-    this.#ends = this.#ends.slice(0, firstNew < 0 ? messages.length : firstNew);
-    this.#messages = messages;
-    const divided = [DIVIDER];
-    for (const message of messages.slice(this.#ends.length)) divided.push(message, DIVIDER);
-    return divided;
+type Handler = (args: Arguments) => Promise<unknown>;
+
+/** The messages of the latest request of one run, as the SDK wrote them. */
+export class WrittenMessages {
+  #latest: Written = { messages: [], bytes: Buffer.alloc(0), ends: [] };
+
+  serve<Output extends ServiceOutputTypes>(
+    middlewareStack: $Command<ConverseRequest, Output, unknown>["middlewareStack"],
+  ): void {
+    let divided: { input: ConverseRequest; kept: Written } | undefined;
+
+    const divide = (next: Handler) => async (args: Arguments) => {
+      const { input } = args;
+      const { messages = [] } = input;
+      const kept = sharedStart(this.#latest, messages);
+      const fresh = messages.slice(kept.messages.length).flatMap((message) => [message, DIVIDER]);
+      divided = { input, kept };
+      try {
+        return await next({ ...args, input: { ...input, messages: [DIVIDER, ...fresh] } });
+      } catch (error) {
+        if (!(error instanceof UnclearDividers)) throw error;
+        divided = undefined;
+        return next(args);
+      }
+    };
+
+    const complete = (next: Handler) => (args: Arguments) => {
+      const { request } = args;
+      if (!divided || !request) return next(args);
+      const { input, kept } = divided;
+      request.body = this.#wholeBody(bytesOf(request.body), kept, input.messages ?? []);
+      return next({ ...args, input });
+    };
+
+    middlewareStack.addRelativeTo(divide as never, BEFORE_SERIALISER);
+    middlewareStack.addRelativeTo(complete as never, AFTER_SERIALISER);
   }
 
   /** The body that the SDK would have written for all of the messages. */
-  complete(dividedBody: Buffer): Buffer {
+  #wholeBody(dividedBody: Buffer, kept: Written, messages: Message[]): Buffer {
     const [head, ...pieces] = split(dividedBody, DIVIDER_JSON);
     const tail = pieces.pop();
-    if (!head || !tail || this.#ends.length + pieces.length !== this.#messages.length)
+    if (!head || !tail || kept.messages.length + pieces.length !== messages.length)
       throw new UnclearDividers();
 
-    let end = this.#ends.at(-1) ?? 0;
-    const list = [this.#bytes.subarray(0, end)];
+    const list = [kept.bytes];
+    const ends = [...kept.ends];
     for (const piece of pieces) {
+      const start = ends.at(-1) ?? 0;
       // A piece has a comma on each side. It keeps the first, unless it starts the list.
-      const json = piece.subarray(end === 0 ? 1 : 0, -1);
+      const json = piece.subarray(start === 0 ? 1 : 0, -1);
       list.push(json);
-      end += json.length;
-      this.#ends.push(end);
+      ends.push(start + json.length);
     }
     const body = Buffer.concat([head, ...list, tail]);
-    this.#bytes = body.subarray(head.length);
+    this.#latest = { messages, bytes: body.subarray(head.length), ends };
     return body;
   }
+}
+
+/** As much of what is written as `messages` begin with. */
+function sharedStart(written: Written, messages: Message[]): Written {
+  const firstNew = messages.findIndex((message, index) => message !== written.messages[index]);
+  const count = firstNew < 0 ? messages.length : firstNew;
+  return {
+    messages: messages.slice(0, count),
+    bytes: written.bytes.subarray(0, written.ends[count - 1] ?? 0),
+    ends: written.ends.slice(0, count),
+  };
 }
 
 /** Older SDKs write a string. */

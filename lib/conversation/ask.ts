@@ -1,9 +1,10 @@
 import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../messages/blocks.js";
 import { stateOfReply, wasInputBlocked } from "../messages/stop-reasons.js";
-import { addByModel } from "../messages/usage.js";
+import { addByModel, sumUsage, type Usage } from "../messages/usage.js";
 import { omit } from "../support/values.js";
 import { Deltas } from "./deltas.js";
+import { failIfIncomplete } from "./fail-on.js";
 import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "./hooks.js";
 import { Models, type Listeners } from "./models.js";
 import { withheldBy } from "./plan.js";
@@ -27,13 +28,14 @@ export class Asker<Context> {
     const deltas = new Deltas(this.run, plan, dropsCalls);
     const outcome = await checkpoints.model(modelId, () => this.#throughHooks(plan, deltas));
     const { response } = outcome;
-    tally.spend(outcome.usageByModel);
+    tally.spend(outcome);
     if (!response) throw outcome.failure;
 
     this.#models.stayWith(modelId, outcome.fallbacks);
     for (const warning of outcome.warnings) handle.warn(warning);
     if (handle.isStreamed) deltas.finish(blocksOf(response.output?.message));
     tally.noteReply(omit(response as Partial<ModelResponse>, "output", "modelId"), outcome.modelId);
+    failIfIncomplete(this.run, outcome);
     return { ...outcome, response };
   }
 
@@ -41,12 +43,16 @@ export class Asker<Context> {
     const { middleware, handle, lifetime, tally } = this.run;
     let usageByModel: ModelOutcome["usageByModel"] = {};
     let last = { sent: plan.request, modelId: plan.request.modelId ?? "", fallbacks: 0 };
+    let unreportedUsage: Usage | undefined;
+    let missedFile = false;
     let calls = 0;
     let lastError: unknown;
     const listeners: Listeners = {
       onDelta: deltas.add,
       onRetry: deltas.retry,
       onWarning: handle.warn,
+      onUnreported: (usage) => (unreportedUsage = sumUsage(unreportedUsage, usage)),
+      onAnswered: ({ missesNewFile }) => (missedFile = missesNewFile),
       onUsage: (modelId, usage) => (usageByModel = addByModel(usageByModel, { [modelId]: usage })),
     };
 
@@ -92,6 +98,8 @@ export class Asker<Context> {
       response,
       failure,
       usageByModel,
+      unreportedUsage,
+      missedFile,
       modelId,
       fallbacks,
       state,

@@ -12,6 +12,8 @@ export interface TurnCall extends StepToolCall {
   /** Why it must not run, whatever anyone decides. */
   refusal?: ToolFailure | undefined;
   decision?: Decision | undefined;
+  /** Its validated input as it was put up for a decision. */
+  shownInput?: Record<string, unknown> | undefined;
   /** The input that an earlier approval gave a call whose result has now come. */
   earlierEdit?: Record<string, unknown> | undefined;
 }
@@ -21,8 +23,8 @@ export function editOf({ decision, earlierEdit }: TurnCall): Record<string, unkn
 }
 
 /** What a call's decision means to the gate. */
-export function standingOf({ refusal, decision }: TurnCall): Standing {
-  if (refusal || !decision) return { refusal };
+export function standingOf({ refusal, decision, shownInput }: TurnCall): Standing {
+  if (refusal || !decision) return { refusal, shownInput };
   if (isExternalOutcome(decision)) {
     const supplied = () => {
       if ("error" in decision) throw decision.error;
@@ -30,7 +32,7 @@ export function standingOf({ refusal, decision }: TurnCall): Standing {
     };
     return { supplied };
   }
-  if (decision.approved === true) return { isApproved: true };
+  if (decision.approved === true) return { isApproved: true, shownInput };
   const reason = decision.reason ? `. Reason: ${withoutStop(String(decision.reason))}` : "";
   return { refusal: notRun(`it was not approved${reason}`) };
 }

@@ -17,6 +17,10 @@ export class Deltas<Context> {
   #offered: ToolSet<Context> | undefined;
   /** The input so far of a call to a gateway. Which tool it is for is known only once it is whole. */
   #held: (Delta & { type: "tool_input" }) | undefined;
+  /** The block whose text is being read as the answer. */
+  #answer: { index: number; read: (delta: string) => unknown } | undefined;
+  /** How many blocks the reply has so far, and the call that is the last of them. */
+  #blocks: { count: number; toolUseId?: string } = { count: 0 };
 
   constructor(
     private readonly run: Run<Context>,
@@ -49,6 +53,8 @@ export class Deltas<Context> {
   readonly retry = (retry: Retry): void => {
     this.#hasStreamed = false;
     this.#held = undefined;
+    this.#answer = undefined;
+    this.#blocks = { count: 0 };
     this.run.tally.discardText();
     this.run.emit({ type: "retry", ...retry });
   };
@@ -71,8 +77,9 @@ export class Deltas<Context> {
 
   #emit(given: Delta): void {
     const { emit, tally, history, output } = this.run;
+    const index = this.#placeOf(given);
     const isAnswer = given.type === "tool_input" && given.name === output?.format.toolName;
-    const delta: Delta = isAnswer ? { type: "text", delta: given.delta } : given;
+    const delta: Delta = isAnswer ? { type: "text", delta: given.delta, index } : given;
     if (delta.type === "tool_input" && this.dropsCalls) return;
     if (delta.type === "text") tally.addText(delta.delta);
     // The id as the history will have it: some models use the same ids in every turn.
@@ -81,10 +88,21 @@ export class Deltas<Context> {
         ? { ...delta, toolUseId: history.repairer.ids.peek(delta.toolUseId) }
         : delta,
     );
+    if (delta.type !== "text" || !output) return;
+    if (this.#answer?.index !== index) this.#answer = { index, read: output.partialReader() };
+    const partial = this.#answer.read(delta.delta);
+    if (partial !== undefined) emit({ type: "output", partial });
+  }
+
+  #placeOf(delta: Delta): number {
+    if (delta.type !== "tool_input") this.#blocks = { count: delta.index + 1 };
+    else if (delta.toolUseId !== this.#blocks.toolUseId)
+      this.#blocks = { count: this.#blocks.count + 1, toolUseId: delta.toolUseId };
+    return this.#blocks.count - 1;
   }
 }
 
-function wholeDelta(block: ContentBlock): Delta[] {
+function wholeDelta(block: ContentBlock, index: number): Delta[] {
   const { toolUse, reasoningContent } = block;
   if (toolUse) {
     const { toolUseId = "", name = "", input } = toolUse;
@@ -92,5 +110,5 @@ function wholeDelta(block: ContentBlock): Delta[] {
     return [{ type: "tool_input", toolUseId, name, delta: isTooDeep(input) ? "{}" : toJsonText(input) }];
   }
   const delta = reasoningContent?.reasoningText?.text ?? textOf([block]);
-  return delta ? [{ type: reasoningContent ? "reasoning" : "text", delta }] : [];
+  return delta ? [{ type: reasoningContent ? "reasoning" : "text", delta, index }] : [];
 }

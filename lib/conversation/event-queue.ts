@@ -1,4 +1,3 @@
-import { sendStreamed } from "../bedrock/send-streamed.js";
 import type { ConversationError } from "../messages/conversation-error.js";
 import type { ConversationEvent, EventSink } from "./events.js";
 import type { ConversationResult } from "./result.js";
@@ -14,7 +13,6 @@ const DONE: Next = { done: true, value: undefined };
 export class EventQueue implements EventSink {
   readonly #left = new AbortController();
   readonly signal: AbortSignal = this.#left.signal;
-  readonly sendStreamed = sendStreamed;
   readonly #readers: ((next: Next | Promise<Next>) => void)[] = [];
   #events: ConversationEvent[] = [];
   #taken = 0;

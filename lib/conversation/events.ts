@@ -1,7 +1,6 @@
 import type { Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/reply-assembler.js";
-import type { SendStreamed } from "../bedrock/send.js";
 import type { Citation } from "../messages/citations.js";
 import type { Repair } from "../messages/repair.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
@@ -28,11 +27,20 @@ export function resultEvent(
   };
 }
 
+/** A value of which any part may be missing. */
+export type PartialOutput<Output> = Output extends readonly (infer Item)[]
+  ? PartialOutput<Item>[]
+  : Output extends object
+    ? { [Key in keyof Output]?: PartialOutput<Output[Key]> }
+    : Output;
+
 export type ConversationEvent<Output = unknown> =
   /** The model is about to be asked. */
   | { type: "step_start"; step: number }
   /** `text`, `reasoning` and `tool_input`, only when streaming. */
   | Delta
+  /** With `output`, when streaming: the answer so far. It is not validated, and any part of it may be missing. */
+  | { type: "output"; partial: PartialOutput<Output> }
   | ({ type: "tool_call" } & ToolCall)
   | { type: "tool_progress"; toolUseId: string; name: string; data: unknown }
   | ToolResultEvent
@@ -50,7 +58,6 @@ export type ConversationEvent<Output = unknown> =
 export interface EventSink {
   /** Aborts when the reader leaves. */
   readonly signal: AbortSignal;
-  readonly sendStreamed: SendStreamed;
   push(event: ConversationEvent): void;
   /** Resolves once the reader has taken every event and asks for more. */
   caughtUp(): Promise<void>;

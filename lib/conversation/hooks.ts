@@ -7,7 +7,7 @@ import type {
 import type { ModelFamily } from "../bedrock/families.js";
 import type { ToolResultPart } from "../messages/blocks.js";
 import type { Decisions, PendingCall } from "../messages/pauses.js";
-import type { ReplyState } from "../messages/stop-reasons.js";
+import type { GuardrailAction, ReplyState } from "../messages/stop-reasons.js";
 import type { Usage } from "../messages/usage.js";
 import type { Warning } from "../messages/warnings.js";
 import type { CallResult } from "../tools/results.js";
@@ -49,6 +49,8 @@ export interface StepToolCall extends ToolCall {
 export interface Review {
   pending: PendingCall[];
   decisions: Decisions;
+  /** By `toolUseId`, the validated input that was checked. The library adds this for a durable engine to keep. */
+  checkedInputs?: Record<string, Record<string, unknown>>;
 }
 
 /** Goes on with the input that the hook was given, or with a changed copy of it. */
@@ -57,6 +59,8 @@ export type Next<In, Out> = (input?: In) => Promise<Out>;
 export interface ModelResponse extends ConverseResponse {
   /** Who answered, which may be one of `fallbackModels`. */
   modelId: string;
+  /** In place of a guardrail's trace that the caller did not ask for. */
+  guardrailAction?: GuardrailAction;
 }
 
 export interface StepHooks<in Context = unknown> {
@@ -91,6 +95,9 @@ export interface ModelOutcome {
   failure?: unknown;
   /** Of every request, the failed ones too. */
   usageByModel: Record<string, Usage>;
+  unreportedUsage?: Usage | undefined;
+  /** Under `output`, the model was never shown a file of the question, or of the newest results. */
+  missedFile?: boolean;
   /** Who answered, and how far down `fallbackModels` that is: 0 for the plan's own model. */
   modelId: string;
   fallbacks: number;

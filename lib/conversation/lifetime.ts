@@ -39,7 +39,7 @@ export class Lifetime {
       return this.#deadlineReason;
     });
     this.signal = this.#cutting.signal;
-    this.#stopping = new Scope(this.signal, stoppedBy);
+    this.#stopping = new Scope(this.signal, stoppedBy, parentOf(parent)?.stopping);
     this.stopping = this.#stopping.signal;
   }
 

@@ -1,9 +1,8 @@
 // The ways in which a caller ends a run before the model has answered.
-import { appendMessage, blocksOf, isBlank, textOf } from "../messages/blocks.js";
+import { appendMessage, blocksOf, copyMessages, isBlank, textOf } from "../messages/blocks.js";
 import { OPENINGS } from "../messages/exchanges.js";
 import { withoutMark } from "../messages/names.js";
 import { callsOf } from "../stores/parts.js";
-import { deepCopy } from "../support/values.js";
 import type { Asker } from "./ask.js";
 import { noteCitations } from "./conclude.js";
 import { resultEvent } from "./events.js";
@@ -43,6 +42,7 @@ export async function askForLastAnswer<Context>(
 
   // Reasoning was signed for a request that the history will not hold.
   const said = blocksOf(response.output?.message).filter((block) => block.text ?? block.citationsContent);
+  run.tally.noteContent(said);
   const partialText = state === "blocked" ? "" : textOf(said);
   if (!isBlank(partialText)) {
     const { content } = run.history.repairer.reply(said);
@@ -72,7 +72,7 @@ export async function stopIfWanted<Context>(
     return toolResult ? resultEvent(name, toolResult, answered.outcomes?.get(toolUseId)) : [];
   });
   const isWanted = await run.lifetime.bounded(
-    stopWhen({ step: run.tally.step, messages: deepCopy(messages), results }),
+    stopWhen({ step: run.tally.step, messages: copyMessages(messages), results }),
   );
   return isWanted ? { status: "stopped", results } : undefined;
 }

@@ -1,12 +1,12 @@
 import { NoTimeToRetry } from "../bedrock/failures.js";
-import { blocksOf, clientCalls } from "../messages/blocks.js";
+import { blocksOf, clientCalls, copyMessages } from "../messages/blocks.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { markFlawedCalls } from "../messages/pairing.js";
 import { notRun, unknownTool } from "../messages/tool-failure.js";
-import { deepCopy } from "../support/values.js";
 import { refusalOfReply } from "../tools/reply.js";
 import { Asker } from "./ask.js";
 import { concludeAgain, concludeAnswer, interruptedEnding, judge, noteCitations } from "./conclude.js";
+import { failIfIncomplete } from "./fail-on.js";
 import { mayWithdraw } from "./intent.js";
 import { askForLastAnswer, limitReached, stopIfWanted, type Limit } from "./limits.js";
 import { open } from "./opening.js";
@@ -25,6 +25,7 @@ export async function loop<Context>(run: Run<Context>): Promise<Ending> {
     while (!ending) {
       await run.journal.save();
       await run.waitForReader();
+      failIfIncomplete(run);
       const limit = limitReached(run);
       ending = await (limit ? endAt(run, asker, limit) : step(run, asker));
     }
@@ -43,6 +44,8 @@ async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
   const opening = await open(run);
   if (opening.answer) {
     tally.noteReply({ stopReason: opening.answer.stopReason });
+    tally.noteContent(opening.answer.content);
+    failIfIncomplete(run);
     return concludeAgain(run, opening.answer);
   }
   let ending = opening.ending;
@@ -73,6 +76,7 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   const { stopReason } = response;
   const written = blocksOf(response.output?.message);
   const interrupted = interruptedEnding({ content: written, stopReason, state });
+  run.tally.noteContent(written);
 
   // Left in the history, a blocked question would block every later turn.
   if (isInputBlocked && mayWithdraw(run.options, journal)) {
@@ -90,6 +94,8 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
     return concludeAnswer(run, judgement);
   }
 
+  // The calls have the ids that the history and `pending` know.
+  run.tally.noteContent(content);
   const tools = offeredTools(run, plan, withheld);
   const read = await readTurn(run, clientCalls(content), tools, (toolUseId) => ({
     refusal: refusalOfReply(response, state) ?? flaws.get(toolUseId),
@@ -152,7 +158,7 @@ function emitStep<Context>({ emit, tally, journal }: Run<Context>): void {
       usage,
       // An observer gets a copy, which is made only if it looks.
       get messages() {
-        return (copy ??= deepCopy(soFar));
+        return (copy ??= copyMessages(soFar));
       },
     };
   });

@@ -6,12 +6,16 @@ import { toMessage } from "../messages/exchanges.js";
 import type { Usage } from "../messages/usage.js";
 import { isQuestion } from "../stores/parts.js";
 import { withoutUndefined } from "../support/values.js";
+import { toolSetBehind, type ToolSet } from "../tools/tool-set.js";
 import type { Plan } from "./hooks.js";
 import type { Run } from "./run.js";
 
 export const DEFAULT_IDLE_MS = 120_000;
 
-export interface Listeners extends Pick<CallSettings, "onDelta" | "onRetry" | "onWarning"> {
+export interface Listeners extends Pick<
+  CallSettings,
+  "onDelta" | "onRetry" | "onWarning" | "onUnreported" | "onAnswered"
+> {
   onUsage: (modelId: string, usage: Partial<Usage> | undefined) => void;
 }
 
@@ -20,6 +24,8 @@ export class Models<Context> {
   readonly #known: Model[] = [];
   /** By the planned model's id, how many fallbacks this run has moved down. */
   readonly #fallbacks = new Map<string | undefined, number>();
+  /** Those of the step in progress. */
+  #tools: ToolSet<Context> | undefined;
 
   constructor(private readonly run: Run<Context>) {}
 
@@ -34,6 +40,7 @@ export class Models<Context> {
     listeners: Listeners,
   ): Promise<{ response: ConverseResponse; modelId: string; fallbacks: number; sent: ConverseRequest }> {
     const { fallbackModels = [] } = this.run.options;
+    this.#tools = toolSetBehind(plan.toolbox.runTool);
     for (let fallbacks = this.#fallbacks.get(plan.request.modelId) ?? 0; ; fallbacks++) {
       const { sent, choice } = this.#choose(request, plan, fallbacks);
       const { modelId } = choice;
@@ -69,6 +76,8 @@ export class Models<Context> {
       const blocks = typeof system === "string" ? [{ text: system }] : system;
       // Those fields are in one provider's own words.
       const inherited = { ...request, additionalModelRequestFields: undefined, system: blocks };
+      // A project belongs to one region.
+      if (client !== plan.client && "projectIdentifier" in inherited) inherited.projectIdentifier = undefined;
       const sent = { ...inherited, ...withoutUndefined(fields) };
       return { sent, choice: { modelId: fallback.modelId, client, modelFamily } };
     }
@@ -96,7 +105,13 @@ export class Models<Context> {
     const { state } = journal;
     const model = new Model(
       choice,
-      { cache: options.cache, format: output?.format, isStreamed, question: state.question?.content ?? [] },
+      {
+        cache: options.cache,
+        format: output?.format,
+        isStreamed,
+        question: state.question?.content ?? [],
+        builtInOf: (name) => this.#tools?.find(name)?.builtIn,
+      },
       {
         history: () => state.messages,
         beforeQuestion: () =>
@@ -112,11 +127,10 @@ export class Models<Context> {
   }
 
   #settings() {
-    const { options, lifetime, sendStreamed } = this.run;
+    const { options, lifetime } = this.run;
     const { retry, timeouts, recover = true } = options;
     return {
       recover,
-      sendStreamed,
       signal: lifetime.stopping,
       endsAt: lifetime.endsAt,
       retry: { maxAttempts: retry?.maxAttempts ?? 6, baseDelayMs: retry?.baseDelayMs ?? 100 },

@@ -11,6 +11,7 @@ import type { CacheOption } from "../bedrock/cache-points.js";
 import type { ModelFamily } from "../bedrock/families.js";
 import type { Timeouts } from "../bedrock/send.js";
 import type { Decisions } from "../messages/pauses.js";
+import type { Warning } from "../messages/warnings.js";
 import type { ConversationStore } from "../stores/store.js";
 import type { Schema } from "../tools/schemas/types.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
@@ -90,6 +91,8 @@ export interface ConversationOptions<
   modelFamily?: ModelFamily;
   /** The final answer's schema. `result.output` is validated against it, and typed by it. */
   output?: Output;
+  /** Warning codes that end the run with `incomplete_input`. Default: none, but with `output` a file that the model never saw. */
+  failOn?: readonly Warning["code"][];
   /** Places cache points where the model takes them. */
   cache?: CacheOption;
   /** Loads and saves the history of `conversationId`, in place of `messages`. */

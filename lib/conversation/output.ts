@@ -8,6 +8,7 @@ import { withObjectRoot } from "../tools/schemas/object-root.js";
 import { strictSchema } from "../tools/schemas/strict.js";
 import type { Schema, Verdict } from "../tools/schemas/types.js";
 import { Validator } from "../tools/schemas/validator.js";
+import { PartialAnswer } from "./partial-answer.js";
 
 const MAX_CORRECTIONS = 2;
 
@@ -32,6 +33,15 @@ export class OutputSchema {
   /** Whether this run may ask for one more. */
   takeCorrection(): boolean {
     return this.#corrections++ < MAX_CORRECTIONS;
+  }
+
+  /** A function that takes an answer's text piece by piece, and gives the answer so far whenever there is more of it. */
+  partialReader(): (delta: string) => unknown {
+    const answer = new PartialAnswer(this.#isWrapped);
+    return (delta) => {
+      const json = answer.add(delta);
+      return this.validator.withOwnKeys(this.#isWrapped && isRecord(json) ? json.result : json);
+    };
   }
 
   async read(content: ContentBlock[]): Promise<Verdict> {

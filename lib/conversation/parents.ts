@@ -5,6 +5,8 @@ import type { Budget } from "./tally.js";
 export interface Parent extends Budget {
   /** In epoch milliseconds. */
   endsAt: number;
+  /** Once it aborts, the sub-agent starts nothing new either. */
+  stopping: AbortSignal;
 }
 
 /** What a sub-agent needs of a tool's second argument. */

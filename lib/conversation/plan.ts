@@ -7,8 +7,8 @@ import { notify } from "../support/values.js";
 import { throughGateway } from "../tools/gateways.js";
 import { toolSetBehind, type ToolSet } from "../tools/tool-set.js";
 import { createToolbox, type Toolbox } from "../tools/toolbox.js";
-import { isOwnOption } from "./check-options.js";
 import type { Plan } from "./hooks.js";
+import { isOwnOption } from "./option-forms.js";
 import type { ConversationOptions } from "./options.js";
 import type { Run } from "./run.js";
 
@@ -67,6 +67,10 @@ export function offeredTools<Context>(
     inner: (call) => throughGateway(call, findOffered),
     options: {
       ...options,
+      onWarning(warning) {
+        notify(options.onWarning, warning);
+        run.handle.warn(warning);
+      },
       onProgress(data, call) {
         if (run.middleware.some((layer) => layer.progress?.(data, call, run.handle) === false)) return;
         notify(options.onProgress, data, call);

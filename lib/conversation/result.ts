@@ -1,4 +1,9 @@
-import type { Message, StopReason, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ContentBlock,
+  Message,
+  StopReason,
+  ToolResultContentBlock,
+} from "@aws-sdk/client-bedrock-runtime";
 import type { Citation } from "../messages/citations.js";
 import type { PendingCall } from "../messages/pauses.js";
 import type { ToolOutcome } from "../messages/tool-failure.js";
@@ -44,6 +49,10 @@ export type ConversationResult<Output = unknown> = Ending<Output> & {
   usage: Usage;
   /** The same, by model id. */
   usageByModel: Record<string, Usage>;
+  /** An estimate for model calls that are billed, but were stopped or broke off before Bedrock said for how much. */
+  unreportedUsage: Usage;
+  /** The blocks of the run's last reply, or none. */
+  content: ContentBlock[];
   /** Who answered last. If no model was asked, it is the run's own. */
   modelId: string;
   /** What the model was not shown, and whether another model answered. */

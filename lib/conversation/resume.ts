@@ -1,12 +1,12 @@
 import { errorResult } from "../messages/blocks.js";
 import { invalidRequest } from "../messages/conversation-error.js";
-import { toJsonText } from "../messages/json-text.js";
 import { CLOSED_CALL, NO_RESULT } from "../messages/pairing.js";
 import { isApproved, isExternalOutcome, type Decision, type PendingCall } from "../messages/pauses.js";
 import { copyInput } from "../messages/tool-input.js";
 import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../stores/open-turn.js";
 import { prepare } from "../tools/prepare.js";
 import { toToolCall } from "../tools/run-tools.js";
+import { asShown } from "../tools/shown-input.js";
 import { toolSetBehind } from "../tools/tool-set.js";
 import { asDecided, laterDecision, standingOf } from "./decisions.js";
 import { offeredTools, planStep, withheldBy } from "./plan.js";
@@ -90,11 +90,17 @@ export async function close<Context>(
 async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, given: Map<string, Decision>) {
   const plan = await planStep(run);
   const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox));
-  return readTurn(run, unansweredIn(open), tools, (toolUseId) => ({
-    refusal: run.history.flaws.get(toolUseId),
-    decision: laterDecision(open.decisions.get(toolUseId), given.get(toolUseId)),
-    earlierEdit: isExternalOutcome(given.get(toolUseId)) ? open.decisions.get(toolUseId)?.input : undefined,
-  }));
+  return readTurn(run, unansweredIn(open), tools, (toolUseId) => {
+    const kept = open.decisions.get(toolUseId);
+    const decision = laterDecision(kept, given.get(toolUseId));
+    const isEdited = isApproved(decision) && decision.input;
+    return {
+      refusal: run.history.flaws.get(toolUseId),
+      decision,
+      earlierEdit: isExternalOutcome(given.get(toolUseId)) ? kept?.input : undefined,
+      shownInput: isEdited ? undefined : run.history.shownInputOf(toolUseId),
+    };
+  });
 }
 
 async function checkDecisions<Context>(
@@ -142,7 +148,7 @@ async function keepDecisions<Context>(run: Run<Context>, open: Readonly<OpenTurn
   await journal.save();
   // An external result is kept as the call's result, so that the store never holds what the hooks have not seen.
   for (const call of turn.calls.filter(({ decision }) => isExternalOutcome(decision))) {
-    recordResult(run, call, await answerCall(run, call, turn.tools));
+    recordResult(run, call, await answerCall(run, call, turn));
   }
   return { ...turn, calls: turn.calls.filter(({ decision }) => !isExternalOutcome(decision)) };
 }
@@ -172,7 +178,9 @@ export function pause<Context>({ journal }: Run<Context>, { turn, waiting }: Rev
     const isRefused = decision && !isExternalOutcome(decision) && !decision.approved;
     if (isRefused) journal.record({ type: "decision", toolUseId, decision });
   }
-  // A schema's transform may give a `Set` or a `Map`, which must not be stored as `{}`.
-  journal.record({ type: "pause", pending: JSON.parse(toJsonText(waiting)) as PendingCall[] });
+  journal.record({
+    type: "pause",
+    pending: waiting.map((call) => ({ ...call, input: asShown(call.input) })),
+  });
   return pausedOn(waiting);
 }

@@ -1,7 +1,8 @@
 import { isApproved, stillWaits, type Decision, type PendingCall } from "../messages/pauses.js";
-import { deepCopy, notify } from "../support/values.js";
+import { deepCopy, notify, ownMember } from "../support/values.js";
 import { prepare } from "../tools/prepare.js";
 import { inCallOrder } from "../tools/run-tools.js";
+import { asShown } from "../tools/shown-input.js";
 import type { ToolSet } from "../tools/tool-set.js";
 import { asDecided, editOf, standingOf, type TurnCall } from "./decisions.js";
 import { wrap, type Review, type StepToolCall } from "./hooks.js";
@@ -41,22 +42,29 @@ export async function review<Context>(
   );
   if (open.length === 0) return { turn, waiting: [], pending: [] };
 
+  const checkedInputs: Review["checkedInputs"] = {};
   const hooked = wrap<StepToolCall[], Review>(
     run.middleware.map(
       (layer) => layer.approval && ((calls, next) => layer.approval!(calls, next, run.handle)),
     ),
-    (calls) => check(calls, turn, heldById),
+    (calls) => check(calls, turn, heldById, checkedInputs),
   );
-  const { pending, decisions } = await run.checkpoints.approval(run.tally.step, () =>
-    run.lifetime.bounded(hooked(deepCopy(open.map(asDecided)))),
-  );
+  const verdicts = await run.checkpoints.approval(run.tally.step, async () => ({
+    ...(await run.lifetime.bounded(hooked(deepCopy(open.map(asDecided))))),
+    checkedInputs,
+  }));
+  const { pending, decisions } = verdicts;
   run.lifetime.throwIfStopping();
 
   const calls = turn.calls.map((call) => {
-    const found =
-      open.includes(call) && Object.hasOwn(decisions, call.toolUseId) ? decisions[call.toolUseId] : undefined;
+    if (!open.includes(call)) return call;
+    const found = ownMember(decisions, call.toolUseId);
+    const shownInput = ownMember(verdicts.checkedInputs ?? {}, call.toolUseId);
     // A hook's yes adds nothing to the caller's, and must not undo an edit.
-    return !found || (isApproved(found) && call.decision) ? call : { ...call, decision: found };
+    if (!found || (isApproved(found) && call.decision))
+      return { ...call, shownInput: call.shownInput ?? shownInput };
+    const isEdit = isApproved(found) && found.input;
+    return { ...call, decision: found, shownInput: isEdit ? undefined : shownInput };
   });
   const decisionsById = new Map(calls.map(({ toolUseId, decision }) => [toolUseId, decision]));
   const waiting = pending.flatMap((call) => {
@@ -73,6 +81,7 @@ async function check<Context>(
   wanted: StepToolCall[],
   { calls, tools }: Turn<Context>,
   held: Map<string, PendingCall>,
+  checkedInputs: NonNullable<Review["checkedInputs"]>,
 ): Promise<Review> {
   const ids = new Set(wanted.map(({ toolUseId }) => toolUseId));
   const checked = calls.filter(({ toolUseId }) => ids.has(toolUseId));
@@ -84,6 +93,7 @@ async function check<Context>(
   for (const verdict of prepared) {
     const { toolUseId, name } = verdict.call;
     const heldCall = held.get(toolUseId);
+    if (verdict.fate !== "answered") checkedInputs[toolUseId] = asShown(heldCall?.input ?? verdict.input);
     if (heldCall) pending.push(heldCall);
     else if (verdict.fate === "ready") decided.push([toolUseId, { approved: true }]);
     else if (verdict.fate === "waiting") {

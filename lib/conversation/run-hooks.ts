@@ -7,6 +7,7 @@ import {
 import { describeError } from "../messages/describe-error.js";
 import { onAbort } from "../support/abort.js";
 import { maskSecrets } from "../support/secrets.js";
+import { checkWhatHooksNeed } from "./check-options.js";
 import type { EventSink } from "./events.js";
 import { wrap, type Next, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
@@ -44,6 +45,7 @@ export class Runs<Context> {
   async throughHooks(): Promise<ConversationResult> {
     const { given } = this;
     try {
+      checkWhatHooksNeed(given);
       const layers = given.middleware?.filter((layer) => layer.run) ?? [];
       if (layers.length === 0) return await this.#start(given);
       const hooked = wrap<ConversationOptions<Context>, ConversationResult>(
@@ -60,7 +62,7 @@ export class Runs<Context> {
       );
       return await Promise.race([this.#givenUp(), hooked(given)]);
     } catch (error) {
-      throw withWork(error, this.work);
+      throw withWork(error, { ...this.work, toolsRun: this.#latest?.toolsRun ?? [] });
     } finally {
       this.#end();
     }
@@ -78,7 +80,7 @@ export class Runs<Context> {
     try {
       return await running;
     } catch (error) {
-      throw withWork(error, single.work);
+      throw withWork(error, { ...single.work, toolsRun: single.toolsRun });
     } finally {
       this.#active.delete(running);
     }
@@ -97,7 +99,7 @@ export class Runs<Context> {
     } while (this.#active.size > 0);
 
     if (!lifetime.wasStoppedByDeadline) throw abortedBy(lifetime.stopping.reason);
-    return { ...this.work, status: "deadline" };
+    return { ...this.work, content: [], status: "deadline" };
   }
 
   #end(): void {

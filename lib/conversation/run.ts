@@ -1,4 +1,3 @@
-import type { SendStreamed } from "../bedrock/send.js";
 import type { Journal } from "../stores/journal.js";
 import type { ConversationEvent } from "./events.js";
 import type { History } from "./history.js";
@@ -19,8 +18,6 @@ export interface Run<Context> {
   readonly history: History;
   readonly tally: Tally;
   readonly output: OutputSchema | undefined;
-  /** Only in a streamed run. */
-  readonly sendStreamed: SendStreamed | undefined;
   /** The event is made only if someone listens. */
   readonly emit: (event: ConversationEvent | (() => ConversationEvent)) => void;
   /** Keeps the run from getting ahead of a stream's reader, who may yet leave. */

@@ -1,7 +1,7 @@
 import { classify } from "../bedrock/failures.js";
+import { scansLate } from "../bedrock/guardrail.js";
 import { ConversationError, invalidRequest } from "../messages/conversation-error.js";
 import { describeError } from "../messages/describe-error.js";
-import { subAgentEvents } from "../messages/sub-agent-events.js";
 import type { Warning } from "../messages/warnings.js";
 import { Journal } from "../stores/journal.js";
 import { Log } from "../stores/log.js";
@@ -10,7 +10,7 @@ import { notify } from "../support/values.js";
 import { toolSetBehind } from "../tools/tool-set.js";
 import { checkOptions } from "./check-options.js";
 import type { ConversationEvent, EventSink } from "./events.js";
-import { loadHistory } from "./history.js";
+import { loadHistory, type History } from "./history.js";
 import type { Checkpoints, RunHandle } from "./hooks.js";
 import { isOutweighed, mayWithdraw } from "./intent.js";
 import { Lifetime } from "./lifetime.js";
@@ -35,7 +35,7 @@ export class SingleRun<Context> {
   readonly context: Context;
   readonly #tally: Tally;
   readonly #journal: Journal;
-  #isLoaded = false;
+  #history: History | undefined;
 
   constructor(
     private readonly options: ConversationOptions<Context>,
@@ -58,15 +58,19 @@ export class SingleRun<Context> {
 
   /** The finished work so far. */
   get work() {
-    const messages = this.#isLoaded ? this.#journal.state.messages : Array.from(this.options.messages ?? []);
+    const messages = this.#history?.toKeep() ?? Array.from(this.options.messages ?? []);
     return { ...this.#tally.totals, messages, partialText: this.#tally.partialText };
+  }
+
+  get toolsRun(): string[] {
+    return this.#tally.toolsRun;
   }
 
   async run(handle: RunHandle<Context>): Promise<ConversationResult> {
     const readerWatch = this.#watchReader();
     try {
       const ending = await loop(await this.#assemble(handle));
-      await this.#close(ending.status);
+      await this.#close(ending.status).catch((error: unknown) => this.#excuseLastSave(error));
       const result = this.#resultOf(ending);
       this.#observe({ type: "end", result });
       return result;
@@ -79,11 +83,24 @@ export class SingleRun<Context> {
   }
 
   async #close(status?: Ending["status"]): Promise<void> {
-    const text = this.#tally.partialText;
+    // Text that no guardrail has scanned yet is not kept.
+    const text = scansLate(this.options) ? undefined : this.#tally.partialText;
     const isAtLimit =
       status === "stopped" || (this.step > 0 && (status === "max_steps" || status === "token_budget"));
     if (text || isAtLimit) this.#journal.record({ type: "stopped", text, isAtLimit });
     await this.#journal.close();
+  }
+
+  /** An error invites a retry, and with no `promptId` the log could not tell that from a new question. */
+  #excuseLastSave(error: unknown): void {
+    const { parts, openTurn } = this.#journal.state;
+    const isOnlyAnswer = this.step > 0 && parts.at(-1)?.kind === "reply" && !openTurn;
+    const isInDoubt = error instanceof ConversationError && error.code === "unavailable";
+    if (!isOnlyAnswer || !isInDoubt || this.options.promptId !== undefined) throw error;
+    this.warn({
+      code: "not_saved",
+      message: "The store failed, so it may not have this answer. It has all that came before.",
+    });
   }
 
   #resultOf(ending: Ending): ConversationResult {
@@ -91,8 +108,14 @@ export class SingleRun<Context> {
     const promptId = this.#journal.isStored
       ? (given ?? regenerate ?? this.#journal.state.question?.promptId)
       : undefined;
-    const { totals, response } = this.#tally;
-    const result = { ...ending, ...totals, messages: this.work.messages, ...(promptId && { promptId }) };
+    const { totals, response, content } = this.#tally;
+    const result = {
+      ...ending,
+      ...totals,
+      content,
+      messages: this.work.messages,
+      ...(promptId && { promptId }),
+    };
     return Object.defineProperty(result, "response", { value: response, enumerable: false });
   }
 
@@ -111,7 +134,6 @@ export class SingleRun<Context> {
   #observe(event: ConversationEvent): void {
     const { onEvent, parent } = this.options;
     notify(onEvent, event);
-    if (parent) subAgentEvents.add(event);
     notify(parent?.progress, event);
   }
 
@@ -119,7 +141,7 @@ export class SingleRun<Context> {
     const { options, sink, lifetime } = this;
     const { middleware = [], checkpoints = NO_CHECKPOINTS } = options;
     const history = await loadHistory(this.#journal, options.messages);
-    this.#isLoaded = true;
+    this.#history = history;
 
     const emit = this.#emit;
     if (history.repairs.length > 0) emit({ type: "repair", repairs: history.repairs });
@@ -134,7 +156,6 @@ export class SingleRun<Context> {
       history,
       tally: this.#tally,
       output: await outputSchemaOf(options),
-      sendStreamed: sink?.sendStreamed,
       emit,
       async waitForReader() {
         if (sink) await untilAborted(sink.caughtUp(), lifetime.stopping).catch(() => {});

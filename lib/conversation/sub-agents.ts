@@ -1,9 +1,10 @@
-import { addByModel, type Usage } from "../messages/usage.js";
+import { addByModel, sumUsage } from "../messages/usage.js";
 import type { PreparedCall } from "../tools/prepare.js";
 import type { CallResult } from "../tools/results.js";
 import type { StepToolCall } from "./hooks.js";
 import { setParent, type Parent } from "./parents.js";
 import type { Run } from "./run.js";
+import type { Spending } from "./tally.js";
 
 type Ready<Context> = PreparedCall<Context> & { fate: "ready" };
 
@@ -13,13 +14,17 @@ export async function withSubAgents<Context>(
   call: StepToolCall,
   work: (mayStartSubAgents: (prepared: Ready<Context>) => Ready<Context>) => Promise<CallResult>,
 ): Promise<CallResult> {
-  let spent: Record<string, Usage> | undefined;
+  let spent: Spending | undefined;
   const parent: Parent = {
     endsAt: lifetime.endsAt,
+    stopping: lifetime.stopping,
     isSpent: () => tally.isSpent(),
-    spend(usageByModel) {
-      spent = addByModel(spent ?? {}, usageByModel);
-      tally.spend(usageByModel);
+    spend(spending) {
+      spent = {
+        usageByModel: addByModel(spent?.usageByModel ?? {}, spending.usageByModel ?? {}),
+        unreportedUsage: sumUsage(spent?.unreportedUsage, spending.unreportedUsage),
+      };
+      tally.spend(spending);
     },
   };
 
@@ -33,8 +38,8 @@ export async function withSubAgents<Context>(
 
   const result = await checkpoints.tool(call, async () => {
     const answered = await work(mayStartSubAgents);
-    return spent ? { ...answered, usageByModel: spent } : answered;
+    return { ...answered, ...spent };
   });
-  if (!spent && result.usageByModel) tally.spend(result.usageByModel);
+  if (!spent && result.usageByModel) tally.spend(result);
   return result;
 }

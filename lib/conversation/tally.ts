@@ -1,11 +1,17 @@
-import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import type { Citation } from "../messages/citations.js";
 import { addByModel, sumUsage, type Usage } from "../messages/usage.js";
 import type { Warning } from "../messages/warnings.js";
+import { deepCopy } from "../support/values.js";
+
+export interface Spending {
+  usageByModel?: Record<string, Usage> | undefined;
+  unreportedUsage?: Usage | undefined;
+}
 
 /** Tokens that several runs may draw on. */
 export interface Budget {
-  spend(usageByModel: Record<string, Usage>): void;
+  spend(spending: Spending): void;
   isSpent(): boolean;
 }
 
@@ -17,6 +23,9 @@ export class Tally implements Budget {
   #step = 0;
   #steps = 0;
   #usage = sumUsage();
+  #unreportedUsage = sumUsage();
+  #content: ContentBlock[] = [];
+  readonly #toolsRun: string[] = [];
   #response: ResponseFields | undefined;
   #citations: Citation[] = [];
   #streamedText = "";
@@ -39,11 +48,22 @@ export class Tally implements Budget {
       steps: this.#steps,
       usage: { ...this.#usage },
       usageByModel: this.#usageByModel,
+      unreportedUsage: { ...this.#unreportedUsage },
       modelId: this.modelId,
       stopReason: this.#response?.stopReason,
       citations: this.#citations,
       warnings: [...this.#warnings.values()],
     };
+  }
+
+  /** The blocks of the last reply. */
+  get content(): ContentBlock[] {
+    return deepCopy(this.#content);
+  }
+
+  /** The name of each call that has started. */
+  get toolsRun(): string[] {
+    return [...this.#toolsRun];
   }
 
   get response(): ResponseFields | undefined {
@@ -67,14 +87,24 @@ export class Tally implements Budget {
     this.#streamedText = "";
   }
 
-  spend(usageByModel: Record<string, Usage>): void {
+  spend({ usageByModel = {}, unreportedUsage }: Spending): void {
+    if (unreportedUsage) this.#unreportedUsage = sumUsage(this.#unreportedUsage, unreportedUsage);
     this.#usageByModel = addByModel(this.#usageByModel, usageByModel);
     this.#usage = Object.values(usageByModel).reduce((sum, usage) => sumUsage(sum, usage), this.#usage);
-    this.parent?.spend(usageByModel);
+    this.parent?.spend({ usageByModel, unreportedUsage });
   }
 
   isSpent(): boolean {
-    return this.#usage.totalTokens >= this.tokenBudget || this.parent?.isSpent() === true;
+    const spent = this.#usage.totalTokens + this.#unreportedUsage.totalTokens;
+    return spent >= this.tokenBudget || this.parent?.isSpent() === true;
+  }
+
+  noteContent(content: ContentBlock[]): void {
+    this.#content = content;
+  }
+
+  noteToolRun(name: string): void {
+    this.#toolsRun.push(name);
   }
 
   noteCitations(citations: Citation[]): void {

@@ -1,14 +1,14 @@
 import type { ToolResultPart } from "../messages/blocks.js";
-import { describeError } from "../messages/describe-error.js";
 import { readContent } from "../messages/read-messages.js";
 import {
+  describeForModel,
   notRun,
   outcomeUnknown,
   resultLost,
   ToolFailure,
   type ToolOutcome,
 } from "../messages/tool-failure.js";
-import { untilAborted } from "../support/abort.js";
+import { onAbort, Scope, untilAborted } from "../support/abort.js";
 import { deepCopy } from "../support/values.js";
 import { withoutStop } from "../tools/prepare.js";
 import { failure, fitResult, type CallResult } from "../tools/results.js";
@@ -17,6 +17,9 @@ import { wrap, type Hook, type StepToolCall } from "./hooks.js";
 import { HOOK_GRACE_MS } from "./lifetime.js";
 import type { Middleware } from "./options.js";
 import type { Run } from "./run.js";
+
+/** Once a run is stopping, as when its reader has left, hooks get this long with no tool at work, to hand a result back. */
+const WINDING_UP_MS = 3000;
 
 /**
  * Answers a call through the `tool` hooks. What a hook throws becomes the result that the hooks around it see.
@@ -37,10 +40,20 @@ export async function throughToolHooks<Context>(
   let isAnswered = false;
   let latestOutcome: ToolOutcome | undefined;
 
+  const patience = new Scope(run.lifetime.signal);
+  let windingUp: NodeJS.Timeout | undefined;
+  function limitIfIdle(): void {
+    const { stopping } = run.lifetime;
+    clearTimeout(windingUp);
+    if (stopping.aborted && running === 0 && !isAnswered)
+      windingUp = setTimeout(() => patience.abort(stopping.reason), WINDING_UP_MS);
+  }
+  const unwatch = onAbort(run.lifetime.stopping, limitIfIdle);
+
   function explain(error: unknown): ToolFailure {
-    if (running > 0) return outcomeUnknown(`was given up while it ran (${describeError(error)})`, error);
+    if (running > 0) return outcomeUnknown(`was given up while it ran (${describeForModel(error)})`, error);
     if (hasRun) return resultLost(error);
-    return error instanceof ToolFailure ? error : notRun(withoutStop(describeError(error)), error);
+    return error instanceof ToolFailure ? error : notRun(withoutStop(describeForModel(error)), error);
   }
 
   const guarded =
@@ -50,7 +63,7 @@ export async function throughToolHooks<Context>(
         const answering = layer.tool?.(given, next, run.handle);
         const { toolResult } = (await untilAborted(
           answering,
-          run.lifetime.signal,
+          patience.signal,
           HOOK_GRACE_MS,
         )) as ToolResultPart;
         const content = readContent(
@@ -68,8 +81,10 @@ export async function throughToolHooks<Context>(
 
   const hooked = wrap(layers.map(guarded), async (given) => {
     running++;
+    limitIfIdle();
     const { toolResult, outcome } = await core(given, () => !isAnswered);
     running--;
+    limitIfIdle();
     // A second try that was refused does not undo a first that ran.
     if (outcome !== "not_run" || !hasRun) latestOutcome = outcome;
     hasRun ||= outcome !== "not_run";
@@ -78,6 +93,9 @@ export async function throughToolHooks<Context>(
 
   const { toolResult } = await hooked({ ...deepCopy(call), ...(hasTakenPlace && { hasTakenPlace }) });
   isAnswered = true;
+  clearTimeout(windingUp);
+  unwatch();
+  patience.release();
   if (toolResult.status === "success") return { toolResult };
   if (running > 0) return { toolResult, outcome: "unknown" };
   return { toolResult, outcome: latestOutcome ?? (hasRun ? "failed" : "not_run") };

@@ -7,7 +7,7 @@ import { describeError } from "../messages/describe-error.js";
 import { isExternalOutcome } from "../messages/pauses.js";
 import { notRun, type ToolFailure } from "../messages/tool-failure.js";
 import { deepCopy } from "../support/values.js";
-import { execute } from "../tools/execute.js";
+import { execute, type Running } from "../tools/execute.js";
 import { limitsOf } from "../tools/limits.js";
 import { CANCELLED, prepare } from "../tools/prepare.js";
 import { failure, type CallResult } from "../tools/results.js";
@@ -25,6 +25,7 @@ export interface Turn<Context> {
   tools: ToolSet<Context>;
   /** If the run stops first, a call that has not started keeps its decision for the next run, and gets no result. */
   canStayOpen: boolean;
+  running: Running;
 }
 
 const NO_TIME = "too little time was left before the deadline. Call it again";
@@ -33,7 +34,7 @@ export async function readTurn<Context>(
   run: Run<Context>,
   blocks: ToolUseBlock[],
   tools: ToolSet<Context>,
-  knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision" | "earlierEdit">,
+  knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision" | "earlierEdit" | "shownInput">,
 ): Promise<Turn<Context>> {
   const { step } = run.tally;
   const calls = blocks
@@ -44,7 +45,7 @@ export async function readTurn<Context>(
   await compileSchemas(calls, tools).catch((error: unknown) =>
     Promise.reject(invalidRequest(describeError(error), error)),
   );
-  return { calls, tools, canStayOpen: false };
+  return { calls, tools, canStayOpen: false, running: new Set() };
 }
 
 /** The ids of a reply's calls that a gateway passed on, if there are any. */
@@ -76,7 +77,7 @@ export async function answer<Context>(
 
   await inCallOrder(turn.calls, turn.tools, async (call) => {
     if (!isExternalOutcome(call.decision) && staysOpen(call)) return;
-    const result = await answerCall(run, call, turn.tools, whyNotNow);
+    const result = await answerCall(run, call, turn, whyNotNow);
     if (result.outcome !== "not_run" || !staysOpen(call)) recordResult(run, call, result);
   });
   if (journal.state.openTurn) journal.record({ type: "unclaim" });
@@ -87,7 +88,7 @@ export async function answer<Context>(
 export async function answerCall<Context>(
   run: Run<Context>,
   call: TurnCall,
-  tools: ToolSet<Context>,
+  { tools, running }: Turn<Context>,
   whyNotNow: (name: string) => ToolFailure | undefined = () => undefined,
 ): Promise<CallResult> {
   const { toolUseId, name } = call;
@@ -105,12 +106,14 @@ export async function answerCall<Context>(
       const isUnchanged = given.name === name && (hasTakenPlace || isSameInput(given.input, decided.input));
       const final = tools.inner({ toolUseId, name: given.name, input: given.input });
       const prepared = await prepare(final, tools, isUnchanged ? standing : {});
-      if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options);
+      if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options, new Set());
 
       // Hooks and checks take time, in which the run may have stopped or lost its lease.
       await run.journal.hold().catch(() => {});
       const tooLate = isWanted() ? whyNotNow(final.name) : notRun("its call had been answered already");
-      return tooLate ? failure(tooLate, final, options) : execute(mayStartSubAgents(prepared), options);
+      return tooLate
+        ? failure(tooLate, final, options)
+        : execute(mayStartSubAgents(prepared), options, running);
     }),
   );
   return withEditNoted(result, call, limitsOf(options).maxResultChars);
@@ -127,6 +130,7 @@ export function recordResult<Context>(
   result: CallResult,
 ): void {
   const { outcome } = result;
+  if (outcome !== "not_run") run.tally.noteToolRun(name);
   const toolResult = run.history.repairer.result(result.toolResult);
   run.journal.record({ type: "result", toolResult, outcome });
   if (run.journal.state.openTurn?.isClaimed) run.journal.saveSoon();

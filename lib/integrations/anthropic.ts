@@ -78,14 +78,16 @@ export function toMessagesToolbox(toolbox: ToolboxFor<unknown>): MessagesToolbox
       const isWhole = typeof reply === "object" && "content" in reply;
       const content = isWhole ? reply.content : reply;
       // A message that is still streaming has no stop reason yet, and its last call may be half written.
-      const stopReason =
-        options.stopReason ?? (isWhole ? (reply.stop_reason ?? "no stop reason") : undefined);
+      const { stopReason: given, ...rest } = options;
+      const stopReason = given ?? (isWhole ? reply.stop_reason : undefined) ?? "";
       const calls = typeof content === "string" ? [] : content.filter(({ type }) => type === "tool_use");
       const parts = calls.map(
         ({ id, name, input }) => ({ toolUse: { toolUseId: id, name, input } }) as ContentBlock,
       );
-      const reason = STOP_REASONS.get(stopReason ?? "") ?? stopReason;
-      return (await toolbox.runTools(parts, { context: undefined, ...options, stopReason: reason })).map(
+      const ending = (isWhole || "stopReason" in options) && {
+        stopReason: STOP_REASONS.get(stopReason) ?? stopReason,
+      };
+      return (await toolbox.runTools(parts, { context: undefined, ...rest, ...ending })).map(
         toMessagesResult,
       );
     },

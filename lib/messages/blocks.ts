@@ -5,6 +5,7 @@ import type {
   ToolResultContentBlock,
   ToolUseBlock,
 } from "@aws-sdk/client-bedrock-runtime";
+import { deepCopy } from "../support/values.js";
 import { toJsonText } from "./json-text.js";
 
 /** A Converse content block that holds a tool's result. */
@@ -72,7 +73,8 @@ export function appendMessage(messages: Message[], message: Message): void {
   if (last?.role !== message.role) messages.push(message);
   else
     messages[messages.length - 1] = {
-      role: message.role,
+      ...message,
+      ...last,
       content: [...blocksOf(last), ...blocksOf(message)],
     };
 }
@@ -107,4 +109,14 @@ export function mediaNote(block: AnyBlock, why: string): { text: string } {
     ? `The document "${block.document.name}"`
     : `This ${mediaKind(block) ?? "content"}`;
   return { text: `[${what} is left out: ${why}.]` };
+}
+
+/** A note that took a file's place as the history was written is all that the history has of that file. */
+export function isFileNote({ text }: AnyBlock): boolean {
+  return /^\[(?!The middle ).{1,1000}? is left out: .{1,200}\.\]$/.test(text ?? "");
+}
+
+/** For someone who might change them. A caller's own fields on a message are not ours to copy. */
+export function copyMessages(messages: readonly Message[]): Message[] {
+  return messages.map((message) => ({ ...message, content: deepCopy(message.content) }));
 }

@@ -9,12 +9,15 @@ export type ConversationErrorCode =
   | "access_denied"
   | "context_overflow"
   | "invalid_output"
+  | "incomplete_input"
   | "conflict"
   | "internal";
 
 export interface ConversationErrorDetails {
   cause?: unknown;
   usage?: Usage;
+  unreportedUsage?: Usage;
+  toolsRun?: string[];
   messages?: Message[];
   partialText?: string;
   requestId?: string;
@@ -25,6 +28,10 @@ export class ConversationError extends Error {
   override readonly name = "ConversationError";
   readonly code: ConversationErrorCode;
   readonly usage: Usage;
+  /** An estimate for model calls that are billed, but were stopped or broke off before Bedrock said for how much. */
+  readonly unreportedUsage: Usage;
+  /** The name of each call that the failed run had started. Absent unless the error ended a run. */
+  readonly toolsRun: string[] | undefined;
   /** AWS's id for the failed request, where there was one. */
   readonly requestId: string | undefined;
   readonly #messages: Message[];
@@ -34,6 +41,8 @@ export class ConversationError extends Error {
     super(message, details.cause === undefined ? {} : { cause: details.cause });
     this.code = code;
     this.usage = details.usage ?? sumUsage();
+    this.unreportedUsage = details.unreportedUsage ?? sumUsage();
+    this.toolsRun = details.toolsRun;
     this.requestId = details.requestId;
     this.#messages = details.messages ?? [];
     this.#partialText = details.partialText;

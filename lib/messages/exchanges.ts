@@ -10,6 +10,8 @@ export type PartKind = "question" | "reply" | "results" | "correction" | "note" 
 export interface Part {
   kind: PartKind;
   content: ContentBlock[];
+  /** The caller's own fields on the message that it came from, such as an id. */
+  ownFields?: object | undefined;
 }
 
 /** How our own texts begin, which is all that a bare `Message[]` has to tell them from the user's. */
@@ -34,9 +36,9 @@ export function partsOf(message: Message): Part[] {
   return parts;
 }
 
-export function toMessage({ kind, content }: Part): Message {
-  if (kind === "reply") return { role: "assistant", content };
-  return { role: kind === "system" ? "system" : "user", content };
+export function toMessage({ kind, content, ownFields }: Part): Message {
+  if (kind === "reply") return { ...ownFields, role: "assistant", content };
+  return { ...ownFields, role: kind === "system" ? "system" : "user", content };
 }
 
 export function holdsQuestion(message: Message): boolean {

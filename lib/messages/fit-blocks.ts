@@ -5,6 +5,7 @@ import { dataText } from "./json-text.js";
 import { liveKindOf, notData } from "./live-things.js";
 import { usableMedia, withOwnBytes } from "./media.js";
 import { isTooDeep } from "./tool-input.js";
+import { fileLeftOut, RESULT_CUT, type Warn } from "./warnings.js";
 
 /** As `JSON.stringify` writes half a surrogate pair, which some models refuse once it is parsed. */
 const HALF_CHARACTER = /\\ud[89a-f]/;
@@ -19,18 +20,19 @@ interface Piece {
  * Copies of a result's blocks, so that the tool cannot change a recorded result, with all their text inside one limit.
  * Files are always kept. It throws if the blocks are not all data.
  */
-export function fitBlocks(blocks: readonly Block[], maxChars: number): Block[] {
+export function fitBlocks(blocks: readonly Block[], maxChars: number, warn: Warn): Block[] {
   let room = maxChars;
   const pieces = blocks.flatMap((block, index) => {
     // Once the limit is passed, only the last block can show much of itself.
     const reach = room > 0 || index === blocks.length - 1 ? maxChars : 0;
-    const own = toPieces(block, `result[${index}]`, reach);
+    const own = toPieces(block, `result[${index}]`, reach, warn);
     room -= lengthOf(own) ?? Infinity;
     return own;
   });
   if (pieces.length === 0) return [{ text: "(no output)" }];
   if (room >= 0) return pieces.map(wholeBlock);
 
+  warn(RESULT_CUT);
   const roomAtEachEnd = Math.max(maxChars - ROOM_FOR_NOTICE, 0) / 2;
   const start = takeWhole(pieces, roomAtEachEnd);
   const end = takeWhole(pieces.toReversed(), roomAtEachEnd).reverse();
@@ -48,7 +50,7 @@ export function fitBlocks(blocks: readonly Block[], maxChars: number): Block[] {
   ];
 }
 
-function toPieces(given: Block, path: string, maxChars: number): Piece[] {
+function toPieces(given: Block, path: string, maxChars: number, warn: Warn): Piece[] {
   const liveKind = liveKindOf(given);
   if (liveKind) throw notData(path, liveKind);
   const members = Object.entries(given).filter(([, member]) => member !== undefined);
@@ -58,6 +60,7 @@ function toPieces(given: Block, path: string, maxChars: number): Piece[] {
       // The text is not needed, but a file's source may be a promise or a stream.
       dataText(block, path, 0);
       block = usableMedia(withOwnBytes(block));
+      if (!mediaKind(block)) warn(fileLeftOut("it is empty, or of a kind that Bedrock does not take"));
     }
     if (mediaKind(block)) return [{ block, text: "" }];
     if (typeof block.text === "string") return isBlank(block.text) ? [] : [{ block, text: block.text }];

@@ -22,7 +22,8 @@ export function readMessages(messages: unknown): Message[] {
     const foreign = ["tool_calls", "function_call", "parts"].find((field) => message[field]);
     if (foreign) throw refusal(where, `has another API's field "${foreign}"`);
     const content = readContent(message.content, `${where}.content`, message.role === "assistant");
-    return { role: message.role, content } as Message;
+    // Any other field is the caller's own. It stays in the history, and is never sent.
+    return { ...message, content } as Message;
   });
 }
 

@@ -25,6 +25,8 @@ interface Turn {
   role: ConversationRole;
   content: ContentBlock[];
   index: number;
+  /** The message that it begins with, which may have fields of the caller's own. */
+  given?: Message;
 }
 
 /**
@@ -42,17 +44,17 @@ export class Repairer {
   readonly #documentNames = documentNames();
 
   /** Unless they are to be closed, calls in the last turn stay open for approval. `flaws` is about those. */
-  history(given: unknown, { closeLastTurn = false } = {}) {
+  history(messagesGiven: unknown, { closeLastTurn = false } = {}) {
     const repairs: Repair[] = [];
     const reporter = (index: number) => (description: string) => void repairs.push({ index, description });
-    const turns = this.#joinTurns(readMessages(given), reporter);
+    const turns = this.#joinTurns(readMessages(messagesGiven), reporter);
     if (closeLastTurn && clientCalls(turns.at(-1)?.content).length > 0)
       turns.push({ role: "user", content: [], index: -1 });
     const messages: Message[] = [];
     let asked: ModelTurn | undefined;
     let strayMedia: ContentBlock[] = [];
 
-    for (const [position, { role, content, index }] of turns.entries()) {
+    for (const [position, { role, content, index, given }] of turns.entries()) {
       const report = reporter(index);
       if (role === "assistant") {
         asked = settleCalls(content, this.ids, report);
@@ -64,6 +66,7 @@ export class Repairer {
           messages.push({ role: "user", content: [{ text: "(The conversation begins.)" }] });
         }
         appendMessage(messages, {
+          ...given,
           role,
           content: isLast ? markFlawedCalls(asked) : asked.content.map(pointToMedia),
         });
@@ -73,8 +76,12 @@ export class Repairer {
           asked,
           report,
         );
-        appendMessage(messages, { role: "user", content: withTextForDocuments(answers, report) });
-        if (role === "system") appendMessage(messages, { role, content });
+        appendMessage(messages, {
+          ...(role === "user" && given),
+          role: "user",
+          content: withTextForDocuments(answers, report),
+        });
+        if (role === "system") appendMessage(messages, { ...given, role, content });
         [asked, strayMedia] = [undefined, []];
       }
     }
@@ -110,7 +117,7 @@ export class Repairer {
       const displaced = isInTheWay ? turns.splice(-1) : [];
       const last = turns.at(-1);
       if (saysNothing(content)) report("dropped an empty message");
-      else if (last?.role !== role) turns.push({ role, content, index });
+      else if (last?.role !== role) turns.push({ role, content, index, given: message });
       else {
         report("joined two turns of one role");
         for (const block of content) last.content.push(block);

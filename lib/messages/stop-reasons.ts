@@ -1,10 +1,16 @@
 import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import { blocksOf } from "./blocks.js";
 
 /** Whether a reply can be trusted. Only the calls of a `whole` one may run. */
 export type ReplyState = "whole" | "cut" | "blocked" | "malformed";
 
-export type JudgedReply = Partial<Pick<ConverseResponse, "trace" | "usage">> & {
+/** What a guardrail did to a reply whose stop reason is `guardrail_intervened`. */
+export type GuardrailAction = "masked" | "blocked_input" | "blocked_output";
+
+export type JudgedReply = Partial<Pick<ConverseResponse, "trace" | "usage" | "output">> & {
   stopReason?: string | undefined;
+  /** What a trace said before it was dropped. */
+  guardrailAction?: GuardrailAction | undefined;
 };
 
 const STATES = new Map<string, ReplyState>([
@@ -18,16 +24,29 @@ const STATES = new Map<string, ReplyState>([
 ]);
 
 /** Like `max_tokens`, a stop reason that is new to us may have cut the reply. */
-export function stateOfReply({ stopReason, trace, usage }: JudgedReply, maxTokens = Infinity): ReplyState {
-  const wasMasked = stopReason === "guardrail_intervened" && isOnlyMasked(trace?.guardrail);
+export function stateOfReply(reply: JudgedReply, maxTokens = Infinity): ReplyState {
+  const { stopReason, usage } = reply;
   // The guardrail's stop reason hides the model's own.
-  if (wasMasked) return (usage?.outputTokens ?? 0) >= maxTokens ? "cut" : "whole";
+  if (guardrailActionOf(reply) === "masked") return (usage?.outputTokens ?? 0) >= maxTokens ? "cut" : "whole";
   return stopReason ? (STATES.get(stopReason) ?? "cut") : "whole";
 }
 
-/** For a blocked reply: whether it was the input that was blocked, and not the model's answer. */
-export function wasInputBlocked({ trace, usage }: JudgedReply): boolean {
-  return trace?.guardrail ? took(trace.guardrail.inputAssessment, "BLOCKED") : usage?.outputTokens === 0;
+export function guardrailActionOf(reply: JudgedReply): GuardrailAction | undefined {
+  const { stopReason, trace, usage, guardrailAction } = reply;
+  if (stopReason !== "guardrail_intervened") return undefined;
+  if (guardrailAction) return guardrailAction;
+  if (isOnlyMasked(trace?.guardrail)) return "masked";
+  const wasInput = trace?.guardrail
+    ? took(trace.guardrail.inputAssessment, "BLOCKED")
+    : usage?.outputTokens === 0;
+  return wasInput ? "blocked_input" : "blocked_output";
+}
+
+/** Whether it was the input that was blocked, and not the model's answer. */
+export function wasInputBlocked(reply: JudgedReply): boolean {
+  if (reply.stopReason !== "content_filtered") return guardrailActionOf(reply) === "blocked_input";
+  // An empty reply can count a few tokens all the same.
+  return reply.usage?.outputTokens === 0 || blocksOf(reply.output?.message).length === 0;
 }
 
 /** Whether a guardrail masked something and blocked nothing. */

@@ -1,4 +1,4 @@
-import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf, type AnyBlock } from "./blocks.js";
 import { toJsonText } from "./json-text.js";
 
@@ -15,8 +15,17 @@ export function tokensOfMessage(message: Message): number {
   return tokens;
 }
 
+export function tokensOfRequest({ messages = [], system, toolConfig }: ConverseRequest): number {
+  const fixed = tokensOfJson([system, toolConfig?.tools]);
+  return messages.reduce((sum, message) => sum + tokensOfMessage(message), fixed);
+}
+
 export function tokensOfJson(value: unknown): number {
-  return Math.ceil(Buffer.byteLength(toJsonText(value)) / BYTES_PER_TOKEN);
+  return tokensOfBytes(Buffer.byteLength(toJsonText(value)));
+}
+
+export function tokensOfBytes(bytes: number): number {
+  return Math.ceil(bytes / BYTES_PER_TOKEN);
 }
 
 export function tokensOfBlocks(blocks: AnyBlock[]): number {

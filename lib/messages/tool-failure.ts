@@ -1,3 +1,4 @@
+import { ConversationError } from "./conversation-error.js";
 import { describeError } from "./describe-error.js";
 
 /** What became of a call that gave no result: it ran and failed, it never started, or it may have taken effect. */
@@ -24,7 +25,18 @@ class UnknownTool extends ToolFailure {}
 
 /** The outcome of anything that a call can fail with. An ordinary error is `"failed"`. */
 export function outcomeOf(error: unknown): ToolOutcome {
-  return error instanceof ToolFailure ? error.outcome : "failed";
+  if (error instanceof ToolFailure) return error.outcome;
+  return isSubAgentFailure(error) && error.toolsRun.length > 0 ? "unknown" : "failed";
+}
+
+/** A failed run's own message is for the programmer: it may name roles and accounts, and it advises calling again. */
+export function describeForModel(error: unknown): string {
+  if (!isSubAgentFailure(error)) return describeError(error);
+  return `The sub-agent failed with the code ${error.code}. ${whatRan(error.toolsRun).sentence}`;
+}
+
+function isSubAgentFailure(error: unknown): error is ConversationError & { toolsRun: string[] } {
+  return error instanceof ConversationError && error.toolsRun !== undefined;
 }
 
 /** A call that never started. `why` completes "The tool did not run: ". */
@@ -39,7 +51,7 @@ export function outcomeUnknown(what: string, cause?: unknown): ToolFailure {
 
 /** A call that ran, but whose result cannot be sent because of `cause`. Its outcome is `"unknown"`. */
 export function resultLost(cause: unknown): ToolFailure {
-  return new LostResult("unknown", `${DID_RUN.gist}: ${describeError(cause)}`, { cause });
+  return new LostResult("unknown", `${DID_RUN.gist}: ${describeForModel(cause)}`, { cause });
 }
 
 export function unknownTool(name: string | undefined): ToolFailure {
@@ -65,7 +77,16 @@ const NO_SUCH_TOOL = notice("Unknown tool name", DID_NOT_RUN.sentence);
 const MAY_HAVE_RUN = notice("it may have taken effect", "Its outcome is unknown: it may have taken effect.");
 const DID_RUN = notice("The tool did run, but its result was not sent");
 
+function whatRan(names: string[]): OutcomeNotice {
+  if (names.length === 0) return notice("None of its tools ran");
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const list = [...counts].map(([name, count]) => (count > 1 ? `${name} (${count} times)` : name));
+  return notice(`These tools of its ran, and their effects stand: ${list.join(", ")}`);
+}
+
 export function outcomeNoticeOf(error: unknown): OutcomeNotice | undefined {
+  if (isSubAgentFailure(error)) return whatRan(error.toolsRun);
   if (error instanceof LostResult) return DID_RUN;
   if (error instanceof UnknownTool) return NO_SUCH_TOOL;
   return { failed: undefined, not_run: DID_NOT_RUN, unknown: MAY_HAVE_RUN }[outcomeOf(error)];

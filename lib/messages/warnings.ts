@@ -4,10 +4,12 @@ export type WarningCode =
   | "text_left_out"
   | "setting_left_out"
   | "history_shortened"
+  | "result_cut"
   | "result_paged"
   | "request_simplified"
   | "guardrail_failed"
   | "too_late"
+  | "not_saved"
   | "fallback_model";
 
 /** The model was not shown something that the history holds, or another model answered. It quotes no conversation. */
@@ -18,6 +20,11 @@ export interface Warning {
 }
 
 export type Warn = (warning: Warning) => void;
+
+export const RESULT_CUT: Warning = {
+  code: "result_cut",
+  message: "A result was longer than maxResultChars, so its middle was cut out.",
+};
 
 export function fileLeftOut(why: string): Warning {
   return { code: "file_left_out", message: `A file was left out of the request: ${why}.` };

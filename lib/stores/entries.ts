@@ -13,6 +13,8 @@ export interface Entry {
   changes: Change[];
   /** Until this time, in epoch milliseconds, the writer has the conversation. */
   leaseUntil?: number | undefined;
+  /** Only as it is read. */
+  isVersionOne?: true;
 }
 
 /** Where an entry stands. It records this, since a store does not say which of its rows are missing. */
@@ -62,5 +64,5 @@ function fromVersionOne(entry: VersionOneEntry, place: Place): Entry & Place {
   const changes: Change[] = [{ type: "messages", messages, stopReason, at: 0 }];
   if (withdraw) changes.push({ type: "withdraw", all: true });
   changes.push({ type: claimedUntil === undefined ? "pause" : "claim" });
-  return { ...place, writer, changes, leaseUntil: claimedUntil };
+  return { ...place, writer, changes, leaseUntil: claimedUntil, isVersionOne: true };
 }

@@ -6,6 +6,8 @@ import { ConversationState } from "./state.js";
 
 const LEASE_MS = 60_000;
 const RENEW_AFTER_MS = 20_000;
+/** A lease from a clock that is further ahead is ignored, since a writer that died would keep others out for that long. */
+const MAX_CLOCK_LEAD_MS = 240_000;
 const SOON_MS = 100;
 /** How long a save is tried when there is no lease to say so. */
 const MIN_PATIENCE_MS = 3000;
@@ -32,6 +34,7 @@ export class Journal {
   #othersLeaseUntil = 0;
   #leasedAt: number | undefined;
   #renewal: NodeJS.Timeout | undefined;
+  #isSavingSoon = false;
   #saving: Promise<unknown> = Promise.resolve();
   #failure: ConversationError | undefined;
 
@@ -52,7 +55,10 @@ export class Journal {
   async load(): Promise<void> {
     const entries = (await this.log?.read()) ?? [];
     for (const change of entries.flatMap(({ changes }) => changes)) this.state.apply(change);
-    this.#othersLeaseUntil = entries.at(-1)?.leaseUntil ?? 0;
+    const { leaseUntil = 0, isVersionOne } = entries.at(-1) ?? {};
+    // A version 1 claim lasted as long as its tools might.
+    const isCredible = isVersionOne || leaseUntil < Date.now() + LEASE_MS + MAX_CLOCK_LEAD_MS;
+    this.#othersLeaseUntil = isCredible ? leaseUntil : 0;
   }
 
   record(change: Change): void {
@@ -67,7 +73,8 @@ export class Journal {
 
   /** For finished work that a crash must not lose. Whatever else is recorded in the next moment shares its append. */
   saveSoon(): void {
-    if (this.log) this.#saveAfter(SOON_MS);
+    // Work that keeps coming must not put its own save off.
+    if (this.log && !this.#isSavingSoon) this.#saveAfter(SOON_MS);
   }
 
   /** Resolves once this run is sure of the lease. A process that was frozen finds out here that it has lost it. */
@@ -78,14 +85,15 @@ export class Journal {
   /** Saves what is left, and gives up the lease. */
   async close(): Promise<void> {
     await this.#inTurn(async () => {
-      clearTimeout(this.#renewal);
+      this.#cancelRenewal();
       // How a run stopped is saved with the release, and is not worth an error or a long wait.
       const hasWork = [...this.#unsaved, ...(this.#inDoubt?.changes ?? [])].some(
         ({ type }) => type !== "stopped",
       );
       if (!hasWork && this.#leasedAt === undefined && !this.#inDoubt) return;
       if (hasWork && this.#failure && this.#failure.code !== "unavailable") throw this.#failure;
-      const patienceMs = hasWork && !this.#failure ? this.#patienceMs() : RELEASE_PATIENCE_MS;
+      const releaseMs = this.#leasedAt === undefined ? RELEASE_PATIENCE_MS / 2 : RELEASE_PATIENCE_MS;
+      const patienceMs = hasWork && !this.#failure ? this.#patienceMs() : releaseMs;
       await this.#append({ patienceMs, keepsLease: false }).catch((error: unknown) => {
         if (hasWork) throw error;
       });
@@ -102,7 +110,7 @@ export class Journal {
     if (this.#failure) throw this.#failure;
     const isLeaseFresh = this.#leasedAt !== undefined && Date.now() - this.#leasedAt < 2 * RENEW_AFTER_MS;
     if (isLeaseFresh && !isWanted) return;
-    clearTimeout(this.#renewal);
+    this.#cancelRenewal();
     await this.#append({ patienceMs: this.#patienceMs(), keepsLease: true });
     this.#saveAfter(this.#unsaved.length > 0 ? SOON_MS : RENEW_AFTER_MS);
   }
@@ -111,8 +119,14 @@ export class Journal {
     // A failure reaches the run through `onFailure`. The run may also have closed while this waited for its turn.
     const renew = () =>
       void this.#inTurn(async () => this.#leasedAt === undefined || this.#saveIf(true)).catch(() => {});
-    clearTimeout(this.#renewal);
+    this.#cancelRenewal();
     this.#renewal = setTimeout(renew, ms).unref();
+    this.#isSavingSoon = ms === SOON_MS;
+  }
+
+  #cancelRenewal(): void {
+    clearTimeout(this.#renewal);
+    this.#isSavingSoon = false;
   }
 
   async #append({ patienceMs, keepsLease }: { patienceMs: number; keepsLease: boolean }): Promise<void> {

@@ -2,12 +2,16 @@ import { ConversationError, invalidRequest } from "../messages/conversation-erro
 import { describeError } from "../messages/describe-error.js";
 import { sleep, untilAborted, withTimeout } from "../support/abort.js";
 import { maskSecrets } from "../support/secrets.js";
+import { isObject } from "../support/values.js";
 import { readEntries, writeEntry, type Entry, type Place } from "./entries.js";
 import type { ConversationStore } from "./store.js";
 
 const STORE_TIMEOUT_MS = 30_000;
 /** A cancelled run still saves its work, but waits no longer than this for the store. */
 const CANCELLED_MS = 3000;
+/** A large entry gets more time, as for a store that takes a quarter of a megabyte a second. */
+const SLOWEST_BYTES_PER_MS = 250;
+const MIN_CHECK_MS = 250;
 const RETRY_DELAY_MS = { first: 25, longest: 1000 };
 
 export interface LogBounds {
@@ -29,7 +33,9 @@ export class Log {
   ) {}
 
   async read(): Promise<Entry[]> {
-    const chain = await this.#load().catch((error: unknown) => Promise.reject(asStoreFailure(error)));
+    const chain = await this.#load(STORE_TIMEOUT_MS).catch((error: unknown) =>
+      Promise.reject(asStoreFailure(error)),
+    );
     this.#moveAfter(chain.at(-1));
     return chain;
   }
@@ -39,12 +45,19 @@ export class Log {
     let giveUpAt = performance.now() + Math.min(patienceMs, this.#msLeft());
     for (let attempt = 0; ; attempt++) {
       const place = this.#next;
+      const stored = writeEntry(entry, place);
       try {
-        // Half the time is kept for finding out whether it landed.
-        await this.#bounded(() => this.store.append(this.id, place.seq, writeEntry(entry, place)), 0.5);
+        // Half the time to a deadline is kept for finding out whether it landed.
+        const limitMs = Math.min(STORE_TIMEOUT_MS, this.#msLeft() / 2);
+        const patientMs =
+          Math.max(giveUpAt - performance.now(), MIN_CHECK_MS) + sizeOf(stored) / SLOWEST_BYTES_PER_MS;
+        await this.#bounded(
+          () => this.store.append(this.id, place.seq, stored),
+          Math.min(limitMs, patientMs),
+        );
         return this.#moveAfter({ ...entry, ...place });
       } catch (error) {
-        if (await this.#hasLanded(entry, error)) return;
+        if (await this.#hasLanded(entry, error, Math.max(giveUpAt - performance.now(), MIN_CHECK_MS))) return;
         if (this.bounds.signal?.aborted) giveUpAt = Math.min(giveUpAt, performance.now() + CANCELLED_MS);
         const delayMs = Math.min(RETRY_DELAY_MS.first * 2 ** attempt, RETRY_DELAY_MS.longest);
         const isFinal =
@@ -56,8 +69,8 @@ export class Log {
   }
 
   /** A store need not say why it failed. The log shows whether this append landed, and throws if it never can. */
-  async #hasLanded({ writer }: Entry, error: unknown): Promise<boolean> {
-    const chain = await this.#load().catch(() => undefined);
+  async #hasLanded({ writer }: Entry, error: unknown, withinMs: number): Promise<boolean> {
+    const chain = await this.#load(Math.min(withinMs, STORE_TIMEOUT_MS)).catch(() => undefined);
     if (!chain) return false;
     const own = chain.find((entry) => entry.writer === writer);
     const { after } = this.#next;
@@ -70,8 +83,8 @@ export class Log {
     throw invalidRequest(`The conversation was deleted or has expired during this run.${said}`, error);
   }
 
-  async #load(): Promise<(Entry & Place)[]> {
-    const { chain, strays } = readEntries(await this.#bounded(() => this.store.load(this.id), 1));
+  async #load(withinMs: number): Promise<(Entry & Place)[]> {
+    const { chain, strays } = readEntries(await this.#bounded(() => this.store.load(this.id), withinMs));
     this.#strays = strays;
     return chain;
   }
@@ -82,9 +95,9 @@ export class Log {
     this.#next = { seq, after: last?.writer };
   }
 
-  #bounded<T>(work: () => Promise<T>, shareOfTimeLeft: number): Promise<T> {
+  #bounded<T>(work: () => Promise<T>, withinMs: number): Promise<T> {
     const { signal } = this.bounds;
-    const timed = withTimeout(Math.min(STORE_TIMEOUT_MS, this.#msLeft() * shareOfTimeLeft), undefined, work);
+    const timed = withTimeout(Math.min(withinMs, this.#msLeft()), undefined, work);
     return signal ? untilAborted(timed, signal, CANCELLED_MS) : timed;
   }
 
@@ -100,6 +113,12 @@ export class Overtaken extends ConversationError {
       cause,
     });
   }
+}
+
+/** About the length of its JSON, which is mostly that of its strings. */
+function sizeOf(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  return isObject(value) ? Object.values(value).reduce<number>((sum, inner) => sum + sizeOf(inner), 0) : 0;
 }
 
 function asStoreFailure(cause: unknown): ConversationError {

@@ -2,6 +2,7 @@ import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage, clientCalls } from "../messages/blocks.js";
 import type { Cure } from "../messages/cures.js";
 import { partsOf, toMessage, type Part } from "../messages/exchanges.js";
+import { omit } from "../support/values.js";
 import type { Change, Stop } from "./changes.js";
 import { regenerated, replaced } from "./going-back.js";
 import { openTurnOf, resultsOf, type OpenTurn } from "./open-turn.js";
@@ -139,7 +140,9 @@ export class ConversationState {
       return kind === "reply" && isLast ? { kind, content, stopReason } : { kind, content };
     };
     for (const [index, message] of messages.entries()) {
-      for (const part of partsOf(message)) this.#add(recorded(part, index === messages.length - 1));
+      const ownFields = omit(message, "role", "content");
+      for (const part of partsOf(message))
+        this.#add({ ...recorded(part, index === messages.length - 1), ownFields });
     }
   }
 

@@ -52,3 +52,8 @@ export function deepCopy<T>(value: T): T {
   if (Array.isArray(value)) return value.map(deepCopy) as T;
   return isRecord(value) && !ArrayBuffer.isView(value) ? (mapValues(value, deepCopy) as T) : value;
 }
+
+/** A key from outside may be `constructor`. */
+export function ownMember<Value>(record: Record<string, Value>, key: string): Value | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}

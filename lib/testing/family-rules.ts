@@ -31,8 +31,8 @@ function* claudeTurns(request: ConverseRequest) {
     if (late)
       yield `${PROVIDER}messages.${index}: \`tool_use\` ids were found without \`tool_result\` blocks immediately after: ${late.toolResult?.toolUseId}. Each \`tool_use\` block must have a corresponding \`tool_result\` block in the next message.`;
   }
-  for (const { block, at } of blocksIn(request)) {
-    const { toolResult, reasoningContent, image } = block;
+  for (const { block, at, inResult } of blocksIn(request)) {
+    const { toolResult, reasoningContent, image, document } = block;
     const base64Length = Math.ceil((image?.source?.bytes?.length ?? 0) / 3) * 4;
     if (toolResult?.status === "error" && toolResult.content?.some((part) => part.image))
       yield `${PROVIDER}${at}.tool_result: all content must be type \`text\` if \`is_error\` is true`;
@@ -42,7 +42,12 @@ function* claudeTurns(request: ConverseRequest) {
       yield `${PROVIDER}${at}.image.source.base64: image exceeds 5 MB maximum: ${base64Length} bytes > 5242880 bytes`;
     if (block.video)
       yield "This model doesn't support the video content block that you provided. Update the content block and try again.";
-    if (image?.source?.s3Location) yield noField("s3Uri");
+    // An S3 document inside a result is accepted, and the model sees nothing of it.
+    if (image?.source?.s3Location ?? (!inResult && document?.source?.s3Location)) yield noField("s3Uri");
+    if (document?.citations?.enabled && inResult)
+      yield "Citations are not supported in tool result documents.";
+    if (document?.citations?.enabled && request.outputConfig?.textFormat)
+      yield `${PROVIDER}Citations cannot be enabled when output format is set.`;
   }
 }
 

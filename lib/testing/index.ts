@@ -28,7 +28,20 @@ export async function startLocalBedrock(
   const requests: LocalRequest[] = [];
   const guardrailRequests: LocalGuardrailRequest[] = [];
   const signatures = new Signatures();
+  const thrown: unknown[] = [];
   let played = 0;
+
+  /** An assertion inside a script must fail its test, whatever the program under test makes of the error. */
+  function watched<Args extends unknown[], Result>(play: (...args: Args) => Result) {
+    return async (...args: Args): Promise<Awaited<Result>> => {
+      try {
+        return await play(...args);
+      } catch (error) {
+        thrown.push(error);
+        throw error;
+      }
+    };
+  }
 
   function refusalOf(request: LocalRequest): string | undefined {
     const model = models[request.modelId] ?? request.modelId;
@@ -43,7 +56,7 @@ export async function startLocalBedrock(
     const index = played++;
     const line = typeof script === "function" ? script : script[index];
     if (line === undefined) throw new Error(`the script has no reply for request ${index + 1}`);
-    const reply = typeof line === "function" ? await line(request, index) : line;
+    const reply = typeof line === "function" ? await watched(line)(request, index) : line;
     return typeof reply === "string" || Array.isArray(reply) ? { content: reply } : reply;
   }
 
@@ -59,7 +72,8 @@ export async function startLocalBedrock(
     if (guardrailId && isRecord(fields)) {
       const guardrailIdentifier = decodeURIComponent(guardrailId);
       const request = { ...fields, guardrailIdentifier, guardrailVersion } as ApplyGuardrailRequest;
-      return applyGuardrail(request, { script: guardrail, requests: guardrailRequests }, response);
+      const verdicts = typeof guardrail === "function" ? watched(guardrail) : guardrail;
+      return applyGuardrail(request, { script: verdicts, requests: guardrailRequests }, response);
     }
     if (!modelId || !isRecord(fields))
       return sendError(response, { name: "UnknownOperationException", status: 404 });
@@ -72,6 +86,7 @@ export async function startLocalBedrock(
       headers: incoming.headers,
     } as LocalRequest;
     requests.push(request);
+    if (thrown.length > 0) throw thrown[0];
     const message = refusalOf(request);
     if (message) {
       request.refusal = message;
@@ -106,9 +121,11 @@ export async function startLocalBedrock(
     get connections() {
       return server.connections();
     },
-    close() {
+    async close() {
       client.destroy();
-      return server.close();
+      await server.close();
+      const failures = thrown.splice(0);
+      if (failures.length > 0) throw failures[0];
     },
   };
 }

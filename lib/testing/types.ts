@@ -90,6 +90,6 @@ export interface LocalBedrock {
   guardrailRequests: LocalGuardrailRequest[];
   /** Connections opened so far. */
   readonly connections: number;
-  /** Stops the endpoint, and ends the requests in progress. */
+  /** Stops the endpoint, and ends the requests in progress. If a script has thrown, it rejects with that, once. */
   close(): Promise<void>;
 }

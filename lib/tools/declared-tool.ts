@@ -1,5 +1,6 @@
 import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../messages/names.js";
 import { notRun } from "../messages/tool-failure.js";
+import { isRecord } from "../support/values.js";
 import { checkRun, type Tool } from "./define-tool.js";
 import { withObjectRoot } from "./schemas/object-root.js";
 import { isStandard } from "./schemas/standard.js";
@@ -14,8 +15,13 @@ export interface DeclaredTool<Context> extends Callable<Context> {
   compile: () => Promise<void>;
 }
 
+export const USE_TOOLS_FROM =
+  "createToolbox takes a list of tools. To use toolSpecs, write createToolbox(toolsFrom(toolConfig, runTool)).";
+
 export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Context> {
-  const { name, inputSchema, timeoutMs, sequential, external, applyDefaults, needsApproval } = definition;
+  if (isToolSpec(definition)) throw new TypeError(USE_TOOLS_FROM);
+  const { name, inputSchema, timeoutMs, sequential, external, applyDefaults, needsApproval, builtIn } =
+    definition;
   const tool = `Tool ${JSON.stringify(name)}`;
   if (typeof name !== "string" || !LEGAL_TOOL_NAME.test(name)) {
     throw new TypeError(`${tool} has an illegal name. Use 1 to 64 letters, digits, "_" or "-".`);
@@ -23,6 +29,8 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
   if (name.endsWith(NOT_RUN_SUFFIX)) throw new TypeError(`${tool} ends in a reserved suffix. Rename it.`);
   if (timeoutMs !== undefined && !(timeoutMs >= 1))
     throw new RangeError(`${tool} needs a timeoutMs from 1 up.`);
+  if (builtIn !== undefined && typeof builtIn?.type !== "string")
+    throw new TypeError(`${tool} needs a builtIn such as { type: "bash_20250124" }.`);
   checkRun(definition);
 
   const validator = new Validator(inputSchema, { label: `${tool}: its inputSchema`, applyDefaults });
@@ -36,6 +44,7 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
     definition,
     listing: { name, description: definition.description, inputSchema: shownSchema },
     hidden: definition.hidden,
+    builtIn,
     gateway: definition.gateway,
     timeoutMs,
     sequential,
@@ -50,4 +59,10 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
     needsApproval: needsApproval ? check : undefined,
     run: (input, call) => definition.run?.(input as never, call),
   };
+}
+
+/** With its wrapper or without. As a schema, a bare `{ json }` would take any input. */
+function isToolSpec(definition: object): boolean {
+  const { inputSchema } = definition as { inputSchema?: unknown };
+  return "toolSpec" in definition || (isRecord(inputSchema) && Object.keys(inputSchema).join() === "json");
 }

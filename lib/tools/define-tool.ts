@@ -24,6 +24,8 @@ export interface ToolDescription<S, Input, Context, WithDefaults extends boolean
   strict?: boolean;
   /** `false` leaves a JSON Schema's defaults out of the input, for a service that applies its own. Default `true`. */
   applyDefaults?: WithDefaults;
+  /** One of Anthropic's own tools, such as `{ type: "bash_20250124" }`. Claude is sent this, and others the schema. */
+  builtIn?: { type: string; [field: string]: unknown };
   /** It may be called, but is not in `toolConfig`. The model learns of it through a `gateway`. */
   hidden?: boolean;
 }

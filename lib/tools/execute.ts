@@ -5,16 +5,25 @@ import { CANCELLED, timeoutOf, type PreparedCall } from "./prepare.js";
 import { failure, success, type CallResult } from "./results.js";
 import type { RunToolsOptions } from "./types.js";
 
+/** The tools of one turn that have not returned yet, which includes any that timed out and go on regardless. */
+export type Running = Set<{ sequential?: boolean | undefined }>;
+
+const WOULD_OVERLAP = "an earlier call of this turn is still running, and the two must not overlap";
+
 /** Runs a call that is ready, and gives any other its error result. It never rejects. */
 export async function execute<Context>(
   prepared: PreparedCall<Context>,
   options: RunToolsOptions<Context>,
+  running: Running,
 ): Promise<CallResult> {
   const { call } = prepared;
   if (prepared.fate !== "ready") return failure(whyNotReady(prepared), call, options);
   if (options.signal?.aborted) return failure(notRun(CANCELLED, options.signal.reason), call, options);
 
   const { tool, input } = prepared;
+  if ([...running].some(({ sequential }) => sequential || tool.sequential))
+    return failure(notRun(WOULD_OVERLAP), call, options);
+
   const timeoutMs = timeoutOf(tool, options);
   let toolSignal: AbortSignal | undefined;
   let isRunning = true;
@@ -22,14 +31,16 @@ export async function execute<Context>(
     if (isRunning) notify(options.onProgress, data, call);
   };
   try {
-    const output = await withTimeout(timeoutMs, options.signal, (signal) => {
+    const output = await withTimeout(timeoutMs, options.signal, async (signal) => {
       toolSignal = signal;
-      return tool.run(input, {
-        toolUseId: call.toolUseId,
-        signal,
-        context: options.context as Context,
-        progress,
-      });
+      const mark = { sequential: tool.sequential };
+      running.add(mark);
+      try {
+        const context = options.context as Context;
+        return await tool.run(input, { toolUseId: call.toolUseId, signal, context, progress });
+      } finally {
+        running.delete(mark);
+      }
     });
     return success(output, call, options);
   } catch (error) {

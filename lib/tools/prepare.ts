@@ -4,6 +4,7 @@ import { notRun, ToolFailure, unknownTool } from "../messages/tool-failure.js";
 import { copyInput, UNUSABLE_INPUT } from "../messages/tool-input.js";
 import { withTimeout } from "../support/abort.js";
 import { limitsOf } from "./limits.js";
+import { looksLike, validateAsShown } from "./shown-input.js";
 import type { Callable, ToolSet } from "./tool-set.js";
 import type { ToolCall, ToolCallContext } from "./types.js";
 
@@ -19,6 +20,8 @@ export interface Standing {
   /** Why it must not run. */
   refusal?: ToolFailure | undefined;
   isApproved?: boolean;
+  /** The validated input that its approval check, or an approver, has seen. An approval holds for no other. */
+  shownInput?: Record<string, unknown> | undefined;
   /** For an external call that has taken place: gives its result, or throws its error. */
   supplied?: () => unknown;
 }
@@ -29,7 +32,7 @@ export const CANCELLED = "the run was cancelled first";
 export async function prepare<Context>(
   call: ToolCall,
   { find, options }: Omit<ToolSet<Context>, "inner">,
-  { refusal, isApproved, supplied }: Standing = {},
+  { refusal, isApproved, shownInput, supplied }: Standing = {},
 ): Promise<PreparedCall<Context>> {
   const answered = (error: ToolFailure) => ({ call, fate: "answered", error }) as const;
   const tool = find(call.name);
@@ -47,8 +50,11 @@ export async function prepare<Context>(
   const check = async (signal?: AbortSignal) => {
     input = await tool.validate(written);
     isValid = true;
+    const isAsShown = !shownInput || looksLike(input, shownInput);
+    const asBefore = isAsShown ? { input } : await validateAsShown(tool.validate, written, shownInput);
+    if (asBefore) ({ input } = asBefore);
     const context = { toolUseId: call.toolUseId, signal, context: options.context, progress() {} };
-    return !isApproved && tool.needsApproval?.(input, context as ToolCallContext<Context>);
+    return !(isApproved && asBefore) && tool.needsApproval?.(input, context as ToolCallContext<Context>);
   };
   try {
     const needsApproval = await (tool.mayHang

@@ -1,12 +1,18 @@
 import type { ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { errorResult, isBlank, type ToolResultPart } from "../messages/blocks.js";
-import { describeError } from "../messages/describe-error.js";
 import { fitBlocks } from "../messages/fit-blocks.js";
 import { dataText } from "../messages/json-text.js";
 import { notData } from "../messages/live-things.js";
-import { outcomeNoticeOf, outcomeOf, resultLost, type ToolOutcome } from "../messages/tool-failure.js";
+import {
+  describeForModel,
+  outcomeNoticeOf,
+  outcomeOf,
+  resultLost,
+  type ToolOutcome,
+} from "../messages/tool-failure.js";
 import { copyInput } from "../messages/tool-input.js";
 import type { Usage } from "../messages/usage.js";
+import { RESULT_CUT, type Warn } from "../messages/warnings.js";
 import { cutText } from "../support/cut-text.js";
 import { maskSecrets } from "../support/secrets.js";
 import { notify } from "../support/values.js";
@@ -22,23 +28,32 @@ const MIN_ERROR_CHARS = 100;
 export interface CallResult extends ToolResultPart {
   outcome?: ToolOutcome | undefined;
   /** Of the sub-agents that it started. */
-  usageByModel?: Record<string, Usage>;
+  usageByModel?: Record<string, Usage> | undefined;
+  unreportedUsage?: Usage | undefined;
 }
 
 /** The result for a tool's output. It is a failure after all if the output is not all data, or cannot be read. */
 export function success(output: unknown, call: ToolCall, options: RunToolsOptions): CallResult {
   try {
-    const content = contentOf(output, limitsOf(options).maxResultChars);
+    const content = contentOf(output, options);
     return { toolResult: { toolUseId: call.toolUseId, content, status: "success" } };
   } catch (error) {
     return failure(resultLost(error), call, options);
   }
 }
 
-function contentOf(output: unknown, maxChars: number): ToolResultContentBlock[] {
-  if (output instanceof ToolContent) return output.fittedTo(maxChars);
+function contentOf(output: unknown, options: RunToolsOptions): ToolResultContentBlock[] {
+  const { maxResultChars: maxChars } = limitsOf(options);
+  const warn = warnerOf(options);
+  if (output instanceof ToolContent) return fitBlocks(output.blocks, maxChars, warn);
   if (typeof output === "function") throw notData("result", "a function");
-  return [{ text: cutText(dataText(output, "result", maxChars), maxChars) }];
+  const text = dataText(output, "result", maxChars);
+  if (typeof text !== "string") warn(RESULT_CUT);
+  return [{ text: cutText(text, maxChars) }];
+}
+
+function warnerOf({ onWarning }: RunToolsOptions): Warn {
+  return (warning) => notify(onWarning, warning);
 }
 
 /**
@@ -47,7 +62,9 @@ function contentOf(output: unknown, maxChars: number): ToolResultContentBlock[] 
  */
 export function fitResult({ toolResult }: ToolResultPart, options: RunToolsOptions): ToolResultPart {
   const maxChars = toolResult.status === "error" ? maxErrorChars(options) : limitsOf(options).maxResultChars;
-  return { toolResult: { ...toolResult, content: fitBlocks(toolResult.content, maxChars) } };
+  return {
+    toolResult: { ...toolResult, content: fitBlocks(toolResult.content, maxChars, warnerOf(options)) },
+  };
 }
 
 export function failure(
@@ -59,7 +76,7 @@ export function failure(
   // Observers get an input of their own, since the call's may be the history's.
   const shown = { toolUseId, name, input: copyInput(input) ?? {}, outcome };
   notify(options.onToolError, error, shown);
-  const text = failureText(error, customText(error, shown, options), maxErrorChars(options));
+  const text = failureText(error, customText(error, shown, options), options);
   return { ...errorResult(toolUseId, text), outcome };
 }
 
@@ -68,8 +85,10 @@ function maxErrorChars(options: RunToolsOptions): number {
 }
 
 /** Neither a custom text nor a cut can take the outcome away. */
-function failureText(error: unknown, custom: string | undefined, maxChars: number): string {
-  const whole = maskSecrets(custom ?? ERROR_PREFIX + describeError(error));
+function failureText(error: unknown, custom: string | undefined, options: RunToolsOptions): string {
+  const maxChars = maxErrorChars(options);
+  const whole = maskSecrets(custom ?? ERROR_PREFIX + describeForModel(error));
+  if (whole.length > maxChars) warnerOf(options)(RESULT_CUT);
   const text = cutText(whole, maxChars);
   const notice = outcomeNoticeOf(error);
   if (!notice || text.includes(notice.gist)) return text;

@@ -4,7 +4,7 @@ import { documentNames, nameDocument } from "../messages/names.js";
 import { notRun } from "../messages/tool-failure.js";
 import { hasRoundedInteger, TOO_LONG } from "../messages/tool-input.js";
 import { schedule } from "../support/schedule.js";
-import { execute } from "./execute.js";
+import { execute, type Running } from "./execute.js";
 import { limitsOf } from "./limits.js";
 import { prepare } from "./prepare.js";
 import { readReply } from "./reply.js";
@@ -26,13 +26,14 @@ export async function runTools<Context>(
   options: RunToolsOptions<Context> = {},
 ): Promise<ToolResultPart[]> {
   const tools = toolSetBehind(runTool, options) ?? switchAsTools(runTool, options);
-  const { parts, refusal } = readReply(reply, tools.options.stopReason);
+  const { parts, refusal } = readReply(reply, "stopReason" in options ? options : tools.options);
   const calls = clientCalls(parts).map(toToolCall).map(tools.inner);
   await compileSchemas(calls, tools);
 
+  const running: Running = new Set();
   const results = await inCallOrder(calls, tools, async (call) => {
     const prepared = await prepare(call, tools, { refusal });
-    return execute(prepared, tools.options);
+    return execute(prepared, tools.options, running);
   });
 
   const names = documentNames();

@@ -7,6 +7,7 @@ export interface Callable<Context> {
   sequential?: boolean | undefined;
   external?: boolean | undefined;
   hidden?: boolean | undefined;
+  builtIn?: object | undefined;
   gateway?: "finds" | "calls" | undefined;
   /** Its checks run the caller's code, a refinement or `needsApproval`, so they get the tool's time limit. */
   mayHang?: boolean;

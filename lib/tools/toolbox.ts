@@ -1,6 +1,7 @@
 import type { ToolConfiguration } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolResultPart } from "../messages/blocks.js";
-import { declareTool, type DeclaredTool } from "./declared-tool.js";
+import { isRecord } from "../support/values.js";
+import { declareTool, USE_TOOLS_FROM, type DeclaredTool } from "./declared-tool.js";
 import type { Tool } from "./define-tool.js";
 import { whyNotReady } from "./execute.js";
 import { throughGateway, withGatewaysBound } from "./gateways.js";
@@ -86,6 +87,7 @@ export function createToolbox<
 >(tools: Tools, defaults?: Defaults): ToolboxOf<ContextOf<Tools>, Tools, Defaults>;
 export function createToolbox(definitions: readonly Tool[], defaults: RunToolsOptions = {}): Toolbox {
   limitsOf(defaults);
+  if (isRecord(definitions)) throw new TypeError(USE_TOOLS_FROM);
   return toolboxOf(definitions.map(declareTool), defaults);
 }
 

@@ -1,9 +1,10 @@
-import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ConverseResponse, Message } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolOutcome } from "../messages/tool-failure.js";
+import type { Warning } from "../messages/warnings.js";
 
-/** A whole `ConverseResponse`, which brings its stop reason along, or only its content blocks. */
+/** A whole `ConverseResponse`, which brings its stop reason along, or only its message or content blocks. */
 export type Reply =
-  Pick<ConverseResponse, "output" | "stopReason" | "trace"> | readonly ContentBlock[] | undefined;
+  Pick<ConverseResponse, "output" | "stopReason" | "trace"> | Message | readonly ContentBlock[] | undefined;
 
 /** One call, as the model made it. */
 export interface ToolCall {
@@ -45,8 +46,8 @@ export type RunTool<Context = unknown> = (
 ) => unknown;
 
 export interface RunToolsOptions<Context = unknown> {
-  /** For bare parts. Unless it says that the reply is whole, each call gets an error result and none runs. */
-  stopReason?: string;
+  /** For a message or bare blocks. If it is present, even as `undefined`, calls run only if it says that the reply is whole. */
+  stopReason?: string | undefined;
   /** Cancels running calls; calls not yet started do not start. */
   signal?: AbortSignal;
   /** Handed to tools, and never to the model. */
@@ -61,6 +62,8 @@ export interface RunToolsOptions<Context = unknown> {
   formatError?: (error: unknown, call: FailedCall) => string;
   /** Receives the original error, for logs. */
   onToolError?: (error: unknown, call: FailedCall) => unknown;
+  /** Hears that a result was cut, or that a file of it was left out. */
+  onWarning?: (warning: Warning) => unknown;
   /** Receives what a tool passes to `progress`. */
   onProgress?: (data: unknown, call: ToolCall) => unknown;
 }

@@ -52,6 +52,7 @@ const STATUS_OF_ERROR: Record<ConversationErrorCode, number> = {
   // It is this service's role that was denied, not the caller.
   access_denied: 500,
   internal: 500,
+  incomplete_input: 422,
   invalid_output: 502,
   aborted: 503,
   unavailable: 503,

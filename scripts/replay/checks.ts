@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
-import type { ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
+import { ConverseStreamCommand, type ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import {
+  collectReply,
   ConversationError,
   createToolbox,
   runConversation,
   streamConversation,
   type ConversationOptions,
   type ConversationResult,
+  type Delta,
   type Schema,
 } from "converse-tools";
 import { startLocalBedrock, type LocalBedrock, type Script } from "converse-tools/testing";
@@ -56,6 +58,33 @@ export async function checkAccepted(exchange: Exchange): Promise<void> {
     const replayed = bedrock.requests.at(-1)?.messages.flatMap(({ content }) => signaturesIn(content));
     for (const signature of recorded.signatures)
       assert.ok(replayed?.includes(signature), "a signature is sent back");
+  });
+}
+
+/** `collectReply` gives the reply and the deltas of the loop, on a model whose text the loop leaves as it is. */
+export async function checkCollected({ eventStreamBase64 = "" }: Exchange): Promise<void> {
+  const body = Buffer.from(eventStreamBase64, "base64");
+  await withEndpoint([{ body }, { body }], async ({ client }) => {
+    const modelId = "us.anthropic.claude-sonnet-4-6";
+    const messages = [{ role: "user" as const, content: [{ text: "Hello." }] }];
+    const deltas: Delta[] = [];
+    const output = await client.send(new ConverseStreamCommand({ modelId, messages }));
+    const collected = await collectReply(output, { onDelta: (delta) => deltas.push(delta) });
+
+    let loops: object | undefined;
+    const events: object[] = [];
+    for await (const event of streamConversation({
+      client,
+      modelId,
+      messages,
+      maxSteps: 1,
+      middleware: [{ model: async (_, next) => (loops = await next()) }],
+    })) {
+      if ("delta" in event) events.push(event);
+    }
+    const { output: reply, stopReason, trace } = collected;
+    assert.deepEqual({ ...loops, output: reply, stopReason, ...(trace && { trace }) }, loops);
+    assert.deepEqual(deltas, events);
   });
 }
 

@@ -2,13 +2,10 @@ import assert from "node:assert/strict";
 import { Readable } from "node:stream";
 import {
   BedrockRuntimeClient,
-  ConverseCommand,
   ConverseStreamCommand,
   type ConverseStreamOutput,
 } from "@aws-sdk/client-bedrock-runtime";
 import { FastDeltas } from "../../lib/bedrock/fast-deltas.js";
-import { commonReplyIn } from "../../lib/bedrock/fast-reply.js";
-import { copyJson } from "../../lib/messages/tool-input.js";
 
 /** The sizes of the chunks, used in turn. A socket would join small ones, so no network is involved. */
 const CHUNKINGS = [[1], [2, 3, 5, 7, 11], [12], [100], [1000], [Infinity]];
@@ -24,16 +21,6 @@ export async function checkFastPath(body: Uint8Array, chunkings = CHUNKINGS): Pr
     fast = mixed.events.length - mixed.decodedBySdk;
   }
   return fast;
-}
-
-/** The fast path reads a whole reply as the SDK does, or not at all. This resolves to whether it read it. */
-export async function checkFastReply(body: Uint8Array): Promise<boolean> {
-  const reply = commonReplyIn(body);
-  if (!reply) return false;
-  const bySdk = await clientAnswering([body]).send(new ConverseCommand({ modelId: "any" }));
-  // Only the SDK makes bigints of long numbers, and the library turns those back.
-  assert.deepEqual(copyJson({ ...reply, $metadata: bySdk.$metadata }), copyJson(bySdk));
-  return true;
 }
 
 function* chunksOf(body: Uint8Array, sizes: number[]): Generator<Uint8Array> {

@@ -1,6 +1,6 @@
 // Usage: npm run replay -- DIR
-import { checkAccepted, checkRefused } from "./checks.js";
-import { checkFastPath, checkFastReply } from "./fast-path.js";
+import { checkAccepted, checkCollected, checkRefused } from "./checks.js";
+import { checkFastPath } from "./fast-path.js";
 import { isMasked, readExchanges, replyOf } from "./recordings.js";
 
 process.env.AWS_EC2_METADATA_DISABLED = "true";
@@ -11,7 +11,6 @@ async function main(folder: string | undefined): Promise<void> {
   const tally = new Map<string, { passed: number; failed: number }>();
   let masked = 0;
   let fastDeltas = 0;
-  let fastReplies = 0;
   for (const exchange of exchanges) {
     const kind = exchange.status === 200 ? exchange.operation : "errors";
     const counts = tally.get(kind) ?? { passed: 0, failed: 0 };
@@ -20,8 +19,7 @@ async function main(folder: string | undefined): Promise<void> {
       await (kind === "errors" ? checkRefused(exchange) : checkAccepted(exchange));
       const { eventStreamBase64: stream } = exchange;
       if (stream) fastDeltas += await checkFastPath(Buffer.from(stream, "base64"));
-      if (kind === "converse" && (await checkFastReply(Buffer.from(JSON.stringify(exchange.response)))))
-        fastReplies++;
+      if (stream) await checkCollected(exchange);
       counts.passed++;
       if (isMasked(replyOf(exchange))) masked++;
     } catch (error) {
@@ -33,7 +31,6 @@ async function main(folder: string | undefined): Promise<void> {
   for (const [kind, { passed, failed }] of tally) console.log(`${kind}: ${passed} passed, ${failed} failed`);
   console.log(`masked by a guardrail, and done: ${masked}`);
   console.log(`deltas that the fast path read as the SDK does: ${fastDeltas}`);
-  console.log(`whole replies that the fast path read as the SDK does: ${fastReplies}`);
 }
 
 main(process.argv[2]).catch((error: unknown) => {

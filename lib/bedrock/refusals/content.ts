@@ -37,6 +37,12 @@ export const CONTENT_REFUSALS: Refusal[] = [
     remedies: [modelLacks({ image: "beside" }), modelLacks({ image: "none" })],
   },
   {
+    examples: ["Citations are not supported in tool result documents."],
+    wording: /citations .{0,40}tool.result/i,
+    blames: "content",
+    remedies: [modelLacks({ document: "beside" })],
+  },
+  {
     examples: ["This model doesn't support documents."],
     wording: unsupported("document"),
     blames: "content",

@@ -132,8 +132,11 @@ export const FEATURE_REFUSALS: Refusal[] = [
     remedies: [modelLacks({ nativeOutput: false })],
   },
   {
-    examples: ["output_config.format.schema: For 'number' type, property 'minimum' is not supported"],
-    wording: /output_?(config|format)\.|textFormat/i,
+    examples: [
+      "output_config.format.schema: For 'number' type, property 'minimum' is not supported",
+      "Citations cannot be enabled when output format is set.",
+    ],
+    wording: /output_?(config|format)\.|textFormat|citations .{0,40}(output.format|structured output)/i,
     blames: "feature",
     remedies: [doWithout({ nativeOutput: false }, "run")],
   },

@@ -35,6 +35,23 @@ export const ACCESS_REFUSALS: Refusal[] = [
     advice: "Allow the IAM action sts:AssumeRole, and check the role's trust policy.",
   },
   {
+    examples: ["User is not authorized to perform: bedrock:ApplyGuardrail on resource"],
+    wording: /bedrock:ApplyGuardrail/,
+    code: "access_denied",
+    blames: "access",
+    advice: "A request with a guardrail also needs the IAM action bedrock:ApplyGuardrail on that guardrail.",
+  },
+  {
+    examples: [
+      "Model access is denied due to IAM user or service role is not authorized to perform the required AWS Marketplace actions (aws-marketplace:ViewSubscriptions, aws-marketplace:Subscribe) to enable access to this model.",
+    ],
+    wording: /aws.marketplace/i,
+    code: "access_denied",
+    blames: "access",
+    advice:
+      "An account's first call to this model needs the IAM actions aws-marketplace:Subscribe and aws-marketplace:ViewSubscriptions.",
+  },
+  {
     examples: ["You invoked an unsupported model or your request did not allow prompt caching."],
     wording: /allow prompt caching/,
     code: "access_denied",
@@ -44,6 +61,18 @@ export const ACCESS_REFUSALS: Refusal[] = [
 ];
 
 export const SETTING_REFUSALS: Refusal[] = [
+  {
+    examples: ["The local endpoint failed: AssertionError: temperature is wrong"],
+    wording: /The local endpoint failed/,
+    blames: "settings",
+    advice: "Correct the test or its script.",
+  },
+  {
+    examples: ["data retention mode 'default' is not available for this model"],
+    wording: /data retention mode/i,
+    blames: "settings",
+    advice: "Change the account's data retention mode in Bedrock, or use another model.",
+  },
   {
     examples: [
       "Invocation of model ID deepseek.r1-v1:0 with on-demand throughput isn’t supported. Retry your request with the ID or ARN of an inference profile that contains this model.",
@@ -71,7 +100,7 @@ export const SETTING_REFUSALS: Refusal[] = [
     examples: ["Model use case details have not been submitted for this account."],
     wording: /use case details/i,
     blames: "settings",
-    advice: "Request model access in the Bedrock console.",
+    advice: "Submit the use case form, which opens from the model's page in the Bedrock console.",
   },
   {
     examples: ["Region is missing"],

@@ -1,40 +1,82 @@
 import type { ConversationEvent } from "../../index.js";
 import { dataText } from "../../messages/json-text.js";
-import { subAgentEvents } from "../../messages/sub-agent-events.js";
-import { parseJson } from "../../support/values.js";
+import { isRecord, mapValues, omit, ownMember, parseJson } from "../../support/values.js";
 import type { Permissions } from "./options.js";
 import { showResult } from "./shown.js";
 
 const MAX_PROGRESS_CHARS = 100_000;
 
+/** A tool may copy, label or wrap its sub-agent's events, so an event is known by its type and these fields. */
+const FIELDS: Record<ConversationEvent["type"], string[]> = {
+  step_start: ["step"],
+  text: ["delta"],
+  reasoning: ["delta"],
+  output: ["partial"],
+  tool_input: ["toolUseId", "name", "delta"],
+  tool_call: ["toolUseId", "name", "input"],
+  tool_progress: ["toolUseId", "name", "data"],
+  tool_result: ["toolUseId", "name", "status", "content"],
+  retry: ["attempt", "delayMs", "error"],
+  citation: ["text"],
+  warning: ["code", "message"],
+  repair: ["repairs"],
+  step: ["step", "messages", "usage"],
+  end: ["result"],
+};
+
+const OPTIONAL_FIELDS = ["index", "title", "source", "location", "outcome"];
+
 /** What a browser may see of a shown tool's progress, or `undefined` for nothing. */
 export function showProgress(data: unknown, permissions: Permissions): unknown {
-  if (subAgentEvents.has(data as object)) return showEvent(data as ConversationEvent, permissions);
   try {
-    // A copy, since the tool may go on changing its own.
-    const text = dataText(data, "progress", MAX_PROGRESS_CHARS);
-    return typeof text === "string" ? parseJson(text) : undefined;
+    if (!isEvent(data)) return withEventsShown(copyOf(data), permissions);
+    const shown = showEvent(data, permissions);
+    const labels = omit(data as Record<string, unknown>, ...FIELDS[data.type], ...OPTIONAL_FIELDS);
+    return shown && { ...(withEventsShown(copyOf(labels), permissions) as object), ...shown };
   } catch {
     // It is not all data.
     return undefined;
   }
 }
 
+function isEvent(data: unknown): data is ConversationEvent {
+  const fields = isRecord(data) && ownMember(FIELDS, String(data.type));
+  if (!fields || !fields.every((field) => field in data)) return false;
+  return data.type !== "end" || (isRecord(data.result) && "messages" in data.result);
+}
+
+/** The tool may go on changing its own. */
+function copyOf(data: unknown): unknown {
+  const text = dataText(data, "progress", MAX_PROGRESS_CHARS);
+  return typeof text === "string" ? parseJson(text) : undefined;
+}
+
+function withEventsShown(json: unknown, permissions: Permissions): unknown {
+  if (isEvent(json)) return showProgress(json, permissions) ?? null;
+  const show = (inner: unknown) => withEventsShown(inner, permissions);
+  if (Array.isArray(json)) return json.map(show);
+  return isRecord(json) ? mapValues(json, show) : json;
+}
+
 /** A sub-agent's events hold its history, its reasoning and its own tools' input, so the same rules apply to them. */
 function showEvent(event: ConversationEvent, permissions: Permissions): object | undefined {
   const { type } = event;
   switch (type) {
-    case "text":
-    case "citation":
     case "step_start":
-      return event;
+      return { type, step: event.step };
+    case "text":
     case "reasoning":
-      return permissions.seesReasoning ? event : undefined;
-    case "tool_call":
-      return permissions.sees(event.name) ? event : { ...event, input: {} };
+      return type === "text" || permissions.seesReasoning ? { type, delta: event.delta } : undefined;
+    case "citation":
+      return event;
+    case "tool_call": {
+      const { toolUseId, name, input } = event;
+      return { type, toolUseId, name, input: permissions.sees(name) ? input : {} };
+    }
     case "tool_progress": {
-      const data = permissions.sees(event.name) ? showProgress(event.data, permissions) : undefined;
-      return data === undefined ? undefined : { ...event, data };
+      const { toolUseId, name } = event;
+      const data = permissions.sees(name) ? showProgress(event.data, permissions) : undefined;
+      return data === undefined ? undefined : { type, toolUseId, name, data };
     }
     case "tool_result":
       return {

@@ -49,7 +49,7 @@ export function checkpointsOn(durable: DurableContext, approver: Approver): Chec
 
       const answer = await askApprover(durable, `approval-${step}`, waiting, approver);
       const decided = waiting.map(({ toolUseId }) => [toolUseId, decisionIn(answer, toolUseId)] as const);
-      return { pending, decisions: { ...review.decisions, ...Object.fromEntries(decided) } };
+      return { ...review, pending, decisions: { ...review.decisions, ...Object.fromEntries(decided) } };
     },
 
     async tool({ step, index, name, toolUseId }, work) {

@@ -62,6 +62,11 @@ export class Validator {
     return { problems };
   }
 
+  /** What the model wrote, with the schema's own keys in place of their aliases. Nothing is checked. */
+  withOwnKeys(written: unknown): unknown {
+    return this.#aliases.restored(written);
+  }
+
   async #judge(written: unknown): Promise<Verdict> {
     const problems: Problem[] = [];
     const onClash = (path: string, key: string) =>

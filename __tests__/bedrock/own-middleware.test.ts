@@ -17,16 +17,14 @@ function beforeSend(owner, look) {
 }
 
 describe.each(BOTH_FORMS)("the steps of one %s", (_, run) => {
-  test("share the SDK's resolved middleware, and leave no listeners behind", async () => {
+  test("leave no listeners behind", async () => {
     const bedrock = await endpoint([...looks(30), "Done."]);
-    const resolutions = jest.spyOn(bedrock.client.middlewareStack, "concat");
     const warnings = jest.spyOn(process, "emitWarning");
     const result = await run({ ...bedrock.options, toolbox, prompt: "Hi.", maxSteps: 31 });
     expect(result.text).toBe("Done.");
     expect(bedrock.requests.map(({ messages }) => messages.length)).toEqual(
       Array.from({ length: 31 }, (_, step) => 2 * step + 1),
     );
-    expect(resolutions).toHaveBeenCalledTimes(1);
     expect(String(warnings.mock.calls)).not.toMatch(/MaxListeners/);
     warnings.mockRestore();
   });

@@ -1,0 +1,33 @@
+import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
+import { isRecord, omit } from "../../support/values.js";
+
+/** Their keys are the caller's data, and no settings. */
+const FREE_FORM = ["requestMetadata", "promptVariables"];
+
+/** Whether a refusal names one of the caller's own fields, and no message. No change to the history would cure that. */
+export function namesSetting(words: string, request: ConverseRequest): boolean {
+  // The library puts cache points into `system` and the tools.
+  if (/\bmessages?\b|cache/i.test(words)) return false;
+  const said = words.split(/[^\w-]+/).map(plainSpelling);
+  const phrases = new Set(
+    said.flatMap((word, at) => [1, 2, 3].map((count) => said.slice(at, at + count).join(""))),
+  );
+  const { toolConfig, ...fields } = omit(request, "messages");
+  const names = namesIn({ ...fields, toolChoice: toolConfig?.toolChoice && true }, 0);
+  return names.some((name) => phrases.has(plainSpelling(name)));
+}
+
+/** `topP`, `top_p` and `top-p` are one name. */
+function plainSpelling(name: string): string {
+  return name.replace(/[_-]/g, "").toLowerCase();
+}
+
+/** Deep in a field, a name of one word, such as `type`, could be any sentence's. */
+function namesIn(fields: Record<string, unknown>, depth: number): string[] {
+  return Object.entries(fields).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    const isTelling = depth < 2 ? name !== "type" : /[_A-Z-]/.test(name);
+    const inner = isRecord(value) && depth < 4 && !FREE_FORM.includes(name) ? namesIn(value, depth + 1) : [];
+    return isTelling ? [name, ...inner] : inner;
+  });
+}

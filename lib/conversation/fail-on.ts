@@ -1,0 +1,21 @@
+import { ConversationError } from "../messages/conversation-error.js";
+import type { ModelOutcome } from "./hooks.js";
+import type { Run } from "./run.js";
+
+/** Ends a run whose answer the caller could not trust. A reply that has just come is dropped, so none of its calls run. */
+export function failIfIncomplete<Context>(
+  { options: { failOn }, tally }: Run<Context>,
+  { missedFile }: Pick<ModelOutcome, "missedFile"> = {},
+): void {
+  if (!failOn && missedFile) {
+    throw incomplete(
+      "The model was never shown a file that the answer may rest on. To accept such answers, pass failOn: [].",
+    );
+  }
+  const warning = failOn && tally.totals.warnings.find(({ code }) => failOn.includes(code));
+  if (warning) throw incomplete(`${warning.message} failOn lists ${warning.code}.`);
+}
+
+function incomplete(why: string): ConversationError {
+  return new ConversationError("incomplete_input", `The run has no answer. ${why}`);
+}

@@ -1,0 +1,159 @@
+// The form that each option must have, for callers whom no compiler checks.
+import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
+import { MODEL_FAMILIES } from "../bedrock/families.js";
+import { tagOf } from "../support/built-ins.js";
+import { isObject, isRecord, ownMember } from "../support/values.js";
+import { toolSetBehind } from "../tools/tool-set.js";
+import type { ConversationOptions } from "./options.js";
+
+const HOOKS = ["run", "plan", "model", "approval", "tool", "progress"];
+
+type OwnOption = Exclude<keyof ConversationOptions, keyof ConverseRequest>;
+
+type Rule = [holds: (value: unknown) => unknown, wanted: string];
+
+const FLAG: Rule = [(value) => typeof value === "boolean", "true or false"];
+const COUNT: Rule = [(value) => atLeast(0, value), "a number from 0 up"];
+const ID: Rule = [isName, "a string that is not blank"];
+const FUNCTION: Rule = [(value) => typeof value === "function", "a function"];
+/** For what is checked as it is read. */
+const ANYTHING: Rule = [() => true, ""];
+const CLIENT: Rule = [(value) => hasMethods(value, "send"), "a BedrockRuntimeClient"];
+const FAMILY: Rule = [
+  (value) => MODEL_FAMILIES.includes(value as never),
+  `one of ${MODEL_FAMILIES.join(", ")}`,
+];
+
+/** A record, so that the compiler knows when one is missing. */
+const OWN_OPTIONS: Record<OwnOption, Rule> = {
+  toolbox: [
+    (value) => isRecord(value) && toolSetBehind(value.runTool as never),
+    "made by createToolbox([...])",
+  ],
+  prompt: ANYTHING,
+  promptId: ID,
+  regenerate: ID,
+  replace: ID,
+  decisions: [
+    (value) => isPlainRecord(value) && Object.values(value).every(isDecision),
+    "a plain object by toolUseId, each { approved, reason? }, { approved: true, input }, { result } or { error }",
+  ],
+  fallbackModels: [listOf(isRecord), "a list of { modelId }"],
+  recover: FLAG,
+  stopWhen: FUNCTION,
+  lastAnswer: FLAG,
+  parent: [
+    (value) => hasMethods(value, "progress") && isSignal(value.signal),
+    "the second argument of a tool's run",
+  ],
+  client: CLIENT,
+  retry: [
+    (value) =>
+      hasOnly(value, "maxAttempts", "baseDelayMs") &&
+      atLeast(1, value.maxAttempts) &&
+      atLeast(0, value.baseDelayMs),
+    "an object, with retry.maxAttempts a number from 1 up and retry.baseDelayMs a number from 0 up",
+  ],
+  timeouts: [
+    (value) => hasOnly(value, "requestMs", "idleMs") && atLeast(1, value.requestMs, value.idleMs),
+    "{ requestMs, idleMs }, each a number from 1 up",
+  ],
+  modelFamily: FAMILY,
+  output: ANYTHING,
+  failOn: [listOf(isName), "a list of warning codes"],
+  cache: [
+    (value) =>
+      value === true || (hasOnly(value, "ttl") && [undefined, "5m", "1h"].includes(value.ttl as string)),
+    'true, false or { ttl: "5m" | "1h" }',
+  ],
+  context: ANYTHING,
+  signal: [isSignal, "an AbortSignal, such as a controller's signal"],
+  deadline: ANYTHING,
+  maxSteps: COUNT,
+  tokenBudget: COUNT,
+  onEvent: FUNCTION,
+  store: [(value) => hasMethods(value, "load", "append"), "an object with load and append"],
+  conversationId: ANYTHING,
+  middleware: [listOf(isMiddleware), `a list of objects with hooks: ${HOOKS.join(", ")}`],
+  checkpoints: [
+    (value) => hasMethods(value, "model", "approval", "tool"),
+    "an object with model, approval and tool",
+  ],
+};
+
+/** The SDK would drop most of these in silence if they had another form. */
+const REQUEST_RULES: Record<string, Rule> = {
+  system: [
+    (value) => typeof value === "string" || listOf(isRecord)(value),
+    'a string, or a list of blocks such as [{ text: "…" }]',
+  ],
+  toolConfig: [
+    (value) =>
+      hasOnly(value, "tools", "toolChoice") &&
+      listOf(isRecord)(value.tools ?? []) &&
+      isRecord(value.toolChoice ?? {}),
+    "{ tools: [...], toolChoice: {...} }",
+  ],
+  inferenceConfig: [isRecord, "an object such as { maxTokens: 1024 }"],
+  guardrailConfig: [isRecord, "{ guardrailIdentifier, guardrailVersion }"],
+};
+
+export function isOwnOption(name: string): boolean {
+  return Object.hasOwn(OWN_OPTIONS, name);
+}
+
+/** What an option should have been, if it has another form. */
+export function formWanted(name: string, value: unknown): string | undefined {
+  const rule = ownMember<Rule>(OWN_OPTIONS, name) ?? ownMember(REQUEST_RULES, name);
+  // `isOn && value` leaves an option out. A limit or an id that is missing in that way is more likely a mistake.
+  const isLeftOut = value === undefined || (!value && rule !== COUNT && rule !== ID);
+  if (!rule || isLeftOut) return undefined;
+  const [holds, wanted] = rule;
+  return holds(value) ? undefined : wanted;
+}
+
+function isDecision(decision: unknown): boolean {
+  if (!isRecord(decision)) return false;
+  const { approved, reason, input } = decision;
+  const fields = Object.keys(decision);
+  if (!("approved" in decision))
+    return fields.length === 1 && (fields[0] === "result" || fields[0] === "error");
+  return (
+    fields.every((field) => ["approved", "reason", "input"].includes(field)) &&
+    typeof approved === "boolean" &&
+    (reason === undefined || typeof reason === "string") &&
+    (input === undefined || (approved && isRecord(input)))
+  );
+}
+
+export function isName(value: unknown): boolean {
+  return typeof value === "string" && value.trim() !== "";
+}
+
+function atLeast(least: number, ...values: unknown[]): boolean {
+  return values.every((value) => value === undefined || (typeof value === "number" && value >= least));
+}
+
+function listOf(isItem: (item: unknown) => boolean): (value: unknown) => boolean {
+  return (value) => Array.isArray(value) && value.every(isItem);
+}
+
+function isPlainRecord(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && tagOf(value) === "Object";
+}
+
+function hasOnly(value: unknown, ...keys: string[]): value is Record<string, unknown> {
+  return isPlainRecord(value) && Object.keys(value).every((key) => keys.includes(key));
+}
+
+function hasMethods(value: unknown, ...names: string[]): value is Record<string, unknown> {
+  return isObject(value) && names.every((name) => typeof Reflect.get(value, name) === "function");
+}
+
+function isSignal(value: unknown): boolean {
+  return hasMethods(value, "addEventListener") && typeof value.aborted === "boolean";
+}
+
+function isMiddleware(layer: unknown): boolean {
+  return isPlainRecord(layer) && HOOKS.every((hook) => !layer[hook] || typeof layer[hook] === "function");
+}
