@@ -26,6 +26,9 @@ const answer = (id, result) =>
     result: { resultType: "complete", ttlMs: 0, cacheScope: "private", ...result },
   });
 
+const sessionNotFound = (id) =>
+  JSON.stringify({ jsonrpc: "2.0", id, error: { code: -32001, message: "Session not found" } });
+
 function answering(resultFor) {
   return ({ message, response }) =>
     response
@@ -170,6 +173,37 @@ describe.each([V1, V2, V2_MODERN])("$title", (sdk) => {
     },
   );
 
+  test("a tool that is visible only to the server's app is not offered", async () => {
+    const visibleTo = (name, visibility) => ({ ...listed(name), _meta: { ui: { visibility } } });
+    const tools = [
+      visibleTo("app", ["app"]),
+      visibleTo("nobody", []),
+      visibleTo("malformed", "app"),
+      visibleTo("both", ["model", "app"]),
+      visibleTo("unsaid", undefined),
+    ];
+    const onSkip = jest.fn();
+    const client = await overHttp(sdk, { "tools/list": answering(() => ({ tools })) });
+    expect(names(await mcpTools(client, { onSkip, filter: () => true }))).toEqual(["both", "unsaid"]);
+    expect(onSkip).not.toHaveBeenCalled();
+  });
+
+  test.each([
+    ["no body", () => ""],
+    ["a JSON-RPC error", () => sessionNotFound(null)],
+    ["a JSON-RPC error that has the call's id", sessionNotFound],
+  ])("a call whose session has expired, by a 404 with %s, did not run", async (_, bodyFor) => {
+    const expired = ({ message, response }) =>
+      response.writeHead(404, { "content-type": "application/json" }).end(bodyFor(message.id));
+    expect(said(await runWith(expired))).toMatch(/did not run: its MCP session has expired/);
+  });
+
+  test("if the session expires while a call's stream is resumed, the outcome is unknown", async () => {
+    const GET = ({ request, response }) =>
+      response.writeHead(request.headers["last-event-id"] ? 404 : 405).end();
+    expect(said(await runWith(resettingAfter("id: 1\ndata: \n\n"), { GET }))).toMatch(UNKNOWN);
+  });
+
   test("a broken outputSchema does not stop a call", async () => {
     const tools = [{ ...listed("echo"), outputSchema: { type: "object", $ref: "#/nowhere" } }];
     const client = await overHttp(sdk, { "tools/list": answering(() => ({ tools })) });
@@ -221,6 +255,23 @@ test.each([V1, V2])(
       await server.connect(transport);
     });
     expect(said(await run(await toolboxOf(await connectMcp(new sdk.Sse(url), sdk))))).toMatch(UNKNOWN);
+  },
+);
+
+test.each([V1, V2])(
+  "with $title, a call on an expired session of the older HTTP+SSE transport did not run",
+  async (sdk) => {
+    let transport;
+    let hasExpired = false;
+    const { url } = await listen(async (request, response) => {
+      if (hasExpired) return response.writeHead(404).end("Could not find session");
+      if (request.method === "POST") return transport.handlePostMessage(request, response);
+      transport = new SSEServerTransport("/mcp", response);
+      await createMcpServer().connect(transport);
+    });
+    const toolbox = await toolboxOf(await connectMcp(new sdk.Sse(url), sdk));
+    hasExpired = true;
+    expect(said(await run(toolbox))).toMatch(/did not run/);
   },
 );
 

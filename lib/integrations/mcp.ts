@@ -33,7 +33,7 @@ export async function mcpTools(client: McpClient, options: McpToolsOptions = {})
       notify(onSkip, "", new Error("The server lists a tool without a name."));
       continue;
     }
-    if (!filter(listed)) continue;
+    if (!isForModel(listed) || !filter(listed)) continue;
     const tool: Tool = {
       name: aliasOf(prefix + listed.name),
       description: listed.description ?? listed.title,
@@ -58,6 +58,12 @@ export async function mcpTools(client: McpClient, options: McpToolsOptions = {})
 /** The toolbox checks the rest of a definition. */
 function isNamed(listed: unknown): listed is McpTool {
   return isRecord(listed) && typeof listed.name === "string" && listed.name !== "";
+}
+
+/** MCP Apps forbids offering the model a tool that is meant only for the server's own user interface. */
+function isForModel({ _meta }: McpTool): boolean {
+  const visibility = isRecord(_meta?.ui) ? _meta.ui.visibility : undefined;
+  return [visibility ?? "model"].flat().includes("model");
 }
 
 /** In the specification, `destructiveHint` is true when it is absent. */

@@ -15,6 +15,8 @@ export function explainUnanswered(error: unknown): Error {
 
   const status = httpStatusOf(error);
   if (status === undefined) return outcomeUnknown("got no answer from its MCP server", error);
+  // A server turns away a session that it no longer knows before it looks at the call, whatever the body says.
+  if (status === 404) return notRun("its MCP session has expired, or its server has moved (HTTP 404)", error);
   const serverMessage = status < 500 ? jsonRpcErrorIn(String(error.message)) : undefined;
   if (serverMessage !== undefined) return new Error(serverMessage, { cause: error });
   if (status === 401 || status === 403) return notRun(`its MCP server denied access (HTTP ${status})`, error);
@@ -29,9 +31,10 @@ function isFailureToConnect(cause: unknown): boolean {
   return typeof cause.code === "string" && NO_CONNECTION_CODE.test(cause.code);
 }
 
-/** Version 2 has it as `status`, and version 1 as `code`. */
+/** Version 2 has it as `status`, and version 1 as `code`. The older HTTP+SSE transport has it only in words. */
 function httpStatusOf(error: Record<string, unknown>): number | undefined {
-  const status = error.status ?? error.code;
+  const inWords = /^Error POSTing to endpoint \(HTTP (\d{3})\)/.exec(String(error.message))?.[1];
+  const status = error.status ?? error.code ?? Number(inWords);
   return typeof status === "number" && status >= 300 && status < 600 ? status : undefined;
 }
 
