@@ -1,9 +1,10 @@
 import type { Tool, ToolConfiguration } from "@aws-sdk/client-bedrock-runtime";
 import { asDocument } from "../messages/blocks.js";
 import type { Warn } from "../messages/warnings.js";
-import { mapSubschemas, referenced, type JsonSchema } from "../support/json-schema.js";
+import type { JsonSchema } from "../support/json-schema.js";
 import { omit } from "../support/values.js";
 import type { Traits } from "./families.js";
+import { inlineReferences } from "./inline-references.js";
 import type { WireNames } from "./wire-names.js";
 
 /** The tools and the choice as this model takes them. */
@@ -35,19 +36,8 @@ function adaptTool(tool: Tool, { strictTools, richSchemas }: Traits, names: Wire
   if (!strictTools && "strict" in toolSpec) toolSpec = omit(toolSpec, "strict");
   if (!richSchemas) {
     const root = toolSpec.inputSchema?.json as JsonSchema;
-    const { type, properties = {}, required = [] } = inlineReferences(root, root, [root]);
+    const { type, properties = {}, required = [] } = inlineReferences(root);
     toolSpec = { ...toolSpec, inputSchema: { json: asDocument({ type, properties, required }) } };
   }
   return { toolSpec };
-}
-
-/** A type that contains itself is open from there on. Input is still validated against the whole schema. */
-function inlineReferences(schema: JsonSchema, root: JsonSchema, path: JsonSchema[]): JsonSchema {
-  const own = mapSubschemas(omit(schema, "$ref", "$defs", "definitions"), (inner) =>
-    inlineReferences(inner, root, path),
-  );
-  const target = referenced(schema, root);
-  return target && !path.includes(target)
-    ? { ...inlineReferences(target, root, [...path, target]), ...own }
-    : own;
 }

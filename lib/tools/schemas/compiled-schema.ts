@@ -18,6 +18,8 @@ const OPTIONS: Options = {
   // Compiling the meta-schema and optimising are most of Ajv's start-up. Each keyword still checks its own value.
   meta: false,
   validateSchema: false,
+  // Ajv's test of what it may inline doubles its work with each nested list, and it compiles a copy for each use.
+  inlineRefs: false,
   code: { optimize: false, regExp: Object.assign(toRegExp, { code: "toRegExp" }) },
 };
 

@@ -5,10 +5,15 @@ import { formsOf, itemSchema, memberSchemas } from "./walk.js";
 
 export type Matches = (schema: unknown, value: unknown) => boolean;
 
+/** Defaults inside defaults can double with each level. One that would get more than this is given as it is written. */
+const MAX_NESTED_DEFAULTS = 1000;
+
 /** A property that the model left out, and a value for it. */
 interface Gap {
   holder: Record<string, unknown>;
   key: string;
+  /** Its schema. */
+  property: unknown;
   value: unknown;
 }
 
@@ -36,11 +41,14 @@ const PLAIN_PROPERTY = { enumerable: true, writable: true, configurable: true };
 
 /** One list for each default of the schema, so that the number of checks does not grow with the input. */
 function findGaps(value: unknown, root: JsonSchema, matches: Matches): Gap[][] {
-  const found = new Map<unknown, Gap[]>();
+  const gaps: Gap[] = [];
+  /** How many had been found when the search went into the outermost default that it is in. */
+  let outerCount = 0;
+  const hasTooManyNested = () => gaps.length - outerCount > MAX_NESTED_DEFAULTS;
 
   /** `inside` has the properties whose defaults hold this part. A recursive type would add them without end. */
   function visit(part: unknown, schemas: unknown[], inside: unknown[]): void {
-    if (!isObject(part)) return;
+    if (!isObject(part) || (inside.length > 0 && hasTooManyNested())) return;
     const forms = formsOf(schemas, root, (form) => conditionalsOf(form, part, matches));
     if (Array.isArray(part)) {
       const schemasAt = (index: number) => forms.map((form) => itemSchema(form, index));
@@ -56,16 +64,27 @@ function findGaps(value: unknown, root: JsonSchema, matches: Matches): Gap[][] {
       if (filled.has(key) || inside.includes(property)) continue;
       const source = formsOf([property], root).find((form) => "default" in form);
       if (!source) continue;
-      const gap = { holder, key, value: copyJson(source.default) };
+      const gap = { holder, key, property, value: copyJson(source.default) };
+      const isOutermost = inside.length === 0;
       filled.add(key);
-      if (!found.has(property)) found.set(property, []);
-      found.get(property)?.push(gap);
+      gaps.push(gap);
+      if (isOutermost) outerCount = gaps.length;
       visit(gap.value, schemasAt(key), [...inside, property]);
+      if (isOutermost && hasTooManyNested()) gaps.length = outerCount;
     }
   }
 
   visit(value, [root], []);
-  return [...found.values()];
+  return groupedByProperty(gaps);
+}
+
+function groupedByProperty(gaps: Gap[]): Gap[][] {
+  const groups = new Map<unknown, Gap[]>();
+  for (const gap of gaps) {
+    if (!groups.has(gap.property)) groups.set(gap.property, []);
+    groups.get(gap.property)?.push(gap);
+  }
+  return [...groups.values()];
 }
 
 /** The branches of `anyOf` and `oneOf` are not followed: several may match, with different defaults. */

@@ -5,6 +5,9 @@ import { isRecord, omit } from "../../support/values.js";
 import { asDraft2020 } from "./dialects.js";
 import { NAMING_KEYWORDS, referenceIn, References } from "./references.js";
 
+/** An object that is used again is copied up to this many subschemas. Copies of copies would double with each level. */
+const MAX_COPIED_SUBSCHEMAS = 200;
+
 /**
  * A schema of any dialect as plain 2020-12, which is all that the rest of this folder reads.
  * It shares nothing with the original. Each `$ref` is `#` or `#/$defs/NAME`, unless it points nowhere.
@@ -14,6 +17,8 @@ export function normalise(root: JsonSchema): JsonSchema {
   const names = definitionNames();
   const definitions = new Map<unknown, string>();
   const enclosing: JsonSchema[] = [];
+  const tooLargeToCopy = new Set<JsonSchema>();
+  let rewritten = 0;
 
   function pointerTo(target: unknown, wantedName?: string): string {
     if (target === root) return "#";
@@ -21,10 +26,14 @@ export function normalise(root: JsonSchema): JsonSchema {
     return `#/$defs/${definitions.get(target)}`;
   }
 
-  function rewrite(given: JsonSchema): JsonSchema {
-    // A dereferenced OpenAPI document has objects that contain themselves.
-    if (enclosing.includes(given)) return { $ref: pointerTo(given) };
+  function rewriteOrRefer(given: JsonSchema): JsonSchema {
+    // A dereferenced OpenAPI document has objects that contain themselves, and objects that many others share.
+    return enclosing.includes(given) || tooLargeToCopy.has(given)
+      ? { $ref: pointerTo(given) }
+      : rewrite(given);
+  }
 
+  function rewrite(given: JsonSchema): JsonSchema {
     if ("~refine" in given)
       throw new TypeError("a TypeBox refinement is no JSON Schema. Check it in the tool.");
 
@@ -34,9 +43,11 @@ export function normalise(root: JsonSchema): JsonSchema {
       const target = references.targetOf(given);
       own.$ref = target === undefined ? reference : pointerTo(target, reference.split(/[/#]/).at(-1));
     }
+    const rewrittenBefore = rewritten++;
     enclosing.push(given);
-    const schema = mapSubschemas(asDraft2020(own), rewrite, copyJson);
+    const schema = mapSubschemas(asDraft2020(own), rewriteOrRefer, copyJson);
     enclosing.pop();
+    if (rewritten - rewrittenBefore > MAX_COPIED_SUBSCHEMAS) tooLargeToCopy.add(given);
     return schema;
   }
 

@@ -16,7 +16,7 @@ const COMBINATORS = ["$ref", "allOf", "anyOf", "oneOf"];
  * `undefined` if the root is no object.
  */
 export function withObjectRoot(root: JsonSchema): JsonSchema | undefined {
-  const { isObject, isMap, properties, required } = pool(root, root, []);
+  const { isObject, isMap, properties, required } = pool(root, root, new Map());
   if (!isObject) return undefined;
   if (!COMBINATORS.some((keyword) => keyword in root)) return { ...root, type: "object" };
 
@@ -29,25 +29,29 @@ export function withObjectRoot(root: JsonSchema): JsonSchema | undefined {
     ...omit(root, ...COMBINATORS, "unevaluatedProperties"),
     type: "object",
     properties: mergeProperties(properties),
-    required: [...new Set(required)],
+    required,
     ...(isMap && { additionalProperties: true }),
   };
   const choices = root.oneOf ?? root.anyOf;
   return choices ? withRemark(flat, `Must match one of: ${JSON.stringify(choices)}`) : flat;
 }
 
+type Property = [name: string, schema: unknown];
+
 interface Pooled {
   isObject: boolean;
   /** Some part takes keys that it does not list, on purpose. */
   isMap: boolean;
-  properties: [name: string, schema: unknown][];
+  properties: Property[];
   required: string[];
 }
 
-function pool(schema: JsonSchema, root: JsonSchema, path: JsonSchema[]): Pooled {
-  if (path.includes(schema)) return { isObject: false, isMap: false, properties: [], required: [] };
-  const poolEach = (list: unknown[]) =>
-    schemasIn(list.flat()).map((part) => pool(part, root, [...path, schema]));
+/** Each schema is pooled once, however many ways lead to it. One that leads back to itself adds nothing there. */
+function pool(schema: JsonSchema, root: JsonSchema, known: Map<JsonSchema, Pooled>): Pooled {
+  const before = known.get(schema);
+  if (before) return before;
+  known.set(schema, { isObject: false, isMap: false, properties: [], required: [] });
+  const poolEach = (list: unknown[]) => schemasIn(list.flat()).map((part) => pool(part, root, known));
   const musts = poolEach([referenced(schema, root), schema.allOf]);
   const choices = poolEach([schema.oneOf, schema.anyOf]);
   const parts = [...musts, ...choices];
@@ -55,22 +59,26 @@ function pool(schema: JsonSchema, root: JsonSchema, path: JsonSchema[]): Pooled 
   const partsAreObjects =
     musts.some((part) => part.isObject) || (choices.length > 0 && choices.every((part) => part.isObject));
   const types = typesOf(schema);
-  return {
+  const properties = [
+    ...Object.entries(membersOf(schema.properties)),
+    ...parts.flatMap((part) => part.properties),
+  ];
+  const required = [
+    ...requiredBy(schema),
+    ...musts.flatMap((part) => part.required),
+    ...(choices[0]?.required.filter(inEveryChoice) ?? []),
+  ];
+  const pooled = {
     isObject:
       types.length > 0 ? types.every((type) => type === "object") : "properties" in schema || partsAreObjects,
     isMap:
       Boolean(schema.additionalProperties || schema.patternProperties || schema.unevaluatedProperties) ||
       parts.some((part) => part.isMap),
-    properties: [
-      ...Object.entries(membersOf(schema.properties)),
-      ...parts.flatMap((part) => part.properties),
-    ],
-    required: [
-      ...requiredBy(schema),
-      ...musts.flatMap((part) => part.required),
-      ...(choices[0]?.required.filter(inEveryChoice) ?? []),
-    ],
+    properties: [...new Set(properties)],
+    required: [...new Set(required)],
   };
+  known.set(schema, pooled);
+  return pooled;
 }
 
 function mergeProperties(properties: Pooled["properties"]): Record<string, unknown> {

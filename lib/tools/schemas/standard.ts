@@ -1,7 +1,10 @@
 import { describeError } from "../../messages/describe-error.js";
 import type { JsonSchema } from "../../support/json-schema.js";
+import { inlinedSize } from "./fan-out.js";
 import { withinTimeLimit } from "./time-limit.js";
 import type { StandardSchema, Verdict } from "./types.js";
+
+const MAX_INLINED_SUBSCHEMAS = 5000;
 
 export function isStandard(schema: unknown): schema is StandardSchema {
   return "~standard" in Object(schema);
@@ -15,7 +18,13 @@ export function jsonSchemaOf(schema: StandardSchema): JsonSchema {
     throw new TypeError(`this ${vendor} schema cannot give JSON Schema. ${advice}`);
   }
   try {
-    return jsonSchema.input({ target: "draft-2020-12" });
+    const target = "draft-2020-12";
+    if (vendor === "zod") {
+      // zod copies a type for each use, which models read best, but copies of copies double with each level.
+      const shared = jsonSchema.input({ target, libraryOptions: { reused: "ref" } });
+      if (!shared.$defs || inlinedSize(shared) > MAX_INLINED_SUBSCHEMAS) return shared;
+    }
+    return jsonSchema.input({ target });
   } catch (cause) {
     const advice = "Take a JSON type, such as a string, and transform it.";
     throw new TypeError(`${describeError(cause)}. ${advice}`, { cause });

@@ -4,6 +4,7 @@ import { copyJson, hasRoundedInteger, mayBeRounded, TOO_LONG } from "../../messa
 import { typesOf, type JsonSchema } from "../../support/json-schema.js";
 import { isRecord } from "../../support/values.js";
 import { compileSchema, type CompiledSchema } from "./compiled-schema.js";
+import { checkFanOut } from "./fan-out.js";
 import { KeyAliases } from "./key-aliases.js";
 import { normalise } from "./normalise.js";
 import { isPlain, surelyFits } from "./plain.js";
@@ -36,6 +37,7 @@ export class Validator {
   ) {
     try {
       this.#jsonSchema = normalise(toJsonSchema(schema));
+      checkFanOut(this.#jsonSchema);
     } catch (cause) {
       throw this.#unusable(cause);
     }

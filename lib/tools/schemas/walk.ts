@@ -52,6 +52,7 @@ export function mapBySchema(
   return visit(value, [root], "");
 }
 
-function alternativesOf(form: JsonSchema): unknown[] {
+/** The schemas that may hold for the same value, depending on the value. */
+export function alternativesOf(form: JsonSchema): unknown[] {
   return [form.anyOf, form.oneOf, form.then, form.else, Object.values(membersOf(form.dependentSchemas))];
 }
