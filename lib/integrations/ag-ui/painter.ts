@@ -13,6 +13,9 @@ import { HeldMessages } from "./held-messages.js";
 import { messageIds, toMessages, toToolMessage, type ChatMessage } from "./messages.js";
 import type { AgUiPost } from "./read-post.js";
 
+/** The version that these events follow, whichever the client names. */
+const PROTOCOL_VERSION = "1.0";
+
 /** Writes the events of one AG-UI run. */
 export class AgUiPainter implements Painter {
   readonly #held: HeldMessages;
@@ -25,7 +28,12 @@ export class AgUiPainter implements Painter {
     private readonly send: Outlet["send"],
   ) {
     this.#held = new HeldMessages(post.held);
-    send({ type: "RUN_STARTED", threadId: post.threadId, runId: post.runId });
+    send({
+      type: "RUN_STARTED",
+      threadId: post.threadId,
+      runId: post.runId,
+      protocolVersion: PROTOCOL_VERSION,
+    });
   }
 
   begin(chat: ShownExchange[]): void {
