@@ -14,7 +14,10 @@ const AG_UI: Protocol<AgUiPost> = {
   painter: (post, send) => new AgUiPainter(post, send),
 };
 
-/** Answers an AG-UI run's input with a streaming response. The store is the truth, and the body is not trusted. */
+/**
+ * Answers an AG-UI run's input with a streaming response. The store is the truth, and the body is not trusted.
+ * @throws ConversationError `invalid_request`, naming a browser option that is wrong.
+ */
 export function chatResponse<Context = unknown>(
   body: unknown,
   options: WithContext<ChatOptions<Context>, Context>,

@@ -15,7 +15,10 @@ const UI_MESSAGE_STREAM: Protocol<Post> = {
   painter: (post, send) => new UiMessagePainter(post, send),
 };
 
-/** Answers a post of `useChat` with a streaming response. The store is the truth, and the body is not trusted. */
+/**
+ * Answers a post of `useChat` with a streaming response. The store is the truth, and the body is not trusted.
+ * @throws ConversationError `invalid_request`, naming a browser option that is wrong.
+ */
 export function chatResponse<Context = unknown>(
   body: unknown,
   options: WithContext<ChatOptions<Context>, Context>,

@@ -3,6 +3,8 @@ import type { ConversationEvent } from "../conversation/events.js";
 import { ConversationError } from "../messages/conversation-error.js";
 import { toJsonText } from "../messages/json-text.js";
 import { notify } from "../support/values.js";
+import { checkForms } from "./chat/option-forms.js";
+import { withPublicSource } from "./chat/sources.js";
 
 /** An `EventSource` reconnects when its stream ends, which would repeat the run. This is the longest that it can wait. */
 const NEVER_RECONNECT = `retry: ${2 ** 31 - 1}\n\n`;
@@ -16,7 +18,10 @@ export interface ServerSentEventsOptions {
   onError?: (error: unknown) => unknown;
 }
 
-/** What any reader may see: text, tool names and statuses. No reasoning, input, result, history or error detail. */
+/**
+ * What any reader may see: text, citations, tool names and statuses. No reasoning, input, result, history or error
+ * detail, and no source but a web address.
+ */
 export function publicData(event: ConversationEvent): object | undefined {
   switch (event.type) {
     case "text":
@@ -26,7 +31,7 @@ export function publicData(event: ConversationEvent): object | undefined {
     case "tool_result":
       return { toolUseId: event.toolUseId, name: event.name, status: event.status };
     case "citation":
-      return event;
+      return withPublicSource(event);
     case "retry":
     case "step":
       return {};
@@ -46,11 +51,13 @@ export function publicData(event: ConversationEvent): object | undefined {
 /**
  * A run's events as a `text/event-stream` body. Destroying the stream, as `pipeline` does when the reader leaves,
  * cancels the run, and the stream emits `close` once the history is saved.
+ * @throws ConversationError `invalid_request`, naming an option that is wrong.
  */
 export function toServerSentEvents(
   events: AsyncIterable<ConversationEvent>,
   { heartbeatMs = 15_000, select = publicData, onError }: ServerSentEventsOptions = {},
 ): Readable {
+  checkForms({ heartbeatMs, select, onError });
   const iterator = events[Symbol.asyncIterator]();
   let heartbeat: NodeJS.Timeout | undefined;
   let isPumping = false;

@@ -23,7 +23,7 @@ export type ChatPart =
   | { type: "reasoning"; id: string; text: string; state: "done" }
   | { type: "file"; mediaType: string; url: string; filename?: string }
   | { type: "source-url"; sourceId: string; url: string; title?: string }
-  | { type: "source-document"; sourceId: string; mediaType: string; title: string; filename?: string }
+  | { type: "source-document"; sourceId: string; mediaType: string; title: string }
   | ChatToolPart;
 
 export type ChatToolPart = {
@@ -94,11 +94,10 @@ export function toToolPart({ id, name, state, input = {}, output = null, outcome
 }
 
 /** The chunk that adds a source has the same form as its part. */
-export function toSourcePart({ citation: { title, source, url } }: ShownSource, place: Place): ChatPart {
+export function toSourcePart({ citation: { title, url } }: ShownSource, place: Place): ChatPart {
   const sourceId = blockId(place);
   if (url) return { type: "source-url", sourceId, url, ...(title && { title }) };
-  const named = { title: title ?? source ?? "Source", ...(source && { filename: source }) };
-  return { type: "source-document", sourceId, mediaType: "text/plain", ...named };
+  return { type: "source-document", sourceId, mediaType: "text/plain", title: title ?? "Source" };
 }
 
 function toPart(block: ShownBlock, place: Place): ChatPart {

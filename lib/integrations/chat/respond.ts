@@ -1,8 +1,10 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { loadTranscript, type ConversationStore } from "../../index.js";
 import { promptOf } from "./attachments.js";
+import { checkChatOptions } from "./check-options.js";
 import type { Painter } from "./drawing.js";
 import { eventStream, type Outlet } from "./event-stream.js";
+import { checkForms } from "./option-forms.js";
 import { permissionsOf, type ChatOptions, type ChatVisibility } from "./options.js";
 import { BadPost, type Post } from "./post.js";
 import { Responder } from "./responder.js";
@@ -28,9 +30,7 @@ export function respond<ItsPost extends Post, Context>(
   body: unknown,
   options: ChatOptions<Context>,
 ): Response {
-  if (!options.store || !options.conversationId) {
-    throw new TypeError("chatResponse needs a store and a conversationId.");
-  }
+  checkChatOptions(options);
   let post: ItsPost;
   let prompt: ContentBlock[];
   try {
@@ -56,6 +56,7 @@ export async function loadShown(
   conversationId: string,
   visibility: ChatVisibility,
 ): Promise<ShownExchange[]> {
+  checkForms(visibility);
   const permissions = permissionsOf(visibility);
   const { exchanges } = await loadTranscript(store, conversationId);
   return exchanges.map((exchange) => showExchange(exchange, permissions));

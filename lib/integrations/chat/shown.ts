@@ -8,6 +8,7 @@ import { parseJson } from "../../support/values.js";
 import { dataUrlOf, fileOf } from "./attachments.js";
 import type { Permissions } from "./options.js";
 import type { PostedPart } from "./post.js";
+import { withoutCutSources, withPublicSource } from "./sources.js";
 
 /** `open` is a call that runs, or that waits for someone other than the browser's user. */
 export type ChatCallState = "open" | "needs_approval" | "needs_result" | "done" | "failed" | "denied";
@@ -29,9 +30,9 @@ export interface ShownText {
   text: string;
 }
 
-/** A citation as a browser gets it. */
+/** A citation as a browser gets it. It has a `source` only if that is a web address. */
 export interface ChatCitation extends Citation {
-  /** The source, if it is a web address. No other kind is safe to make a link of. */
+  /** The same as `source`, and safe to make a link of. */
   url?: string;
 }
 
@@ -94,9 +95,9 @@ function showReply({ content, calls }: Exchange["replies"][number], permissions:
   return [...blocks, ...citationsIn(content).map(showCitation)];
 }
 
-function showCitation(citation: Citation): ShownSource {
-  const { source = "" } = citation;
-  return { type: "source", citation: /^https?:\/\//i.test(source) ? { ...citation, url: source } : citation };
+function showCitation(given: Citation): ShownSource {
+  const citation = withPublicSource(given);
+  return { type: "source", citation: citation.source ? { ...citation, url: citation.source } : citation };
 }
 
 function showCall(call: TranscriptCall, permissions: Permissions): ShownCall {
@@ -118,10 +119,12 @@ function showCall(call: TranscriptCall, permissions: Permissions): ShownCall {
 /** Text that is no JSON was cut, or came from `toolContent`. */
 function valueOf(block: ToolResultContentBlock): unknown {
   if (block.text !== undefined) {
-    const value = parseJson(block.text);
-    return value === undefined ? block.text : value;
+    const text = withoutCutSources(block.text);
+    const value = parseJson(text);
+    return value === undefined ? text : value;
   }
   const file = fileOf(block);
   if (file) return { type: "file", mediaType: file.mediaType, url: dataUrlOf(file) };
-  return block.json ?? block.searchResult ?? null;
+  if (block.searchResult) return withPublicSource(block.searchResult);
+  return block.json ?? null;
 }
