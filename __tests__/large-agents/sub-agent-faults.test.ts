@@ -74,7 +74,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
       const onEvent = (event) => progress(label(event));
       return (await streamed({ ...inner.options, toolbox, prompt: "SECRET", onEvent })).status;
     });
-    const shop = await openShop(protocol, [[call("l", "look")], "Done."], { toolbox: createToolbox([look]) });
+    const shop = await openShop(protocol, [[call("l", "look")], "Done."], { toolbox: createToolbox([look]), userApproves: [] });
     await shop.tab.send("Go.");
     expect(shop.wire()).toMatch(/"agent":"research".{0,30}"delta":"Found it."/);
     expect(shop.wire()).toContain("Terms");

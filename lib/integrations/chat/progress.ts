@@ -3,6 +3,7 @@ import { dataText } from "../../messages/json-text.js";
 import { isRecord, mapValues, omit, ownMember, parseJson } from "../../support/values.js";
 import type { Permissions } from "./options.js";
 import { showResult } from "./shown.js";
+import { withPublicSource } from "./sources.js";
 
 const MAX_PROGRESS_CHARS = 100_000;
 
@@ -67,8 +68,10 @@ function showEvent(event: ConversationEvent, permissions: Permissions): object |
     case "text":
     case "reasoning":
       return type === "text" || permissions.seesReasoning ? { type, delta: event.delta } : undefined;
-    case "citation":
-      return event;
+    case "citation": {
+      const { text, title, source, location } = event;
+      return withPublicSource({ type, text, title, source, location });
+    }
     case "tool_call": {
       const { toolUseId, name, input } = event;
       return { type, toolUseId, name, input: permissions.sees(name) ? input : {} };
