@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { Agent, createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -35,10 +35,12 @@ function setProfiles(contents) {
 
 /** A client whose role comes from a local STS, which gives out the keys ROLE1, ROLE2 and so on. */
 async function withRole(script, config = {}) {
-  const sts = { requests: [], lifetimeMs: 60 * MINUTE, refuses: false };
+  const sts = { requests: [], lifetimeMs: 60 * MINUTE, refuses: false, isDown: false, hangs: false };
   const server = createServer(async (request, response) => {
     const params = Object.fromEntries(new URLSearchParams(await text(request)));
     const count = sts.requests.push({ params, headers: request.headers });
+    if (sts.hangs) return server.emit("hang", response);
+    if (sts.isDown) return response.writeHead(503).end();
     if (sts.refuses) {
       const error = "<Code>AccessDenied</Code><Message>Not authorized to perform sts:AssumeRole</Message>";
       return response.writeHead(403).end(`<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
@@ -55,7 +57,7 @@ async function withRole(script, config = {}) {
   const bedrock = await endpoint(script);
   const client = createClient({ endpoint: bedrock.url, assumeRole: ROLE, ...config });
   afterTest(() => client.destroy());
-  return { client, sts, bedrock };
+  return { client, sts, stsServer: server, bedrock };
 }
 
 /** The host that STS would be asked at. The handler sends nothing. */
@@ -71,6 +73,10 @@ test.each([
   [
     { RoleArn: ROLE, ExternalId: "x1", RoleSessionName: "shop" },
     { RoleArn: ROLE, ExternalId: "x1", RoleSessionName: "shop" },
+  ],
+  [
+    { RoleArn: ROLE, SerialNumber: "device", TokenCode: "123456" },
+    { RoleArn: ROLE, SerialNumber: "device", TokenCode: "123456" },
   ],
 ])("STS gets the role's parameters (%#)", async (assumeRole, params) => {
   const { client, sts } = await withRole(["Hello."], { assumeRole });
@@ -139,6 +145,51 @@ test("credentials that still work outlive a failed renewal", async () => {
   sts.refuses = true;
   await ask(client);
   expect(bedrock.requests.map(keyOf)).toEqual(["ROLE1"]);
+});
+
+test("after an outage of STS, the next run gets new credentials, and nothing is printed", async () => {
+  const warn = jest.spyOn(console, "warn");
+  afterTest(() => warn.mockRestore());
+  const { client, sts, bedrock } = await withRole(["Hello."]);
+  sts.lifetimeMs = 0;
+  await client.config.credentials();
+  sts.isDown = true;
+  await expect(client.config.credentials()).rejects.toThrow();
+
+  sts.isDown = false;
+  sts.lifetimeMs = 60 * MINUTE;
+  await ask(client);
+  expect(bedrock.requests.map(keyOf)).toEqual([`ROLE${sts.requests.length}`]);
+  expect(warn).not.toHaveBeenCalled();
+});
+
+test("a call to STS that hangs is closed after 30 seconds, and the next run asks again", async () => {
+  const limit = new AbortController();
+  const realTimeout = AbortSignal.timeout.bind(AbortSignal);
+  const timeout = jest
+    .spyOn(AbortSignal, "timeout")
+    .mockImplementation((ms) => (ms === 30_000 ? limit.signal : realTimeout(ms)));
+  afterTest(() => timeout.mockRestore());
+  const { client, sts, stsServer } = await withRole(["Hello."]);
+  sts.hangs = true;
+  const failure = client.config.credentials().catch((error) => error);
+  const [response] = await once(stsServer, "hang");
+
+  limit.abort();
+  await once(response, "close");
+  expect(await failure).toMatchObject({ name: "AbortError" });
+
+  timeout.mockRestore();
+  sts.hangs = false;
+  expect((await ask(client)).text).toBe("Hello.");
+}, 10_000);
+
+test("the call to STS goes through the client's agent", async () => {
+  const httpAgent = new Agent();
+  const connect = jest.spyOn(httpAgent, "createConnection");
+  const { client, stsServer } = await withRole([], { requestHandler: { httpAgent } });
+  await client.config.credentials();
+  expect(connect.mock.calls.map(([{ port }]) => port)).toEqual([stsServer.address().port]);
 });
 
 test("a role that may not be assumed is reported with the IAM action", async () => {

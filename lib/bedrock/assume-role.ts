@@ -1,8 +1,19 @@
 import { BedrockRuntimeClient, type BedrockRuntimeClientConfig } from "@aws-sdk/client-bedrock-runtime";
-import type { AssumeRoleRequest, STSClient, STSClientConfig } from "@aws-sdk/nested-clients/sts";
-import { renewingCredentials, type RenewingProvider } from "./renewing-credentials.js";
+import type { fromTemporaryCredentials } from "@aws-sdk/credential-providers";
+import { NodeHttpHandler } from "@smithy/node-http-handler";
+import {
+  renewingCredentials,
+  type RenewingProvider,
+  type TemporaryCredentials,
+} from "./renewing-credentials.js";
 
-export interface AssumeRoleParams extends Omit<AssumeRoleRequest, "RoleSessionName"> {
+type StsConfig = Parameters<typeof fromTemporaryCredentials>[0]["clientConfig"];
+type ResolvedConfig = BedrockRuntimeClient["config"];
+
+export interface AssumeRoleParams extends Omit<
+  Parameters<typeof fromTemporaryCredentials>[0]["params"],
+  "RoleSessionName"
+> {
   /** Default "converse-tools". */
   RoleSessionName?: string;
 }
@@ -16,42 +27,51 @@ export function roleCredentials(
   config: BedrockRuntimeClientConfig,
 ): RenewingProvider {
   const params = typeof role === "string" ? { RoleArn: role } : role;
-  const request = { ...params, RoleSessionName: params.RoleSessionName ?? "converse-tools" };
-  let sts: STSClient | undefined;
+  let source: ResolvedConfig | undefined;
 
-  return renewingCredentials(async () => {
-    const { AssumeRoleCommand, STSClient } = await import("./sts.js");
-    sts ??= new STSClient(stsConfig(config));
-    const abortSignal = AbortSignal.timeout(STS_TIMEOUT_MS);
-    const { Credentials } = await sts.send(new AssumeRoleCommand(request), { abortSignal });
-    const { AccessKeyId, SecretAccessKey, SessionToken, Expiration } = Credentials ?? {};
-    if (!AccessKeyId || !SecretAccessKey || !Expiration) {
-      throw new Error(`STS sent no credentials for ${request.RoleArn}`);
-    }
-    return {
-      accessKeyId: AccessKeyId,
-      secretAccessKey: SecretAccessKey,
-      sessionToken: SessionToken,
-      expiration: Expiration,
-    };
+  return renewingCredentials(() => {
+    // A client without the role fills in the rest from the environment and the profile, as the SDK always does.
+    source ??= new BedrockRuntimeClient(config).config;
+    return assume(params, source);
   });
 }
 
-/** Everything that says who calls and by which route, but not `endpoint`, which is Bedrock's. */
-function stsConfig(config: BedrockRuntimeClientConfig): STSClientConfig {
-  // A client without the role fills in the rest from the environment and the profile, as the SDK always does.
-  const resolved = new BedrockRuntimeClient(config).config;
-  const speaksHttp2 = resolved.requestHandler.metadata?.handlerProtocol === "h2";
+async function assume(params: AssumeRoleParams, source: ResolvedConfig): Promise<TemporaryCredentials> {
+  const { fromTemporaryCredentials } = await import("./role-provider.js");
+  const { RoleSessionName, TokenCode } = params;
+  // A new provider each time, since a recent one would answer from a cache of its own.
+  const provider = fromTemporaryCredentials({
+    params: { ...params, RoleSessionName: RoleSessionName ?? "converse-tools" },
+    masterCredentials: source.credentials,
+    // The provider ignores a `TokenCode` among the parameters.
+    mfaCodeProvider: TokenCode ? () => Promise.resolve(TokenCode) : undefined,
+    clientConfig: stsConfig(source),
+    logger: source.logger,
+  });
+
+  const { expiration, ...keys } = await provider();
+  if (!expiration) throw new Error(`STS sent credentials for ${params.RoleArn} with no expiration`);
+  return { ...keys, expiration };
+}
+
+/** Everything that says by which route to call, but not `endpoint`, which is Bedrock's. */
+function stsConfig(source: ResolvedConfig): StsConfig {
   return {
-    credentials: resolved.credentials,
-    profile: resolved.profile,
-    region: resolved.region,
-    useFipsEndpoint: resolved.useFipsEndpoint,
-    useDualstackEndpoint: resolved.useDualstackEndpoint,
-    ignoreConfiguredEndpointUrls: config.ignoreConfiguredEndpointUrls,
-    // The handler holds any proxy and certificates. STS does not speak HTTP/2.
-    requestHandler: speaksHttp2 ? undefined : resolved.requestHandler,
-    logger: resolved.logger,
-    userAgentAppId: resolved.userAgentAppId,
+    profile: source.profile,
+    region: source.region,
+    useFipsEndpoint: source.useFipsEndpoint,
+    useDualstackEndpoint: source.useDualstackEndpoint,
+    ignoreConfiguredEndpointUrls: source.ignoreConfiguredEndpointUrls,
+    requestHandler: stsHandler(source),
+    userAgentAppId: source.userAgentAppId,
   };
+}
+
+/** The client's handler, which holds any proxy and certificates, under one time limit for all attempts. */
+function stsHandler({ requestHandler }: ResolvedConfig): Pick<NodeHttpHandler, "handle"> {
+  // STS does not speak HTTP/2.
+  const handler = requestHandler.metadata?.handlerProtocol === "h2" ? new NodeHttpHandler() : requestHandler;
+  // The provider takes no signal, and an older one waits for ever.
+  const abortSignal = AbortSignal.timeout(STS_TIMEOUT_MS);
+  return { handle: (request, options) => handler.handle(request, { ...options, abortSignal }) };
 }

@@ -18,7 +18,12 @@ const RENEW_AHEAD_MS = 5 * 60_000;
 
 const lastsFor = ({ expiration }: TemporaryCredentials, ms: number) => expiration.getTime() > Date.now() + ms;
 
-/** Keeps credentials until they are about to expire or are rejected. Simultaneous requests share one renewal. */
+/**
+ * Keeps credentials until they are about to expire or are rejected. Simultaneous requests share one renewal.
+ *
+ * The SDK's caches do not do instead. A client's cannot be invalidated, and fails when an early renewal does.
+ * A recent provider's answers one failed renewal with a warning on the console and a minute of expired credentials.
+ */
 export function renewingCredentials(obtain: () => Promise<TemporaryCredentials>): RenewingProvider {
   let kept: TemporaryCredentials | undefined;
   let renewal: Promise<TemporaryCredentials> | undefined;
