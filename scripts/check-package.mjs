@@ -1,16 +1,21 @@
 // Uses the library from outside the checkout: from its tarball beside several versions of the AWS SDK, and from
-// the last commit by a git URL.
+// the last commit by a git URL. With `--newest` it tries the SDK's newest release instead, which may need Node 22.
+// Without it, no release of the SDK that is newer than the lockfile is installed.
 import assert from "node:assert/strict";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
 import { checkSizes, writeBundle } from "./package/bundles.mjs";
 import {
+  createLockedProject,
   createProject,
   install,
+  installNewest,
   installSdkOfItsDay,
   node,
+  PROVIDERS,
   run,
   SDK,
   sdkPackages,
@@ -25,6 +30,7 @@ const TOO_OLD = [
   { version: "3.848.0", before: "2025-07-18", failsBehindWrapper: true },
 ];
 
+const { values: flags } = parseArgs({ options: { newest: { type: "boolean" } } });
 const scratch = mkdtempSync(join(tmpdir(), "converse-tools-"));
 
 function pack() {
@@ -41,27 +47,46 @@ function checkUse(project) {
   node(project, "require.mjs");
   writeBundle(join(project, "import.mjs"), join(project, "bundled.mjs"));
   node(project, "bundled.mjs");
-  const version = sdkPackages(project)[`node_modules/${SDK}`];
-  console.log(`With SDK ${version}, it compiles, and works by import, by require and in a bundle.`);
+  const versions = sdkPackages(project);
+  console.log(
+    `With SDK ${versions[`node_modules/${SDK}`]} and providers ${versions[`node_modules/${PROVIDERS}`]} ` +
+      `on Node ${process.versions.node}, it compiles, and works by import, by require and in a bundle.`,
+  );
 }
 
-function checkNewestSdk(tarball) {
-  const project = createProject(join(scratch, "newest"));
-  install(project, tarball, `${SDK}@latest`);
+function checkLockedSdk(tarball) {
+  const project = createLockedProject(join(scratch, "locked"));
+  install(project, tarball);
   checkUse(project);
   checkSizes(project);
   return project;
 }
 
+function checkNewestSdk(tarball) {
+  const project = createProject(join(scratch, "newest"));
+  installNewest(project, tarball, `${SDK}@latest`, `${PROVIDERS}@latest`);
+  checkUse(project);
+  checkSizes(project);
+}
+
 function checkOldestSdk(tarball) {
-  const { peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   assert.equal(peerDependencies[SDK], `^${OLDEST.version}`);
+  assert.equal(dependencies[PROVIDERS], `^${OLDEST.version}`);
 
   const project = createProject(join(scratch, "oldest"));
-  installSdkOfItsDay(project, OLDEST);
+  installSdkOfItsDay(project, OLDEST, [SDK, PROVIDERS]);
   const locked = sdkPackages(project);
   install(project, tarball);
   assert.deepEqual(sdkPackages(project), locked, "installing the library changed the project's SDK");
+  checkUse(project);
+}
+
+/** What a project gets if it has an old client and leaves the providers' version to npm. */
+function checkOldestSdkWithNewestProviders(tarball) {
+  const project = createProject(join(scratch, "mixed"));
+  installSdkOfItsDay(project, OLDEST);
+  installNewest(project, tarball);
   checkUse(project);
 }
 
@@ -83,7 +108,7 @@ function checkRefusal(current, sdk) {
 }
 
 function checkGitUrl() {
-  const project = createProject(join(scratch, "git"));
+  const project = createLockedProject(join(scratch, "git"));
   install(project, `git+${pathToFileURL(resolve("."))}`);
   node(project, "import.mjs");
   node(project, "require.mjs");
@@ -92,10 +117,15 @@ function checkGitUrl() {
 
 try {
   const tarball = pack();
-  const newest = checkNewestSdk(tarball);
-  checkOldestSdk(tarball);
-  for (const sdk of TOO_OLD) checkRefusal(newest, sdk);
-  checkGitUrl();
+  if (flags.newest) {
+    checkNewestSdk(tarball);
+    checkOldestSdkWithNewestProviders(tarball);
+  } else {
+    const locked = checkLockedSdk(tarball);
+    checkOldestSdk(tarball);
+    for (const sdk of TOO_OLD) checkRefusal(locked, sdk);
+    checkGitUrl();
+  }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

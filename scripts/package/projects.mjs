@@ -4,6 +4,7 @@ import { copyFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 
 export const SDK = "@aws-sdk/client-bedrock-runtime";
+export const PROVIDERS = "@aws-sdk/credential-providers";
 
 const env = {
   ...process.env,
@@ -23,21 +24,34 @@ export function install(project, ...args) {
   run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error", ...args);
 }
 
-export function createProject(folder) {
+export function createProject(folder, manifest = {}) {
   cpSync("scripts/consumer", folder, { recursive: true });
-  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true }));
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, ...manifest }));
   return folder;
 }
 
+/** A project that gets the SDK of this repository's lockfile, whatever has been released since. */
+export function createLockedProject(folder) {
+  const locked = Object.entries(sdkPackages("."));
+  const hoisted = locked.filter(([path]) => !path.includes("/node_modules/"));
+  const overrides = hoisted.map(([path, version]) => [path.replace("node_modules/", ""), version]);
+  return createProject(folder, { overrides: Object.fromEntries(overrides) });
+}
+
 /** The SDK with the dependencies that it had on that day, as an old lockfile holds them. */
-export function installSdkOfItsDay(project, { version, before }) {
-  install(project, "--save-exact", "--before", before, `${SDK}@${version}`);
+export function installSdkOfItsDay(project, { version, before }, packages = [SDK]) {
+  install(project, "--save-exact", "--before", before, ...packages.map((name) => `${name}@${version}`));
+}
+
+/** From the registry, since npm's cache may not know the newest release. */
+export function installNewest(project, ...args) {
+  install(project, "--prefer-offline=false", ...args);
 }
 
 /** The version of each package of the AWS SDK in a project, by its path. */
 export function sdkPackages(project) {
   const { packages } = JSON.parse(readFileSync(join(project, "package-lock.json"), "utf8"));
-  const ofSdk = Object.entries(packages).filter(([path]) => /@(aws-sdk|smithy)\//.test(path));
+  const ofSdk = Object.entries(packages).filter(([path]) => /@(aws|aws-sdk|smithy)\/[^/]+$/.test(path));
   return Object.fromEntries(ofSdk.map(([path, { version }]) => [path, version]));
 }
 
