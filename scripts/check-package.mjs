@@ -93,7 +93,8 @@ function checkOldestSdkWithNewestProviders(tarball) {
 /** The program is built in `current`, a project that has the library, and meets the old SDK only when it runs. */
 function checkRefusal(current, sdk) {
   const old = createProject(join(scratch, sdk.version));
-  installSdkOfItsDay(old, sdk);
+  // It stands for a runtime that has the whole SDK.
+  installSdkOfItsDay(old, sdk, [SDK, PROVIDERS]);
   const program = join(current, "outdated.mjs");
 
   writeBundle(program, join(old, "on-lambda.mjs"), { external: ["@aws-sdk/*"], alias: { "other-sdk": SDK } });
