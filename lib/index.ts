@@ -75,7 +75,7 @@ export { createClient, type ClientConfig } from "./bedrock/client.js";
 export { collectReply, type CollectReplyOptions, type StreamEvents } from "./bedrock/collect-reply.js";
 export type { AssumeRoleParams } from "./bedrock/assume-role.js";
 export type { CacheOption } from "./bedrock/cache-points.js";
-export type { RetryPolicy } from "./bedrock/backoff.js";
+export type { RetryPolicy } from "./support/retries.js";
 export type { Retry } from "./bedrock/call-model.js";
 export type { ModelFamily } from "./bedrock/families.js";
 export type { Delta } from "./bedrock/reply-assembler.js";

@@ -24,7 +24,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     const script = [...Array(4).fill({ error: "ThrottlingException" }), "Done."];
     const waits = [];
     for (let round = 0; round < 4; round++) {
-      const { result, eventsOf } = await play(run, script, { retry: { baseDelayMs: 2 } });
+      const { result, eventsOf } = await play(run, script, { retry: { baseDelayMs: 2, maxAttempts: 6 } });
       expect(result.text).toBe("Done.");
       waits.push(eventsOf("retry").map(({ delayMs }) => delayMs));
     }

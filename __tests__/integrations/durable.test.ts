@@ -134,6 +134,7 @@ test("a failed model call keeps its code and the finished work, and the engine d
   const script = (_, index) => (index === 0 ? [call("a", "t")] : { error: "ThrottlingException" });
   const { bedrock, finished } = await durableRun(script, {
     toolbox: createToolbox([tool("t", () => Promise.reject("no"))]),
+    retry: { baseDelayMs: 0 },
   });
   const { status, messages } = await finished;
   expect([status, resultsIn(messages).map(said), bedrock.requests.length]).toEqual([

@@ -3,15 +3,13 @@ import { abortedBy, ConversationError } from "../messages/conversation-error.js"
 import { describeError } from "../messages/describe-error.js";
 import { sumUsage } from "../messages/usage.js";
 import type { Warn } from "../messages/warnings.js";
-import { sleep } from "../support/abort.js";
+import { isDailyQuota, Retries, type RetryPolicy } from "../support/retries.js";
 import { maskSecrets } from "../support/secrets.js";
 import { attempt, type AttemptSettings } from "./attempt.js";
-import { backoffMs, type RetryPolicy } from "./backoff.js";
 import { classify, NoTimeToRetry, type Failure, type SdkError } from "./failures.js";
 import type { Outgoing } from "./model-fit.js";
 import type { Model } from "./model.js";
 import { Recovery } from "./recovery.js";
-import type { Throttle } from "./throttle.js";
 import { SIMPLIFIED } from "./treat.js";
 
 export interface Retry {
@@ -22,7 +20,7 @@ export interface Retry {
 }
 
 export interface CallSettings extends AttemptSettings {
-  retry: RetryPolicy;
+  retry: Partial<RetryPolicy> | undefined;
   recover: boolean;
   /** Another model can take over, so this one is not worth a long wait. */
   hasFallback: boolean;
@@ -34,6 +32,7 @@ export interface CallSettings extends AttemptSettings {
 
 const MAX_REASKS = 2;
 const MAX_ATTEMPTS_BEFORE_FALLBACK = 2;
+const DAILY_QUOTA = "The quota for the day is spent. Ask AWS to raise it, or set fallbackModels.";
 
 /** One model call with its retries and cures. Its usage includes the replies that were thrown away. */
 export async function callModel(
@@ -41,49 +40,41 @@ export async function callModel(
   model: Model,
   settings: CallSettings,
 ): Promise<ConverseResponse> {
-  const throttle = model.memory.throttleOf(model.choice.modelId);
-  const leave = throttle.join();
-  try {
-    return await new ModelCall(request, model, throttle, settings).run();
-  } finally {
-    leave();
-  }
+  return new ModelCall(request, model, settings).run();
 }
 
 class ModelCall {
   readonly #recovery: Recovery;
+  readonly #retries: Retries;
   #usage = sumUsage();
   #attempts = 0;
   #reasks = 0;
-  /** This call's own failures, and those of the probes that it waited for. */
-  #failures = { own: 0, shared: 0 };
-  #isProbe = false;
   #mayStream = true;
 
   constructor(
     private readonly request: ConverseRequest,
     private readonly model: Model,
-    private readonly throttle: Throttle,
     private readonly settings: CallSettings,
   ) {
     this.#recovery = new Recovery(request, model.fit, model.terms, settings.recover);
+    this.#retries = new Retries(model.memory.pacerOf(model.choice.modelId), {
+      ...settings.retry,
+      attemptsBeforeFallback: settings.hasFallback ? MAX_ATTEMPTS_BEFORE_FALLBACK : undefined,
+      endsAt: settings.endsAt,
+    });
   }
 
   async run(): Promise<ConverseResponse> {
-    const { signal, hasFallback } = this.settings;
+    const { signal } = this.settings;
     try {
-      // A run with a fallback would leave before any probe, so it asks for itself whether the throttling has ended.
-      const { lastingError } = this.throttle;
-      if (lastingError && !hasFallback) await this.#waitForThrottle(lastingError);
       for (;;) {
-        // A run that has become the probe must send, since the others wait for it.
-        if (!this.#isProbe) signal.throwIfAborted();
+        await this.#retries.turn(signal);
         const outgoing = this.model.fit.outgoing(this.request, this.#recovery.terms);
         try {
           return this.#accept(await this.#send(outgoing), outgoing);
         } catch (error) {
           signal.throwIfAborted();
-          await this.#prepareRetry(error, outgoing);
+          this.#prepareRetry(error, outgoing);
         }
       }
     } catch (error) {
@@ -93,14 +84,10 @@ class ModelCall {
 
   #send(outgoing: Outgoing): Promise<ConverseResponse> {
     const onAccepted = ({ usage }: ConverseResponse) => void (this.#usage = sumUsage(this.#usage, usage));
-    const send = () =>
-      attempt({ ...outgoing, stream: outgoing.stream && this.#mayStream }, this.model, {
-        ...this.settings,
-        onAccepted,
-      });
-    if (!this.#isProbe) return send();
-    this.#isProbe = false;
-    return this.throttle.probe(send, (error) => classify(error).code === "throttled", this.settings.signal);
+    return attempt({ ...outgoing, stream: outgoing.stream && this.#mayStream }, this.model, {
+      ...this.settings,
+      onAccepted,
+    });
   }
 
   #accept(response: ConverseResponse, { warnings }: Outgoing): ConverseResponse {
@@ -112,18 +99,14 @@ class ModelCall {
     return { ...response, usage: { ...response.usage, ...this.#usage } };
   }
 
-  /** Resolves when it is time for the next attempt, and rejects if there is to be none. */
-  async #prepareRetry(error: unknown, refused: Outgoing): Promise<void> {
+  /** Gets ready for the next attempt, and throws if there is to be none. */
+  #prepareRetry(error: unknown, refused: Outgoing): void {
     const failure = classify(error);
     const { name = "", $metadata } = Object(error) as SdkError;
     // A model that is silent while it writes a large input can time out in a stream, and would again.
     if (/^ModelTimeout/i.test(name) && !$metadata?.httpStatusCode) this.#mayStream = false;
 
-    if (failure.remedy === "wait") {
-      this.#failures.own += $metadata?.attempts ?? 1;
-      if (failure.code === "throttled") return this.#waitForThrottle(error);
-      return sleep(this.#announceWait(error, failure, this.#failures.own), this.settings.signal);
-    }
+    if (failure.remedy === "wait") return this.#backOff(error, failure);
     if (failure.remedy === "reask" && this.#reasks++ < MAX_REASKS) {
       if (failure.refusal) this.#recovery.tryAgain(error, failure, refused);
     } else if (failure.remedy !== "recover") throw this.#errorFor(error, failure);
@@ -135,39 +118,22 @@ class ModelCall {
     this.settings.onRetry({ attempt: ++this.#attempts, delayMs: 0, error });
   }
 
-  async #waitForThrottle(firstError: unknown): Promise<void> {
-    const { hasFallback, signal } = this.settings;
-    let error = firstError;
-    for (;;) {
-      const { own, shared } = this.#failures;
-      // A run that came late must not probe sooner than the rest, since that would use up their attempts.
-      const failures = Math.max(own + shared, this.throttle.failures + 1);
-      if (hasFallback && failures > MAX_ATTEMPTS_BEFORE_FALLBACK)
-        throw this.#errorFor(error, classify(error));
-      const found = await this.throttle.wait(this.#announceWait(error, classify(error), failures), signal);
-      if (found === "probe") return void (this.#isProbe = true);
-      // Once the model answers again, only a run's own failures count against it.
-      if (!found.error) return void (this.#failures.shared = 0);
-      this.#failures.shared++;
-      error = found.error;
-    }
-  }
-
-  /** Gives the time to wait, or throws if the attempts or the time are used up. */
-  #announceWait(error: unknown, failure: Failure, failures: number): number {
-    const { retry, hasFallback, endsAt, onRetry } = this.settings;
-    const maxAttempts = Math.min(retry.maxAttempts, hasFallback ? MAX_ATTEMPTS_BEFORE_FALLBACK : Infinity);
-    if (this.#failures.own + this.#failures.shared >= maxAttempts) throw this.#errorFor(error, failure);
-    const delayMs = backoffMs(error, failure, Math.min(failures, retry.maxAttempts - 1), retry);
-    if (Date.now() + delayMs >= endsAt) throw this.#errorFor(error, failure, NoTimeToRetry);
-    onRetry({ attempt: ++this.#attempts, delayMs, error });
-    return delayMs;
+  /** Announces the wait, or throws if the attempts or the time are used up. */
+  #backOff(error: unknown, failure: Failure): void {
+    const isThrottled = failure.code === "throttled";
+    if (isThrottled && isDailyQuota(error)) throw this.#errorFor(error, { ...failure, advice: DAILY_QUOTA });
+    const delayMs = this.#retries.afterFailure(error, isThrottled ? "throttled" : "other");
+    if (delayMs === undefined) throw this.#errorFor(error, failure);
+    if (Date.now() + delayMs >= this.settings.endsAt) throw this.#errorFor(error, failure, NoTimeToRetry);
+    this.settings.onRetry({ attempt: ++this.#attempts, delayMs, error });
   }
 
   #errorFor(cause: unknown, { code, advice }: Failure, Kind = ConversationError): ConversationError {
-    const requestId = (Object(cause) as SdkError).$metadata?.requestId;
+    const { requestId, httpStatusCode = 0 } = (Object(cause) as SdkError).$metadata ?? {};
+    // An error's body may say nothing. A reply that went wrong after its 200 has no status worth telling.
+    const status = httpStatusCode >= 300 ? ` with HTTP ${httpStatusCode}` : "";
     const said = maskSecrets(describeError(cause)).slice(0, 1000).replace(/\.$/, "");
-    const message = `The model call failed: ${said}. ${advice}${requestId ? ` (AWS request id ${requestId})` : ""}`;
+    const message = `The model call failed${status}: ${said}. ${advice}${requestId ? ` (AWS request id ${requestId})` : ""}`;
     return new Kind(code, message, { cause, usage: this.#usage, requestId });
   }
 }

@@ -2,9 +2,9 @@ import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../messages/blocks.js";
 import type { Cure } from "../messages/cures.js";
 import { fingerprint } from "../messages/fingerprint.js";
+import { Pacer } from "../support/pacer.js";
 import type { Traits } from "./families.js";
 import { printOf } from "./items.js";
-import { Throttle } from "./throttle.js";
 
 const MAX_ENTRIES = 1000;
 const MAX_CURES_OF_A_HISTORY = 10;
@@ -40,7 +40,7 @@ export class ClientMemory {
   readonly #cures = new Recent<Cure[]>();
   /** Those histories' first blocks, which spare most conversations the hashing of the rest. */
   readonly #beginnings = new Recent<true>();
-  readonly #throttles = new Recent<Throttle>();
+  readonly #pacers = new Recent<Pacer>();
 
   lessonsOn(modelId: string): Partial<Traits> | undefined {
     return this.#lessons.get(modelId);
@@ -70,10 +70,10 @@ export class ClientMemory {
       this.#store(first, last, [...(this.#cures.get(last) ?? []), cure].slice(-MAX_CURES_OF_A_HISTORY));
   }
 
-  throttleOf(modelId: string): Throttle {
-    const throttle = this.#throttles.get(modelId) ?? new Throttle();
-    this.#throttles.set(modelId, throttle);
-    return throttle;
+  pacerOf(modelId: string): Pacer {
+    const pacer = this.#pacers.get(modelId) ?? new Pacer();
+    this.#pacers.set(modelId, pacer);
+    return pacer;
   }
 
   #store(first: string, print: string, cures: Cure[]): void {

@@ -133,7 +133,7 @@ export class Models<Context> {
       recover,
       signal: lifetime.stopping,
       endsAt: lifetime.endsAt,
-      retry: { maxAttempts: retry?.maxAttempts ?? 6, baseDelayMs: retry?.baseDelayMs ?? 100 },
+      retry,
       timeouts: { requestMs: timeouts?.requestMs ?? 600_000, idleMs: timeouts?.idleMs ?? DEFAULT_IDLE_MS },
     };
   }
