@@ -47,7 +47,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     const { toolResult, everywhere, checks } = await guarded(run, look);
     expect(JSON.parse(said(toolResult))).toEqual({ note: "Write to\n{EMAIL}", n: 1 });
     expect(everywhere).not.toContain("ann@");
-    expect(checks.at(-1)).toMatchObject({ ...NAMES, source: "INPUT" });
+    expect(checks).toMatchObject(["OUTPUT", "INPUT", "OUTPUT"].map((source) => ({ ...NAMES, source })));
   });
 
   test("a blocked result is withheld, and the model is told that the tool ran", async () => {

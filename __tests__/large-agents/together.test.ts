@@ -162,6 +162,8 @@ test("replayed after each step, search, paging, a sub-agent, a guardrail and a l
     page: expect.stringContaining("ERROR for {EMAIL}"),
     usageByModel: { [NOVA]: { totalTokens: 77 } },
   });
-  expect(bedrock.guardrailRequests.filter(({ source }) => source === "OUTPUT")).toHaveLength(3);
+  // A result is checked as both, and each of the three inputs only as output.
+  const checksAs = (source) => bedrock.guardrailRequests.filter((check) => check.source === source).length;
+  expect(checksAs("OUTPUT") - checksAs("INPUT")).toBe(3);
   expect(log.run).toHaveBeenCalledTimes(1);
 });

@@ -1,7 +1,8 @@
-import type { BedrockRuntimeClient } from "@aws-sdk/client-bedrock-runtime";
-import { notRun, type Decision, type Middleware, type RunHandle } from "../index.js";
+import type { BedrockRuntimeClient, GuardrailContentSource } from "@aws-sdk/client-bedrock-runtime";
+import { notRun, type Decision, type Middleware, type RetryPolicy, type RunHandle } from "../index.js";
 import { toJsonText } from "../messages/json-text.js";
-import { assess, type Guardrail } from "./guardrails/assess.js";
+import { isDenied, type Guardrail } from "./guardrails/apply.js";
+import { assess } from "./guardrails/assess.js";
 import { guardContent } from "./guardrails/guard-content.js";
 
 export interface GuardToolsOptions {
@@ -11,29 +12,42 @@ export interface GuardToolsOptions {
   client?: BedrockRuntimeClient;
   /** Lets through a document that is not text, such as a PDF, which the guardrail cannot read. Default `false`. */
   passUnreadable?: boolean;
+  /**
+   * What a result is checked as. Default: both, since prompt attacks are looked for only in `INPUT`, and many
+   * guardrails mask only `OUTPUT`. Each is billed. A call's input is always checked as `OUTPUT`.
+   */
+  sources?: readonly GuardrailContentSource[];
 }
+
+const SOURCES: readonly GuardrailContentSource[] = ["INPUT", "OUTPUT"];
 
 /**
  * Middleware that puts each call's input and result through a guardrail. Blocked input does not run. A result is masked
  * or withheld before the model, an event or the store has it, and progress is withheld. List it after other tool hooks.
  */
 export function guardTools(options: GuardToolsOptions): Middleware {
-  const { guardrailIdentifier, guardrailVersion, passUnreadable = false } = options;
+  const { guardrailIdentifier, guardrailVersion, passUnreadable = false, sources: given = SOURCES } = options;
   if (!guardrailIdentifier || !guardrailVersion) {
     throw new TypeError("guardTools needs a guardrailIdentifier and a guardrailVersion.");
   }
+  const sources = SOURCES.filter((source) => given.includes(source));
+  // With no source, every result would pass unchecked.
+  if (sources.length === 0 || sources.length !== new Set(given).size) {
+    throw new TypeError('The sources of guardTools must be a list of "INPUT", "OUTPUT" or both.');
+  }
   const clients = new WeakMap<RunHandle, BedrockRuntimeClient>();
+  const policies = new WeakMap<RunHandle, Partial<RetryPolicy> | undefined>();
 
   function guardrailOf(run: RunHandle): Guardrail {
     const client = options.client ?? clients.get(run);
     if (!client) throw new TypeError("guardTools needs a client, unless its plan hook runs too.");
-    return { client, guardrailIdentifier, guardrailVersion, signal: run.signal };
+    return { client, guardrailIdentifier, guardrailVersion, signal: run.signal, retry: policies.get(run) };
   }
 
   /** A mask does not count: a tool that ran on "{EMAIL}" would run on a guess. */
   async function objectionTo(input: unknown, run: RunHandle): Promise<Error | undefined> {
     try {
-      const { isBlocked } = await assess([toJsonText(input)], "OUTPUT", guardrailOf(run));
+      const { isBlocked } = await assess([toJsonText(input)], ["OUTPUT"], guardrailOf(run));
       return isBlocked ? new Error("a guardrail blocked its input") : undefined;
     } catch (cause) {
       return failedCheck("its input", cause, run);
@@ -41,6 +55,11 @@ export function guardTools(options: GuardToolsOptions): Middleware {
   }
 
   return {
+    run(runOptions, next, run) {
+      policies.set(run, runOptions.retry);
+      return next();
+    },
+
     plan(plan, run) {
       clients.set(run, plan.client);
       return plan;
@@ -67,6 +86,7 @@ export function guardTools(options: GuardToolsOptions): Middleware {
       // From here on, the loop tells the model of any throw whether the tool ran.
       const { toolResult } = await next();
       const guarded = await guardContent(toolResult.content, guardrailOf(run), {
+        sources,
         passUnreadable,
         warn: run.warn,
       }).catch((cause: unknown) => Promise.reject(failedCheck("it.", cause, run)));
@@ -79,6 +99,10 @@ export function guardTools(options: GuardToolsOptions): Middleware {
 /** The cause may name roles and accounts, so the model is not told it. */
 function failedCheck(subject: string, cause: unknown, run: RunHandle): Error {
   const { name = "an error" } = Object(cause) as Partial<Error>;
-  run.warn({ code: "guardrail_failed", message: `A tool call failed, because ApplyGuardrail gave ${name}.` });
+  const advice = isDenied(cause) ? " Allow the IAM action bedrock:ApplyGuardrail on the guardrail." : "";
+  run.warn({
+    code: "guardrail_failed",
+    message: `A tool call failed, because ApplyGuardrail gave ${name}.${advice}`,
+  });
   return new Error(`the guardrail could not check ${subject}`, { cause });
 }

@@ -1,11 +1,8 @@
-import {
-  ApplyGuardrailCommand,
-  type BedrockRuntimeClient,
-  type GuardrailContentSource,
-} from "@aws-sdk/client-bedrock-runtime";
+import type { GuardrailContentSource } from "@aws-sdk/client-bedrock-runtime";
 import { isBlank } from "../../messages/blocks.js";
 import { isOnlyMasked } from "../../messages/stop-reasons.js";
-import { withTimeout } from "../../support/abort.js";
+import { Scope } from "../../support/abort.js";
+import { applyGuardrail, type Guardrail } from "./apply.js";
 import { masksIn, movedBy, type Mask } from "./masks.js";
 import { readingsOf } from "./readings.js";
 
@@ -16,14 +13,6 @@ const OVERLAP_CHARS = 2000;
 /** How far a cut moves to fall between two words, since half a word may be another one. */
 const SLACK_CHARS = 200;
 const CONCURRENCY = 4;
-const TIMEOUT_MS = 30_000;
-
-export interface Guardrail {
-  client: BedrockRuntimeClient;
-  guardrailIdentifier: string;
-  guardrailVersion: string;
-  signal: AbortSignal;
-}
 
 export interface Assessment {
   isBlocked: boolean;
@@ -37,7 +26,7 @@ export interface Assessment {
  */
 export async function assess(
   texts: string[],
-  source: GuardrailContentSource,
+  sources: readonly GuardrailContentSource[],
   guardrail: Guardrail,
 ): Promise<Assessment> {
   const readings = texts.map(readingsOf);
@@ -46,14 +35,34 @@ export async function assess(
   // Most pieces are the same in both readings.
   const pieces = [...new Map(all.map((piece) => [`${piece.offset} ${piece.text}`, piece])).values()];
   const masks: Mask[] = [];
-  for (let first = 0; first < pieces.length; first += CONCURRENCY) {
-    const batch = pieces.slice(first, first + CONCURRENCY);
-    for (const found of await Promise.all(batch.map((piece) => assessPiece(piece, source, guardrail)))) {
-      if (found.isBlocked) return found;
-      masks.push(...found.masks);
+  for (const source of sources) {
+    for (let first = 0; first < pieces.length; first += CONCURRENCY) {
+      for (const found of await assessTogether(pieces.slice(first, first + CONCURRENCY), source, guardrail)) {
+        if (found.isBlocked) return found;
+        masks.push(...found.masks);
+      }
     }
   }
   return { isBlocked: false, masks };
+}
+
+async function assessTogether(
+  pieces: Piece[],
+  source: GuardrailContentSource,
+  guardrail: Guardrail,
+): Promise<Assessment[]> {
+  const scope = new Scope(guardrail.signal);
+  try {
+    return await Promise.all(
+      pieces.map((piece) => assessPiece(piece, source, { ...guardrail, signal: scope.signal })),
+    );
+  } catch (error) {
+    // The other pieces would go on retrying, for a check that has failed.
+    scope.abort(error);
+    throw error;
+  } finally {
+    scope.release();
+  }
 }
 
 interface Piece {
@@ -64,19 +73,16 @@ interface Piece {
 async function assessPiece(
   { offset, text }: Piece,
   source: GuardrailContentSource,
-  { client, signal, ...names }: Guardrail,
+  guardrail: Guardrail,
 ): Promise<Assessment> {
-  const command = new ApplyGuardrailCommand({ ...names, source, content: [{ text: { text } }] });
-  const {
-    action,
-    outputs = [],
-    assessments,
-  } = await withTimeout(TIMEOUT_MS, signal, (abortSignal) => client.send(command, { abortSignal }));
+  const { action, outputs = [], assessments = [] } = await applyGuardrail(text, source, guardrail);
   if (action === "NONE") return { isBlocked: false, masks: [] };
 
+  const patterns = assessments.flatMap((found) => found.sensitiveInformationPolicy?.regexes ?? []);
+  const names = patterns.flatMap(({ name }) => name ?? []);
   // Masking and blocking share one action. Whatever is not clearly a mask is a block.
   const masks = isOnlyMasked(assessments)
-    ? masksIn(text, outputs.map((output) => output.text).join(""))
+    ? masksIn(text, outputs.map((output) => output.text).join(""), names)
     : undefined;
   return { isBlocked: !masks, masks: movedBy(offset, masks ?? []) };
 }

@@ -1,10 +1,14 @@
-import type { ToolResultContentBlock as Block } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  GuardrailContentSource,
+  ToolResultContentBlock as Block,
+} from "@aws-sdk/client-bedrock-runtime";
 import { textOf } from "../../messages/blocks.js";
 import { toJsonText } from "../../messages/json-text.js";
 import { fileLeftOut, type Warn } from "../../messages/warnings.js";
 import { CUT_NOTICE } from "../../support/cut-text.js";
 import { parseJson } from "../../support/values.js";
-import { assess, type Guardrail } from "./assess.js";
+import type { Guardrail } from "./apply.js";
+import { assess } from "./assess.js";
 import { applyMasks, movedBy, type Mask } from "./masks.js";
 
 const TEXT_FORMATS = ["txt", "md", "csv", "html"];
@@ -17,16 +21,21 @@ interface Guardable {
   withText: (text: string) => Block;
 }
 
+interface GuardSettings {
+  sources: readonly GuardrailContentSource[];
+  passUnreadable: boolean;
+  warn: Warn;
+}
+
 /** A result's blocks with the guardrail's masks, or `undefined` if it blocks them. */
 export async function guardContent(
   blocks: Block[],
   guardrail: Guardrail,
-  { passUnreadable, warn }: { passUnreadable: boolean; warn: Warn },
+  { sources, passUnreadable, warn }: GuardSettings,
 ): Promise<Block[] | undefined> {
   const parts = blocks.map(guardable);
   const texts = parts.map((part) => part?.text ?? "");
-  // Prompt attacks are looked for only in what is sent as input.
-  const { isBlocked, masks } = await assess(texts, "INPUT", guardrail);
+  const { isBlocked, masks } = await assess(texts, sources, guardrail);
   if (isBlocked) return undefined;
 
   let nextOffset = 0;

@@ -5,14 +5,22 @@ export interface Mask {
   label: string;
 }
 
-const LABEL = /(\{[\p{L}\p{N}_ .-]{1,100}\})/u;
+const USUAL_NAME = String.raw`[\p{L}\p{N}_ .-]{1,100}`;
+
+/** A user's pattern may have any name, braces included, so the longest is tried first. */
+function labelPattern(names: string[]): RegExp {
+  const literals = [...new Set(names)]
+    .sort((a, b) => b.length - a.length)
+    .map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return new RegExp(`(\\{(?:${[...literals, USUAL_NAME].join("|")})\\})`, "u");
+}
 
 /**
  * Where a guardrail masked a text, from the text that it gave back. Places are needed, and not just that text, to put
  * pieces that overlap together again. It is `undefined` if the one is not the other with some stretches masked.
  */
-export function masksIn(original: string, masked: string): Mask[] | undefined {
-  const [lead = "", ...rest] = masked.split(LABEL);
+export function masksIn(original: string, masked: string, patternNames: string[]): Mask[] | undefined {
+  const [lead = "", ...rest] = masked.split(labelPattern(patternNames));
   if (!original.startsWith(lead)) return undefined;
   const masks: Mask[] = [];
   let start = lead.length;
