@@ -1,7 +1,8 @@
 // The endpoint's process. Its parent sends the certificate, then asks for its counts, or starts and ends
-// a simulation of billed tokens.
+// a simulation of billed tokens or a quota.
 import { once } from "node:events";
 import { createSecureServer } from "node:http2";
+import { startQuota, THROTTLED } from "../quota/quota.mjs";
 import { startSimulation } from "../tokens/simulation.mjs";
 import { respond } from "./respond.mjs";
 
@@ -9,16 +10,20 @@ process.on("disconnect", () => process.exit());
 const [{ key, cert }] = await once(process, "message");
 
 let simulation;
+let quota;
 
 const server = createSecureServer({ key, cert, allowHTTP1: true, noDelay: true }, (request, response) => {
   const chunks = [];
   request.on("data", (chunk) => chunks.push(chunk));
   request.on("end", () => {
     const bytes = Buffer.concat(chunks);
-    const { status, headers, body } = simulation
+    const send = ({ status, headers, body }) => response.writeHead(status, headers).end(body);
+    if (quota && !quota.admits()) return send(THROTTLED);
+    const reply = simulation
       ? simulation.respond(bytes.toString())
       : respond(request, bytes.toString("latin1"));
-    response.writeHead(status, headers).end(body);
+    if (quota) setTimeout(send, quota.replyMs, reply);
+    else send(reply);
   });
 });
 // A connection must not close because its client was busy for a few seconds.
@@ -26,9 +31,10 @@ server.keepAliveTimeout = 120_000;
 
 let connections = 0;
 server.on("connection", () => connections++);
-process.on("message", ({ job }) => {
-  process.send({ connections, bill: simulation?.bill });
+process.on("message", ({ job, quota: terms }) => {
+  process.send({ connections, bill: simulation?.bill, throttled: quota?.throttled });
   simulation = job && startSimulation(job);
+  quota = terms && startQuota(terms);
 });
 
 server.listen(0, "127.0.0.1", () => process.send({ port: server.address().port }));

@@ -31,6 +31,15 @@ export async function startEndpoint() {
       }
       return (await ask({})).bill;
     },
+    /** Gives what `run` gives, with the count of its requests that the quota throttled. */
+    async underQuota(quota, run) {
+      await ask({ quota });
+      try {
+        return { ...(await run()), throttled: (await ask({})).throttled };
+      } finally {
+        await ask({});
+      }
+    },
     stop() {
       server.kill();
       remove();

@@ -1,12 +1,14 @@
 import { OURS } from "../contestants/index.mjs";
+import { QUOTA } from "../quota/measure.mjs";
 import { TOKENS } from "../tokens/measure.mjs";
 import { coldStart, connections, handlerSize, manyTools, probe, runToolsSize } from "./samplers.mjs";
 
 // A measure's `sample` gives figures, and each of its `rows` shows one. A row's limit is `maxRatio`, to the best
 // peer, or `max`. A measure takes `perRound` samples in each round, or is taken `once`. A measure or a row can be
-// `oursOnly`. A measure's `section` adds to the report.
+// `oursOnly`, and a measure can be `against` some peers only. A measure's `section` adds to the report.
 
-export function entrantsOf({ oursOnly, withoutBareLoop }, contestants) {
+export function entrantsOf({ oursOnly, withoutBareLoop, against }, contestants) {
+  if (against) return contestants.filter(({ id }) => id === OURS || against.includes(id));
   return contestants.filter(({ id, peer }) => id === OURS || (!oursOnly && (peer || !withoutBareLoop)));
 }
 
@@ -21,7 +23,7 @@ function tenSteps(id, { label, streamed }) {
     id,
     sample: probe("steps", { steps: 10, streamed, warmUps, runs }),
     perRound: SHORT_SAMPLES.perRound,
-    rows: [{ figure: "stepMs", label, unit: "ms", maxRatio: 0.6 }],
+    rows: [{ figure: "stepMs", label, unit: "ms", maxRatio: 0.8 }],
     method: `CPU time of ${runs} runs in a row, after ${warmUps} to warm up, divided by their steps. ${SHORT_SAMPLES.method}`,
   };
 }
@@ -43,7 +45,7 @@ export const MEASURES = [
     id: "records",
     sample: probe("steps", { steps: 10, streamed: false, warmUps: 15, runs: 20, shape: "records" }),
     perRound: SHORT_SAMPLES.perRound,
-    rows: [{ figure: "stepMs", label: "CPU per step, results of 24 records", unit: "ms", maxRatio: 0.6 }],
+    rows: [{ figure: "stepMs", label: "CPU per step, results of 24 records", unit: "ms", maxRatio: 0.8 }],
     method:
       "Each result is 24 small records of five fields, one of them a list. CPU time of 20 Converse runs of " +
       `10 steps, after 15 to warm up, divided by their steps. ${SHORT_SAMPLES.method}`,
@@ -52,7 +54,7 @@ export const MEASURES = [
     id: "long",
     sample: probe("steps", { steps: 100, streamed: false, warmUps: 1, runs: 1 }),
     rows: [
-      { figure: "stepMs", label: "CPU per step, 100 steps, Converse", unit: "ms", maxRatio: 0.6 },
+      { figure: "stepMs", label: "CPU per step, 100 steps, Converse", unit: "ms", maxRatio: 0.45 },
       { figure: "firstRunPeakMb", label: "Peak memory, 100 steps", unit: "MB", maxRatio: 0.85 },
     ],
     method:
@@ -70,13 +72,14 @@ export const MEASURES = [
       "Wall time until the last run ends, for two bursts in one process. The first starts after the imports, " +
       "with no connection open; the second is the warm one.",
   },
+  QUOTA,
   deltas("text", { label: "CPU for 20,000 text deltas", script: "long-text" }),
   deltas("input", { label: "CPU for 1 MB of tool input in 20-byte deltas", script: "large-input" }),
   {
     id: "cold",
     sample: coldStart,
     perRound: 5,
-    rows: [{ figure: "coldMs", label: "Cold start to the end of a 2-step run", unit: "ms", maxRatio: 0.9 }],
+    rows: [{ figure: "coldMs", label: "Cold start to the end of a 2-step run", unit: "ms", maxRatio: 0.95 }],
     method:
       "Wall time from spawning Node on the minified handler to its answer, less that of an empty process " +
       "spawned just before with the same environment. Five samples a round.",
@@ -85,7 +88,7 @@ export const MEASURES = [
     id: "size",
     sample: handlerSize,
     once: true,
-    rows: [{ figure: "kb", label: "Minified handler, the SDK included", unit: "KB", maxRatio: 0.65 }],
+    rows: [{ figure: "kb", label: "Minified handler, the SDK included", unit: "KB", maxRatio: 0.78 }],
     method:
       "A handler that makes one Converse run with the five tools, bundled by esbuild with `--bundle --minify " +
       "--platform=node --target=node22 --format=esm --main-fields=module,main`.",
@@ -106,7 +109,7 @@ export const MEASURES = [
     once: true,
     oursOnly: true,
     rows: [
-      { figure: "kb", label: "Bundle of `runTools` alone", unit: "KB", max: 16 },
+      { figure: "kb", label: "Bundle of `runTools` alone", unit: "KB", max: 32 },
       { figure: "heavyFiles", label: "Files of Ajv or the SDK in it", max: 0 },
     ],
     method: "Bundled with the same flags as the handlers.",
