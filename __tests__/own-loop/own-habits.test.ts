@@ -1,7 +1,19 @@
 import assert from "node:assert";
-import { createToolbox, repairMessages, runConversation } from "converse-tools";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createClient, createToolbox, repairMessages, runConversation } from "converse-tools";
 import { startLocalBedrock } from "converse-tools/testing";
-import { assistant, BOTH_FORMS, call, CLAUDE, endpoint, play, tool, user } from "../support/helpers.js";
+import {
+  afterTest,
+  assistant,
+  BOTH_FORMS,
+  call,
+  CLAUDE,
+  endpoint,
+  play,
+  tool,
+  user,
+} from "../support/helpers.js";
 
 describe.each(BOTH_FORMS)("%s", (_, run) => {
   test("a message's own fields are not sent, and come back", async () => {
@@ -76,4 +88,17 @@ test("an assertion that fails inside a script ends the run at once, and fails th
   await expect(running).rejects.toThrow("wrong prompt");
   expect(bedrock.requests).toHaveLength(1);
   await expect(bedrock.close()).rejects.toMatchObject({ name: "AssertionError", message: "wrong prompt" });
+});
+
+test("an error whose body is {} has the HTTP status in its message", async () => {
+  const server = createServer((_, response) => response.writeHead(403).end("{}"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const credentials = { accessKeyId: "local", secretAccessKey: "local" };
+  const client = createClient({
+    endpoint: `http://127.0.0.1:${server.address().port}`,
+    region: "us-east-1",
+    credentials,
+  });
+  afterTest(() => (client.destroy(), server.close()));
+  await expect(runConversation({ client, modelId: CLAUDE, prompt: "Hi." })).rejects.toThrow("HTTP 403");
 });

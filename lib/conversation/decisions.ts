@@ -1,10 +1,6 @@
-import { OPENINGS } from "../messages/exchanges.js";
-import { toJsonText } from "../messages/json-text.js";
 import { isApproved, isExternalOutcome, type Approval, type Decision } from "../messages/pauses.js";
 import { notRun, type ToolFailure } from "../messages/tool-failure.js";
-import { cutText } from "../support/cut-text.js";
 import { withoutStop, type Standing } from "../tools/prepare.js";
-import type { CallResult } from "../tools/results.js";
 import type { StepToolCall } from "./hooks.js";
 
 /** A call of a turn, as the model made it, with what is known about it. */
@@ -33,22 +29,17 @@ export function standingOf({ refusal, decision, shownInput }: TurnCall): Standin
     return { supplied };
   }
   if (decision.approved === true) return { isApproved: true, shownInput };
-  const reason = decision.reason ? `. Reason: ${withoutStop(String(decision.reason))}` : "";
-  return { refusal: notRun(`it was not approved${reason}`) };
+  return { refusal: notApproved() };
+}
+
+export function notApproved(reason?: string): ToolFailure {
+  return notRun(`it was not approved${reason ? `. Reason: ${withoutStop(reason)}` : ""}`);
 }
 
 /** The call with an approver's input in place of the model's. */
 export function asDecided(call: TurnCall): StepToolCall {
   const { toolUseId, name, input, step, index } = call;
   return { toolUseId, name, input: editOf(call) ?? input, step, index };
-}
-
-/** The history keeps the call as the model made it, so the result has to say what it was changed to. */
-export function withEditNoted(result: CallResult, call: TurnCall, maxChars: number): CallResult {
-  const edit = editOf(call);
-  if (!edit) return result;
-  const note = { text: `${OPENINGS.editedInput}${cutText(toJsonText(edit), maxChars)}]` };
-  return { ...result, toolResult: { ...result.toolResult, content: [...result.toolResult.content, note] } };
 }
 
 /** Which of two decisions for one call holds. A refusal is final, and an approval sent again does not undo an edit. */

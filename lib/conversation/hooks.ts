@@ -80,6 +80,8 @@ export interface StepHooks<in Context = unknown> {
   ) => ToolResultPart | Promise<ToolResultPart>;
   /** What a tool passes to `progress` reaches no one if this gives `false`. */
   progress?: (data: unknown, call: ToolCall, run: RunHandle<Context>) => boolean;
+  /** What an approver wrote for the model: a refusal's reason, or an edited input as JSON. Throw to withhold it. */
+  remark?: (text: string, call: ToolCall, run: RunHandle<Context>) => string | Promise<string>;
   /** The checks of a turn's gated and external calls. Add `decisions` for the `pending` ones, and it does not pause. */
   approval?: (
     calls: StepToolCall[],

@@ -6,7 +6,7 @@ import { isObject, isRecord, ownMember } from "../support/values.js";
 import { toolSetBehind } from "../tools/tool-set.js";
 import type { ConversationOptions } from "./options.js";
 
-const HOOKS = ["run", "plan", "model", "approval", "tool", "progress"];
+const HOOKS = ["run", "plan", "model", "approval", "tool", "progress", "remark"];
 
 type OwnOption = Exclude<keyof ConversationOptions, keyof ConverseRequest>;
 

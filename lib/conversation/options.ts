@@ -6,13 +6,13 @@ import type {
   SystemContentBlock,
   ToolConfiguration,
 } from "@aws-sdk/client-bedrock-runtime";
-import type { RetryPolicy } from "../bedrock/backoff.js";
 import type { CacheOption } from "../bedrock/cache-points.js";
 import type { ModelFamily } from "../bedrock/families.js";
 import type { Timeouts } from "../bedrock/send.js";
 import type { Decisions } from "../messages/pauses.js";
 import type { Warning } from "../messages/warnings.js";
 import type { ConversationStore } from "../stores/store.js";
+import type { RetryPolicy } from "../support/retries.js";
 import type { Schema } from "../tools/schemas/types.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCallContext } from "../tools/types.js";

@@ -13,8 +13,9 @@ import { CANCELLED, prepare } from "../tools/prepare.js";
 import { failure, type CallResult } from "../tools/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../tools/run-tools.js";
 import type { ToolSet } from "../tools/tool-set.js";
-import { asDecided, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
+import { asDecided, standingOf, type TurnCall } from "./decisions.js";
 import { resultEvent } from "./events.js";
+import { reasonedRefusal, withEditNoted } from "./remarks.js";
 import type { Run } from "./run.js";
 import { withSubAgents } from "./sub-agents.js";
 import { throughToolHooks } from "./tool-hooks.js";
@@ -97,7 +98,7 @@ export async function answerCall<Context>(
   // An external call has taken place already, so nothing that stops this run concerns it.
   const hasTakenPlace = Boolean(standing.supplied && tools.find(name)?.external);
   const refusal = standing.refusal ?? (hasTakenPlace ? undefined : whyNotNow(name));
-  if (refusal) return failure(refusal, call, tools.options);
+  if (refusal) return failure((await reasonedRefusal(run, call)) ?? refusal, call, tools.options);
 
   const decided = asDecided(call);
   const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
@@ -116,7 +117,7 @@ export async function answerCall<Context>(
         : execute(mayStartSubAgents(prepared), options, running);
     }),
   );
-  return withEditNoted(result, call, limitsOf(options).maxResultChars);
+  return withEditNoted(run, result, call, limitsOf(options).maxResultChars);
 }
 
 /** Hooks get a copy, so the very same object has met none. Comparing copies leaves prototypes out of it. */

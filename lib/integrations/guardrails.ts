@@ -1,4 +1,8 @@
-import type { BedrockRuntimeClient, GuardrailContentSource } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  BedrockRuntimeClient,
+  GuardrailContentSource,
+  ToolResultContentBlock,
+} from "@aws-sdk/client-bedrock-runtime";
 import { notRun, type Decision, type Middleware, type RetryPolicy, type RunHandle } from "../index.js";
 import { toJsonText } from "../messages/json-text.js";
 import { isDenied, type Guardrail } from "./guardrails/apply.js";
@@ -20,6 +24,11 @@ export interface GuardToolsOptions {
 }
 
 const SOURCES: readonly GuardrailContentSource[] = ["INPUT", "OUTPUT"];
+
+const BLOCKED_INPUT = "a guardrail blocked its input";
+const UNCHECKED = "the guardrail could not check";
+/** Our own reasons for refusing a call that waits. */
+const OWN_REASONS = [BLOCKED_INPUT, `${UNCHECKED} its input`];
 
 /**
  * Middleware that puts each call's input and result through a guardrail. Blocked input does not run. A result is masked
@@ -48,10 +57,20 @@ export function guardTools(options: GuardToolsOptions): Middleware {
   async function objectionTo(input: unknown, run: RunHandle): Promise<Error | undefined> {
     try {
       const { isBlocked } = await assess([toJsonText(input)], ["OUTPUT"], guardrailOf(run));
-      return isBlocked ? new Error("a guardrail blocked its input") : undefined;
+      return isBlocked ? new Error(BLOCKED_INPUT) : undefined;
     } catch (cause) {
       return failedCheck("its input", cause, run);
     }
+  }
+
+  async function guard(content: ToolResultContentBlock[], run: RunHandle): Promise<ToolResultContentBlock[]> {
+    const guarded = await guardContent(content, guardrailOf(run), {
+      sources,
+      passUnreadable,
+      warn: run.warn,
+    }).catch((cause: unknown) => Promise.reject(failedCheck("it.", cause, run)));
+    if (!guarded) throw new Error("a guardrail blocked it.");
+    return guarded;
   }
 
   return {
@@ -66,6 +85,12 @@ export function guardTools(options: GuardToolsOptions): Middleware {
     },
 
     progress: () => false,
+
+    async remark(text, _, run) {
+      if (OWN_REASONS.includes(text)) return text;
+      const [guarded] = await guard([{ text }], run);
+      return guarded?.text ?? "";
+    },
 
     // A call that waits is handed to a person or a client, who would act on it before the tool hook is reached.
     async approval(_, next, run) {
@@ -85,13 +110,7 @@ export function guardTools(options: GuardToolsOptions): Middleware {
 
       // From here on, the loop tells the model of any throw whether the tool ran.
       const { toolResult } = await next();
-      const guarded = await guardContent(toolResult.content, guardrailOf(run), {
-        sources,
-        passUnreadable,
-        warn: run.warn,
-      }).catch((cause: unknown) => Promise.reject(failedCheck("it.", cause, run)));
-      if (!guarded) throw new Error("a guardrail blocked it.");
-      return { toolResult: { ...toolResult, content: guarded } };
+      return { toolResult: { ...toolResult, content: await guard(toolResult.content, run) } };
     },
   };
 }
@@ -104,5 +123,5 @@ function failedCheck(subject: string, cause: unknown, run: RunHandle): Error {
     code: "guardrail_failed",
     message: `A tool call failed, because ApplyGuardrail gave ${name}.${advice}`,
   });
-  return new Error(`the guardrail could not check ${subject}`, { cause });
+  return new Error(`${UNCHECKED} ${subject}`, { cause });
 }

@@ -1,1 +1,0 @@
-export type { RetryPolicy } from "../support/retries.js";
