@@ -1,7 +1,7 @@
 import * as sdk from "@aws-sdk/client-bedrock-runtime";
 import { invalidRequest } from "../messages/conversation-error.js";
 import { toolSetBehind } from "../tools/tool-set.js";
-import { formWanted, isName, isOwnOption } from "./option-forms.js";
+import { checkOption, isName, isOwnOption } from "./option-forms.js";
 import type { ConversationOptions } from "./options.js";
 
 /** The installed SDK's own list. It drops any other field without a word. */
@@ -43,8 +43,7 @@ export function checkOptions<Context>(options: ConversationOptions<Context>): vo
 
 function checkFields(fields: object, owner = ""): void {
   for (const [name, value] of Object.entries(fields)) {
-    const wanted = formWanted(name, value);
-    demand(!wanted, `${owner}${name} must be ${wanted}.`);
+    checkOption(name, value, owner);
     // An SDK without the list of fields is too old, which the first model call says in better words.
     if (isOwnOption(name) || value === undefined || REQUEST_FIELDS.size === 0 || REQUEST_FIELDS.has(name))
       continue;

@@ -1,6 +1,7 @@
 // The form that each option must have, for callers whom no compiler checks.
 import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
 import { MODEL_FAMILIES } from "../bedrock/families.js";
+import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../messages/option-form.js";
 import { tagOf } from "../support/built-ins.js";
 import { isObject, isRecord, ownMember } from "../support/values.js";
 import { toolSetBehind } from "../tools/tool-set.js";
@@ -10,22 +11,18 @@ const HOOKS = ["run", "plan", "model", "approval", "tool", "progress", "remark"]
 
 type OwnOption = Exclude<keyof ConversationOptions, keyof ConverseRequest>;
 
-type Rule = [holds: (value: unknown) => unknown, wanted: string];
-
-const FLAG: Rule = [(value) => typeof value === "boolean", "true or false"];
-const COUNT: Rule = [(value) => atLeast(0, value), "a number from 0 up"];
-const ID: Rule = [isName, "a string that is not blank"];
-const FUNCTION: Rule = [(value) => typeof value === "function", "a function"];
+const COUNT: OptionForm = [(value) => atLeast(0, value), "a number from 0 up"];
+const ID: OptionForm = [isName, "a string that is not blank"];
 /** For what is checked as it is read. */
-const ANYTHING: Rule = [() => true, ""];
-const CLIENT: Rule = [(value) => hasMethods(value, "send"), "a BedrockRuntimeClient"];
-const FAMILY: Rule = [
+const ANYTHING: OptionForm = [() => true, ""];
+const CLIENT: OptionForm = [(value) => hasMethods(value, "send"), "a BedrockRuntimeClient"];
+const FAMILY: OptionForm = [
   (value) => MODEL_FAMILIES.includes(value as never),
   `one of ${MODEL_FAMILIES.join(", ")}`,
 ];
 
 /** A record, so that the compiler knows when one is missing. */
-const OWN_OPTIONS: Record<OwnOption, Rule> = {
+const OWN_OPTIONS: Record<OwnOption, OptionForm> = {
   toolbox: [
     (value) => isRecord(value) && toolSetBehind(value.runTool as never),
     "made by createToolbox([...])",
@@ -82,7 +79,7 @@ const OWN_OPTIONS: Record<OwnOption, Rule> = {
 };
 
 /** The SDK would drop most of these in silence if they had another form. */
-const REQUEST_RULES: Record<string, Rule> = {
+const REQUEST_FORMS: Record<string, OptionForm> = {
   system: [
     (value) => typeof value === "string" || listOf(isRecord)(value),
     'a string, or a list of blocks such as [{ text: "…" }]',
@@ -102,14 +99,12 @@ export function isOwnOption(name: string): boolean {
   return Object.hasOwn(OWN_OPTIONS, name);
 }
 
-/** What an option should have been, if it has another form. */
-export function formWanted(name: string, value: unknown): string | undefined {
-  const rule = ownMember<Rule>(OWN_OPTIONS, name) ?? ownMember(REQUEST_RULES, name);
+/** @throws ConversationError `invalid_request`, if the option has another form. */
+export function checkOption(name: string, value: unknown, owner = ""): void {
+  const form = ownMember<OptionForm>(OWN_OPTIONS, name) ?? ownMember(REQUEST_FORMS, name);
   // `isOn && value` leaves an option out. A limit or an id that is missing in that way is more likely a mistake.
-  const isLeftOut = value === undefined || (!value && rule !== COUNT && rule !== ID);
-  if (!rule || isLeftOut) return undefined;
-  const [holds, wanted] = rule;
-  return holds(value) ? undefined : wanted;
+  const isLeftOut = !value && form !== COUNT && form !== ID;
+  if (form && !isLeftOut) checkForm(owner + name, value, form);
 }
 
 function isDecision(decision: unknown): boolean {
@@ -132,10 +127,6 @@ export function isName(value: unknown): boolean {
 
 function atLeast(least: number, ...values: unknown[]): boolean {
   return values.every((value) => value === undefined || (typeof value === "number" && value >= least));
-}
-
-function listOf(isItem: (item: unknown) => boolean): (value: unknown) => boolean {
-  return (value) => Array.isArray(value) && value.every(isItem);
 }
 
 function isPlainRecord(value: unknown): value is Record<string, unknown> {
