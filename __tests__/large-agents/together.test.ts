@@ -53,7 +53,10 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
       const toolbox = createToolbox([tool("secret", () => "SECRET")]);
       return (await streamed({ ...inner.options, toolbox, prompt: "SECRET", parent })).status;
     });
-    const shop = await openShop(protocol, [[call("l", "look")], "Done."], { toolbox: createToolbox([look]) });
+    const shop = await openShop(protocol, [[call("l", "look")], "Done."], {
+      toolbox: createToolbox([look]),
+      userApproves: [],
+    });
     await shop.tab.send("Go.");
     expect(shop.wire()).toContain('{"type":"text","delta":"Found it."}');
     expect(shop.wire()).not.toContain("SECRET");

@@ -37,7 +37,10 @@ export async function checkAccepted(exchange: Exchange): Promise<void> {
     const status = statusOf(recorded);
     assert.equal(result.status, status);
     assert.equal(bedrock.requests.length, 2, "the library sends the request once");
-    assert.deepEqual(result.warnings, []);
+    assert.deepEqual(
+      result.warnings.map(({ code }) => code),
+      hasUnseenDocument(exchange) ? ["file_left_out"] : [],
+    );
     const expected = status === "max_steps" ? recorded.calls : [];
     assert.deepEqual(
       ran,
@@ -86,6 +89,14 @@ export async function checkCollected({ eventStreamBase64 = "" }: Exchange): Prom
     assert.deepEqual({ ...loops, output: reply, stopReason, ...(trace && { trace }) }, loops);
     assert.deepEqual(deltas, events);
   });
+}
+
+/** Claude accepts a tool's document in S3, and sees nothing of it. */
+function hasUnseenDocument({ modelId, request }: Exchange): boolean {
+  const results = (request.messages ?? []).flatMap(({ content = [] }) =>
+    content.flatMap(({ toolResult }) => toolResult?.content ?? []),
+  );
+  return modelId.includes("claude") && results.some(({ document }) => document?.source?.s3Location);
 }
 
 function statusOf(reply: RecordedReply): string {
