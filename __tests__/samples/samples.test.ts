@@ -32,6 +32,7 @@ test.each([
       `> calculate .*\n< 20\n> calculate .*\n< 60\n> get_current_datetime .*\n< "${DATE}.*\n10 \\+ 10 is 20, and 30 \\+ 30 is 60. It is now ${DATE}`,
     ),
   ],
+  ["own-loop-streamed", /< 42\n< "\w+day"\n6 times 7 is 42, and today is \w+day/],
   ["conversation", /Error: .*\/operator[^]*30 \+ 30 is 60\. Today is \w+day/],
   ["messages-api", /10 \+ 10 is 20, and 30 \+ 30 is 60/],
   ["structured-output", /Each pays 28.00 EUR/],
@@ -47,6 +48,55 @@ test.each([
   expect(stdout).toMatch(/^The model is scripted/);
   expect(stdout).toMatch(printed);
   expect(stderr).toBe("");
+});
+
+describe("the streamed loop", () => {
+  const content = [
+    { text: "Two sums." },
+    call("a", "calculate", { a: 6, operator: "*", b: 7 }),
+    call("b", "calculate", { a: 1, operator: "/", b: 0 }),
+  ];
+  const runOn = ({ url }) =>
+    runScript("samples/own-loop-streamed.ts", {
+      args: ["Sums?"],
+      cwd: folderWithEnv(`BEDROCK_MODEL_ID=${CLAUDE}\nAWS_ENDPOINT_URL=${url}\n`),
+    });
+
+  test("runs both calls of a streamed reply, and sends their results back in order", async () => {
+    const bedrock = await endpoint([{ content, chunkSize: 3 }, "42, and no number."]);
+    const { stdout } = await runOn(bedrock);
+
+    expect(stdout.split("\n")).toEqual([
+      "Sums?",
+      "Two sums.",
+      '> calculate {"a":6,"operator":"*","b":7}',
+      '> calculate {"a":1,"operator":"/","b":0}',
+      "< 42",
+      "< Error: Cannot divide by zero.",
+      "42, and no number.",
+      "",
+    ]);
+    expect(bedrock.requests.map(({ operation }) => operation)).toEqual([
+      "converse-stream",
+      "converse-stream",
+    ]);
+    expect(bedrock.requests[1].messages.slice(1)).toMatchObject([
+      { role: "assistant", content },
+      {
+        role: "user",
+        content: [
+          { toolResult: { toolUseId: "a", status: "success", content: [{ text: "42" }] } },
+          { toolResult: { toolUseId: "b", status: "error" } },
+        ],
+      },
+    ]);
+  });
+
+  test("fails, and runs no tool, if the stream ends inside a call", async () => {
+    const bedrock = await endpoint([{ content, midway: { afterEvents: 5, cut: "end" } }]);
+    await expect(runOn(bedrock)).rejects.toMatchObject({ code: 1, stdout: "Sums?\nTwo sums." });
+    expect(bedrock.requests).toHaveLength(1);
+  });
 });
 
 test("the operations agent is under 60 lines", () => {

@@ -17,6 +17,21 @@ export const sums = {
   ] satisfies Script,
 };
 
+export const sumAndDay = {
+  question: "What is 6 times 7, and what day is it?",
+  script: [
+    [
+      { text: "I will work out both." },
+      call("calculate", { a: 6, operator: "*", b: 7 }),
+      call("get_current_datetime", { date_format: "%A" }),
+    ],
+    (request) => {
+      const [product, day] = valuesIn(request);
+      return `6 times 7 is ${product}, and today is ${day}.`;
+    },
+  ] satisfies Script,
+};
+
 export const correction = {
   question: "What is 10 + 10, and 30 + 30? And what day is it?",
   script: [
