@@ -1,8 +1,11 @@
-// Compiles each `ts` block of the docs as a file of its own, runs those marked `ts run`, and follows local links.
+// Compiles each `ts` block of the docs as a file of its own, and follows local links. A block marked `ts run`, `ts jest`
+// or `ts vitest` is also run, and one marked `ts NAME.ts` can be imported by the others.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { devNull } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { buildSync } from "esbuild";
 
 const OUT = "doc-examples";
 /** What an example may use without declaring it. */
@@ -33,14 +36,18 @@ function anchorsOf(file) {
   );
 }
 
-const runnable = [];
+const EXTENSIONS = { "": "ts", run: "mts", jest: "jest.ts", vitest: "test.ts" };
+const runnable = { run: [], jest: [], vitest: [] };
 let examples = 0;
 for (const page of ["README.md", "CHANGELOG.md", ...readdirSync("docs").map((name) => join("docs", name))]) {
   const text = readFileSync(page, "utf8");
-  for (const [, runs, code] of text.matchAll(/^```ts( run)?\n(.*?)^```/gms)) {
-    const file = join(OUT, `${basename(page, ".md")}-${++examples}.${runs ? "mts" : "ts"}`);
-    writeFileSync(file, code);
-    if (runs) runnable.push(file);
+  for (const [, mark, code] of text.matchAll(/^```ts\b ?(\S*)\n(.*?)^```/gms)) {
+    examples++;
+    const isNamed = mark.endsWith(".ts");
+    assert.ok(isNamed || mark in EXTENSIONS, `${page} has an example with the unknown mark ${mark}`);
+    const file = join(OUT, isNamed ? mark : `${basename(page, ".md")}-${examples}.${EXTENSIONS[mark]}`);
+    writeFileSync(file, code, { flag: "wx" });
+    runnable[mark]?.push(file);
   }
   for (const [, target, anchor] of text.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)) {
     const file = target ? join(dirname(page), target) : page;
@@ -52,8 +59,43 @@ for (const page of ["README.md", "CHANGELOG.md", ...readdirSync("docs").map((nam
   }
 }
 
-const env = { ...process.env, AWS_EC2_METADATA_DISABLED: "true" };
-execFileSync("npx", ["tsc", "-p", OUT], { stdio: "inherit" });
-for (const file of runnable) execFileSync("npx", ["tsx", file], { stdio: "inherit", env });
+// A mock that fails to take hold must find neither real credentials nor Bedrock.
+const env = {
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("AWS_"))),
+  AWS_EC2_METADATA_DISABLED: "true",
+  AWS_ACCESS_KEY_ID: "test",
+  AWS_SECRET_ACCESS_KEY: "test",
+  AWS_REGION: "us-east-1",
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+  AWS_ENDPOINT_URL: "http://127.0.0.1:0",
+  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
+};
+const npx = (...args) => execFileSync("npx", args, { stdio: "inherit", env });
+
+/** Jest and Vitest mock a dependency in other ways than a project's own files, so the library must be one. */
+function makeProject() {
+  buildSync({
+    entryPoints: ["lib/index.ts"],
+    outfile: join(OUT, "node_modules/converse-tools/index.js"),
+    bundle: true,
+    packages: "external",
+    platform: "node",
+  });
+  const tsconfig = { module: "commonjs", target: "es2023", isolatedModules: true };
+  const jest = {
+    testMatch: ["**/*.jest.ts"],
+    transform: { "\\.ts$": ["ts-jest", { tsconfig }] },
+    moduleNameMapper: { "^(\\./.*)\\.js$": ["$1.ts", "$1.js"] },
+    testTimeout: 60_000,
+  };
+  writeFileSync(join(OUT, "package.json"), JSON.stringify({ name: "examples", jest }));
+}
+
+npx("tsc", "-p", OUT);
+for (const file of runnable.run) npx("tsx", file);
+makeProject();
+npx("jest", "--config", join(OUT, "package.json"), "--runInBand");
+npx("vitest", "run", "--root", OUT, "--testTimeout", "60000");
 rmSync(OUT, { recursive: true });
-console.log(`${examples} examples compile, and ${runnable.length} of them ran.`);
+console.log(`${examples} examples compile, and ${Object.values(runnable).flat().length} of them ran.`);
