@@ -38,6 +38,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
 
   test.each([
     [CLAUDE, { content: invoke, stopReason: "tool_use" }],
+    [CLAUDE, { content: "<ns:invoke name='work'></ns:invoke>", stopReason: "tool_use" }],
     [NOVA, invoke],
     [LLAMA, '<tool_call>{"name": "work", "arguments": {}}</tool_call>'],
     ["openai.gpt-oss-120b-1:0", [thought("I will look. <function=work>{}</function>")]],

@@ -35,6 +35,14 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       expect(messages[1].content).toEqual(paying[0]);
     });
 
+    test("a transform that changed nothing at first does not run on another value later", async () => {
+      const { paid, ...rest } = shop((rate) =>
+        z.object({ order: z.number().transform((n) => (n * rate.now) / 900) }),
+      );
+      await approveLater(rest);
+      expect(paid()).toEqual([]);
+    });
+
     test("a call whose input can no longer be what its approver saw does not run", async () => {
       const { paid, ...rest } = shop(withTransform);
       const { messages } = await approveLater(rest);

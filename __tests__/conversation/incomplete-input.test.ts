@@ -71,6 +71,8 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     expect((await play(run, script, { toolbox })).result.warnings).toMatchObject([{ code: "result_cut" }]);
     const { error, requests } = await play(run, script, { toolbox, failOn: ["result_cut"] });
     expect([error.code, requests.length]).toEqual(["incomplete_input", 1]);
+    const again = { toolbox, failOn: ["result_cut"], messages: error.messages, prompt: undefined };
+    expect((await play(run, ["Done."], again)).error.code).toBe("incomplete_input");
   });
 
   test("Claude and the caller are told that a tool's document in S3 was left out", async () => {

@@ -72,6 +72,7 @@ test("their total size grows in proportion to the answer", async () => {
 
 test.each([
   [undefined, [{ text: "" }, thought("Hm.", "sig"), { text: "One." }, { text: "Two." }]],
+  [NOVA, [{ text: "<thinking>Hm.</thinking>" }, { text: "One." }, { text: "Two." }]],
   [NOVA, [{ text: "<thinking>Hm.</thinking>One." }, { text: "Two." }]],
 ])("a delta's index is its block's place in the result's content", async (modelId, content) => {
   const { events, result } = await play(streamed, [content], modelId && { modelId });

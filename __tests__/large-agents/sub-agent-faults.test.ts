@@ -40,6 +40,31 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
   );
 });
 
+test.each([
+  ["passes it on", (error) => error],
+  ["wraps it", (cause) => new Error(`It failed: ${cause.message}`, { cause })],
+  ["quotes it", (error) => new Error(`It failed: ${error.message}`)],
+])(
+  "when a second sub-agent fails and the tool %s, the parent model hears of the first one's payment",
+  async (_, rethrow) => {
+    const inner = await endpoint([
+      [call("p", "pay")],
+      "Paid.",
+      { error: { name: "AccessDeniedException", message } },
+    ]);
+    const agent = tool("agent", async (_, parent) => {
+      const options = { ...inner.options, toolbox: createToolbox([tool("pay")]), prompt: "Go.", parent };
+      await streamed(options);
+      await streamed(options).catch((error) => Promise.reject(rethrow(error)));
+    });
+    const { messages } = await play(streamed, [[call("a", "agent")], "Done."], {
+      toolbox: createToolbox([agent]),
+    });
+    expect(said(resultsIn(messages)[0])).toMatch(/access_denied.*ran.*: pay/);
+    expect(JSON.stringify(messages)).not.toContain("123456789012");
+  },
+);
+
 test("a sub-agent starts no more tools once the parent's reader has left", async () => {
   const [started, left] = [gate(), gate()];
   const first = tool("first", () => (started.open(), left.opened));
@@ -57,7 +82,7 @@ test("a sub-agent starts no more tools once the parent's reader has left", async
     break;
   }
   expect(second.run).not.toHaveBeenCalled();
-  expect(said(resultsIn(stream.messages)[0])).toMatch(/aborted.*: first/);
+  expect(said(resultsIn(stream.messages)[0])).toMatch(/aborted.*: first/s);
 });
 
 describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
@@ -66,6 +91,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
 
   test.each([
     ["labels", (event) => ({ ...event, agent: "research" })],
+    ["renames", (event) => ({ ...event, agent: "research", type: `sub_${event.type}` })],
     ["wraps", (event) => ({ agent: "research", events: [event] })],
   ])("a tool that %s its sub-agent's events shows the browser nothing more", async (_, label) => {
     const inner = await endpoint([[thought("SECRET"), call("s", "secret", { key: "SECRET" })], answer]);
@@ -74,7 +100,10 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
       const onEvent = (event) => progress(label(event));
       return (await streamed({ ...inner.options, toolbox, prompt: "SECRET", onEvent })).status;
     });
-    const shop = await openShop(protocol, [[call("l", "look")], "Done."], { toolbox: createToolbox([look]), userApproves: [] });
+    const shop = await openShop(protocol, [[call("l", "look")], "Done."], {
+      toolbox: createToolbox([look]),
+      userApproves: [],
+    });
     await shop.tab.send("Go.");
     expect(shop.wire()).toMatch(/"agent":"research".{0,30}"delta":"Found it."/);
     expect(shop.wire()).toContain("Terms");

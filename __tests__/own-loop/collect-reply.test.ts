@@ -73,6 +73,11 @@ test.each([
   },
 );
 
+test("an onDelta that rejects ends the reading", async () => {
+  const onDelta = () => Promise.reject(new Error("The socket is closed."));
+  await expect(collectReply(await streamOf("Hello."), { onDelta })).rejects.toThrow("socket");
+});
+
 test("a command that was not awaited is refused", async () => {
   await expect(collectReply(Promise.resolve({}))).rejects.toThrow(/awaited/);
 });

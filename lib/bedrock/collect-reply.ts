@@ -7,7 +7,7 @@ import { ReplyAssembler, type Delta } from "./reply-assembler.js";
 export type StreamEvents = AsyncIterable<ConverseStreamOutput> | Iterable<ConverseStreamOutput>;
 
 export interface CollectReplyOptions {
-  /** Receives each piece of text, reasoning or a call's input as it arrives. What it throws ends the reading. */
+  /** Receives each piece of text, reasoning or a call's input as it arrives. It is awaited, and its failure ends the reading. */
   onDelta?: (delta: Delta) => unknown;
 }
 
@@ -20,9 +20,13 @@ export async function collectReply(
   { onDelta }: CollectReplyOptions = {},
 ): Promise<ConverseResponse> {
   const events = eventsIn(output);
-  const reply = new ReplyAssembler((delta) => void onDelta?.(delta));
+  const deltas: Delta[] = [];
+  const reply = new ReplyAssembler((delta) => deltas.push(delta));
   try {
-    for await (const event of events) reply.add(event);
+    for await (const event of events) {
+      reply.add(event);
+      for (const delta of deltas.splice(0)) await onDelta?.(delta);
+    }
   } catch (error) {
     // Only the usage comes after `messageStop`, and the reply is whole without it.
     if (!reply.isComplete) throw error;

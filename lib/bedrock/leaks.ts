@@ -6,6 +6,8 @@ import type { Delta, OnDelta } from "./reply-assembler.js";
 import { leadingThoughts, withoutSpans, type Span } from "./reply-text.js";
 import { HEAD_LENGTH, headOf, JSON_STARTS, leaksIn, tokensOf, type LeakOptions } from "./written-calls.js";
 
+/** Claude's tag also comes with a namespace, or with other quotes. */
+const ANY_INVOKE = /<(?:\w{1,16}:)?invoke\s{1,8}name=["']?([\w-]{1,64})["']?/g;
 const WRITTEN_CALL = "the model wrote a tool call as text";
 
 /** One attempt's filter: leading thoughts become reasoning, and a call written as text is never the answer. */
@@ -19,6 +21,8 @@ export class LeakFilter {
   readonly #sent = { thoughts: 0, characters: 0 };
   /** The place in Bedrock's reply of the text that is being read. */
   #index = 0;
+  /** The places of the blocks that have held nothing but thoughts, and so leave the reply. */
+  readonly #emptied = new Set<number>();
 
   constructor(
     private readonly options: LeakOptions,
@@ -37,8 +41,9 @@ export class LeakFilter {
   /** Passes on at once what is certain, and holds back text that may be a marker. */
   push(delta: Delta): void {
     if (delta.type === "tool_input" || this.#isIdle) return this.emit(delta);
-    if (delta.type === "reasoning") return this.emit({ ...delta, index: delta.index + this.#sent.thoughts });
+    if (delta.type === "reasoning") return this.emit({ ...delta, index: this.#placeOf(delta.index) });
     this.#index = delta.index;
+    if (this.#sent.characters === 0 && this.#phase !== "held") this.#emptied.add(delta.index);
     if (this.#phase === "unstreamed") this.#phase = "leading";
     let rest = delta.delta;
     while (rest !== "" && this.#phase !== "held") {
@@ -142,8 +147,14 @@ export class LeakFilter {
 
   #sendText(delta: string): void {
     this.#sent.characters += delta.length;
-    // Each thought has become a block ahead of the others.
-    if (delta) this.emit({ type: "text", delta, index: this.#index + this.#sent.thoughts });
+    if (!delta) return;
+    this.#emptied.delete(this.#index);
+    this.emit({ type: "text", delta, index: this.#placeOf(this.#index) });
+  }
+
+  /** Each thought has become a block ahead of the others. */
+  #placeOf(index: number): number {
+    return index + this.#sent.thoughts - this.#emptied.size;
   }
 
   /** For a reply that has no call. */
@@ -151,7 +162,8 @@ export class LeakFilter {
     if (this.options.markers.saysWhenItCalls && stopReason !== "tool_use") return;
     const options = { ...this.options, markers: ANY_FAMILY };
     const thoughts = content.flatMap(({ reasoningContent }) => reasoningContent?.reasoningText?.text ?? []);
-    const holdsCall = (text: string) => leaksIn(text, 0, false, options).some(({ isCall }) => isCall);
+    const holdsCall = (text: string) =>
+      leaksIn(text.replace(ANY_INVOKE, '<invoke name="$1"'), 0, false, options).some(({ isCall }) => isCall);
     if ([textOf(content), ...thoughts].some(holdsCall)) throw new MalformedReply(WRITTEN_CALL);
   }
 }

@@ -6,6 +6,7 @@ import type {
   ServiceInputTypes,
   ServiceOutputTypes,
 } from "@aws-sdk/client-bedrock-runtime";
+import { IN_PLACE_OF_RETRIES } from "../support/retries.js";
 import { deepCopy } from "../support/values.js";
 import { markUnsent } from "./failures.js";
 import { isStock } from "./shared-client.js";
@@ -18,14 +19,6 @@ type Command<Output extends ServiceOutputTypes> = $Command<
   ServiceInputTypes,
   ServiceOutputTypes
 >;
-
-/** A client would otherwise retry each of our attempts. */
-const IN_PLACE_OF_RETRIES = {
-  name: "retryMiddleware",
-  step: "finalizeRequest",
-  priority: "high",
-  override: true,
-} as const;
 
 /** One run's way through one client. */
 export class Transport {

@@ -1,4 +1,6 @@
 import { ConversationError } from "../messages/conversation-error.js";
+import { RESULT_CUT } from "../messages/warnings.js";
+import { CUT_NOTICE } from "../support/cut-text.js";
 import type { ModelOutcome } from "./hooks.js";
 import type { Run } from "./run.js";
 
@@ -14,6 +16,13 @@ export function failIfIncomplete<Context>(
   }
   const warning = failOn && tally.totals.warnings.find(({ code }) => failOn.includes(code));
   if (warning) throw incomplete(`${warning.message} failOn lists ${warning.code}.`);
+}
+
+/** An earlier run may have cut the results that this one is the first to send. */
+export function warnOfEarlierCuts<Context>({ journal, handle }: Run<Context>): void {
+  const newest = journal.state.parts.at(-1)?.content ?? [];
+  const blocks = newest.flatMap(({ toolResult }) => toolResult?.content ?? []);
+  if (blocks.some(({ text = "" }) => text.search(CUT_NOTICE) >= 0)) handle.warn(RESULT_CUT);
 }
 
 function incomplete(why: string): ConversationError {

@@ -2,6 +2,8 @@ import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { Repairer, repairMessages, type Repair } from "../messages/repair.js";
 import type { ToolFailure } from "../messages/tool-failure.js";
 import type { Journal } from "../stores/journal.js";
+import { toolSetBehind } from "../tools/tool-set.js";
+import type { ConversationOptions } from "./options.js";
 import { takeShownInputs, withShownInputs } from "./shown-inputs.js";
 
 /** A run's history, once it has been loaded or passed in and checked. */
@@ -19,7 +21,10 @@ export interface History {
   sendable(): Message[];
 }
 
-export async function loadHistory(journal: Journal, given: readonly Message[] = []): Promise<History> {
+export async function loadHistory<Context>(
+  journal: Journal,
+  { messages: given = [], toolbox }: Pick<ConversationOptions<Context>, "messages" | "toolbox">,
+): Promise<History> {
   const { state } = journal;
   const repairer = new Repairer();
   await journal.load();
@@ -32,6 +37,8 @@ export async function loadHistory(journal: Journal, given: readonly Message[] = 
 
   const shownInputOf = (toolUseId: string) =>
     state.openTurn?.asked.get(toolUseId)?.at(-1)?.input ?? shownInputs.get(toolUseId);
+  const hasFixedSchema = (name: string) =>
+    (toolbox && toolSetBehind(toolbox.runTool))?.find(name)?.hasLiveSchema === false;
   // A log is never rewritten, so what it needs is mended in each request.
   const isDamaged = journal.isStored && repairs.length > 0;
   return {
@@ -40,7 +47,9 @@ export async function loadHistory(journal: Journal, given: readonly Message[] = 
     flaws,
     shownInputOf,
     toKeep: () =>
-      journal.isStored || !state.openTurn ? state.messages : withShownInputs(state.messages, shownInputOf),
+      journal.isStored || !state.openTurn
+        ? state.messages
+        : withShownInputs(state.messages, shownInputOf, hasFixedSchema),
     sendable: () => (isDamaged ? repairMessages(state.messages) : state.messages),
   };
 }

@@ -6,7 +6,7 @@ import { notRun, unknownTool } from "../messages/tool-failure.js";
 import { refusalOfReply } from "../tools/reply.js";
 import { Asker } from "./ask.js";
 import { concludeAgain, concludeAnswer, interruptedEnding, judge, noteCitations } from "./conclude.js";
-import { failIfIncomplete } from "./fail-on.js";
+import { failIfIncomplete, warnOfEarlierCuts } from "./fail-on.js";
 import { mayWithdraw } from "./intent.js";
 import { askForLastAnswer, limitReached, stopIfWanted, type Limit } from "./limits.js";
 import { open } from "./opening.js";
@@ -22,6 +22,7 @@ export async function loop<Context>(run: Run<Context>): Promise<Ending> {
   try {
     const asker = new Asker(run);
     let ending = await begin(run);
+    if (!ending) warnOfEarlierCuts(run);
     while (!ending) {
       await run.journal.save();
       await run.waitForReader();

@@ -81,7 +81,7 @@ const OWN_OPTIONS: Record<OwnOption, OptionForm> = {
 /** The SDK would drop most of these in silence if they had another form. */
 const REQUEST_FORMS: Record<string, OptionForm> = {
   system: [
-    (value) => typeof value === "string" || listOf(isRecord)(value),
+    (value) => typeof value === "string" || listOf(isSystemBlock)(value),
     'a string, or a list of blocks such as [{ text: "…" }]',
   ],
   toolConfig: [
@@ -91,7 +91,10 @@ const REQUEST_FORMS: Record<string, OptionForm> = {
       isRecord(value.toolChoice ?? {}),
     "{ tools: [...], toolChoice: {...} }",
   ],
-  inferenceConfig: [isRecord, "an object such as { maxTokens: 1024 }"],
+  inferenceConfig: [
+    (value) => isRecord(value) && !Object.keys(value).some((key) => /_|^topK$/.test(key)),
+    "{ maxTokens, temperature, topP, stopSequences }. Put any other setting in additionalModelRequestFields",
+  ],
   guardrailConfig: [isRecord, "{ guardrailIdentifier, guardrailVersion }"],
 };
 
@@ -145,6 +148,15 @@ function isSignal(value: unknown): boolean {
   return hasMethods(value, "addEventListener") && typeof value.aborted === "boolean";
 }
 
+/** A block of a newer kind than we know holds an object, as a cache point does. */
+function isSystemBlock(block: unknown): boolean {
+  return isRecord(block) && ("text" in block || Object.values(block).some(isRecord));
+}
+
+/** One that has functions and no hook has misspelt it. */
 function isMiddleware(layer: unknown): boolean {
-  return isPlainRecord(layer) && HOOKS.every((hook) => !layer[hook] || typeof layer[hook] === "function");
+  if (!isPlainRecord(layer)) return false;
+  const hooks = HOOKS.filter((hook) => layer[hook]);
+  const isFunction = (value: unknown) => typeof value === "function";
+  return hooks.length > 0 ? hasMethods(layer, ...hooks) : !Object.values(layer).some(isFunction);
 }

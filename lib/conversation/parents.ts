@@ -1,3 +1,4 @@
+import type { ConversationError } from "../messages/conversation-error.js";
 import type { ToolCallContext } from "../tools/types.js";
 import type { Budget } from "./tally.js";
 
@@ -7,6 +8,7 @@ export interface Parent extends Budget {
   endsAt: number;
   /** Once it aborts, the sub-agent starts nothing new either. */
   stopping: AbortSignal;
+  noteFailure(error: ConversationError): void;
 }
 
 /** What a sub-agent needs of a tool's second argument. */

@@ -12,6 +12,7 @@ import type { EventSink } from "./events.js";
 import { wrap, type Next, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
+import { parentOf } from "./parents.js";
 import type { ConversationResult } from "./result.js";
 import { SingleRun } from "./single-run.js";
 import { Tally } from "./tally.js";
@@ -62,7 +63,9 @@ export class Runs<Context> {
       );
       return await Promise.race([this.#givenUp(), hooked(given)]);
     } catch (error) {
-      throw withWork(error, { ...this.work, toolsRun: this.#latest?.toolsRun ?? [] });
+      const failure = withWork(error, { ...this.work, toolsRun: this.#latest?.toolsRun ?? [] });
+      parentOf(given.parent)?.noteFailure(failure);
+      throw failure;
     } finally {
       this.#end();
     }

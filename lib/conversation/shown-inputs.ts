@@ -1,5 +1,5 @@
-// With no store, a paused history is all that the next run has. So a call whose approver saw another input than the
-// model wrote carries that input along, in a field that the SDK does not send.
+// With no store, a paused history is all that the next run has. So a call that may run on another input than the
+// model wrote carries the one that its approver saw, in a field that the SDK does not send.
 import type { Message, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../messages/blocks.js";
 import { copyInput } from "../messages/tool-input.js";
@@ -12,10 +12,12 @@ type WaitingCall = ToolUseBlock & { shownInput?: Input };
 export function withShownInputs(
   messages: Message[],
   shownOf: (toolUseId: string) => Input | undefined,
+  hasFixedSchema: (name: string) => boolean,
 ): Message[] {
   return withLastCalls(messages, (call) => {
     const shownInput = shownOf(call.toolUseId ?? "");
-    return shownInput && !looksLike(call.input, shownInput) ? { ...call, shownInput } : call;
+    const isPlain = !shownInput || (hasFixedSchema(call.name ?? "") && looksLike(call.input, shownInput));
+    return isPlain ? call : { ...call, shownInput };
   });
 }
 

@@ -140,7 +140,7 @@ export class SingleRun<Context> {
   async #assemble(handle: RunHandle<Context>): Promise<Run<Context>> {
     const { options, sink, lifetime } = this;
     const { middleware = [], checkpoints = NO_CHECKPOINTS } = options;
-    const history = await loadHistory(this.#journal, options.messages);
+    const history = await loadHistory(this.#journal, options);
     this.#history = history;
 
     const emit = this.#emit;

@@ -1,3 +1,5 @@
+import type { ConversationError } from "../messages/conversation-error.js";
+import { subAgentFailed, whatRan } from "../messages/tool-failure.js";
 import { addByModel, sumUsage } from "../messages/usage.js";
 import type { PreparedCall } from "../tools/prepare.js";
 import type { CallResult } from "../tools/results.js";
@@ -15,7 +17,14 @@ export async function withSubAgents<Context>(
   work: (mayStartSubAgents: (prepared: Ready<Context>) => Ready<Context>) => Promise<CallResult>,
 ): Promise<CallResult> {
   let spent: Spending | undefined;
+  const toolsRun: string[] = [];
+  const failures: ConversationError[] = [];
   const parent: Parent = {
+    noteFailure: (error) => void failures.push(error),
+    noteToolRun(name) {
+      toolsRun.push(name);
+      tally.noteToolRun(name);
+    },
     endsAt: lifetime.endsAt,
     stopping: lifetime.stopping,
     isSpent: () => tally.isSpent(),
@@ -38,8 +47,32 @@ export async function withSubAgents<Context>(
 
   const result = await checkpoints.tool(call, async () => {
     const answered = await work(mayStartSubAgents);
-    return { ...answered, ...spent };
+    return { ...withSubAgentsTold(answered, toolsRun, failures), ...spent };
   });
   if (!spent && result.usageByModel) tally.spend(result);
   return result;
+}
+
+/** However the tool came to fail, the model hears what all of its sub-agents did, and not what their errors say. */
+function withSubAgentsTold(
+  result: CallResult,
+  toolsRun: string[],
+  failures: ConversationError[],
+): CallResult {
+  const { toolResult } = result;
+  if (toolResult.status !== "error" || toolsRun.length + failures.length === 0) return result;
+  const content = toolResult.content.map((block) =>
+    block.text === undefined
+      ? block
+      : {
+          text: failures.reduce(
+            (text, error) => text.replaceAll(error.message, subAgentFailed(error)),
+            block.text,
+          ),
+        },
+  );
+  if (toolsRun.length === 0) return { ...result, toolResult: { ...toolResult, content } };
+  const { sentence } = whatRan(toolsRun);
+  if (!content.some(({ text }) => text?.includes(sentence))) content.push({ text: sentence });
+  return { ...result, toolResult: { ...toolResult, content }, outcome: "unknown" };
 }

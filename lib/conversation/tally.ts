@@ -13,6 +13,7 @@ export interface Spending {
 export interface Budget {
   spend(spending: Spending): void;
   isSpent(): boolean;
+  noteToolRun(name: string): void;
 }
 
 /** A reply's fields, less its content. */
@@ -105,6 +106,7 @@ export class Tally implements Budget {
 
   noteToolRun(name: string): void {
     this.#toolsRun.push(name);
+    this.parent?.noteToolRun(name);
   }
 
   noteCitations(citations: Citation[]): void {

@@ -26,13 +26,27 @@ class UnknownTool extends ToolFailure {}
 /** The outcome of anything that a call can fail with. An ordinary error is `"failed"`. */
 export function outcomeOf(error: unknown): ToolOutcome {
   if (error instanceof ToolFailure) return error.outcome;
-  return isSubAgentFailure(error) && error.toolsRun.length > 0 ? "unknown" : "failed";
+  return subAgentFailureIn(error)?.toolsRun.length ? "unknown" : "failed";
 }
 
 /** A failed run's own message is for the programmer: it may name roles and accounts, and it advises calling again. */
 export function describeForModel(error: unknown): string {
-  if (!isSubAgentFailure(error)) return describeError(error);
-  return `The sub-agent failed with the code ${error.code}. ${whatRan(error.toolsRun).sentence}`;
+  const failure = subAgentFailureIn(error);
+  return failure ? subAgentFailed(failure) : describeError(error);
+}
+
+export function subAgentFailed({ code }: ConversationError): string {
+  return `The sub-agent failed with the code ${code}.`;
+}
+
+/** The error itself, or what a tool has wrapped in it. A `ToolFailure` has been worded for the model already. */
+function subAgentFailureIn(
+  error: unknown,
+  depth = 0,
+): (ConversationError & { toolsRun: string[] }) | undefined {
+  if (isSubAgentFailure(error)) return error;
+  const mayWrap = error instanceof Error && !(error instanceof ToolFailure) && depth < 5;
+  return mayWrap ? subAgentFailureIn(error.cause, depth + 1) : undefined;
 }
 
 function isSubAgentFailure(error: unknown): error is ConversationError & { toolsRun: string[] } {
@@ -77,16 +91,16 @@ const NO_SUCH_TOOL = notice("Unknown tool name", DID_NOT_RUN.sentence);
 const MAY_HAVE_RUN = notice("it may have taken effect", "Its outcome is unknown: it may have taken effect.");
 const DID_RUN = notice("The tool did run, but its result was not sent");
 
-function whatRan(names: string[]): OutcomeNotice {
-  if (names.length === 0) return notice("None of its tools ran");
+export function whatRan(names: string[]): OutcomeNotice {
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
   const list = [...counts].map(([name, count]) => (count > 1 ? `${name} (${count} times)` : name));
-  return notice(`These tools of its ran, and their effects stand: ${list.join(", ")}`);
+  return notice(`These tools of a sub-agent ran, and their effects stand: ${list.join(", ")}`);
 }
 
 export function outcomeNoticeOf(error: unknown): OutcomeNotice | undefined {
-  if (isSubAgentFailure(error)) return whatRan(error.toolsRun);
+  const { toolsRun = [] } = subAgentFailureIn(error) ?? {};
+  if (toolsRun.length > 0) return whatRan(toolsRun);
   if (error instanceof LostResult) return DID_RUN;
   if (error instanceof UnknownTool) return NO_SUCH_TOOL;
   return { failed: undefined, not_run: DID_NOT_RUN, unknown: MAY_HAVE_RUN }[outcomeOf(error)];

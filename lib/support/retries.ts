@@ -24,6 +24,14 @@ interface SdkError {
   $response?: { headers?: Record<string, string> };
 }
 
+/** For a middleware that takes the place of the SDK's. A client would otherwise retry each of our attempts. */
+export const IN_PLACE_OF_RETRIES = {
+  name: "retryMiddleware",
+  step: "finalizeRequest",
+  priority: "high",
+  override: true,
+} as const;
+
 const DEFAULT_ATTEMPTS = 6;
 const DEFAULT_BASE_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 20_000;

@@ -49,6 +49,7 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
     timeoutMs,
     sequential,
     external,
+    hasLiveSchema: isStandard(inputSchema),
     mayHang: isStandard(inputSchema) || typeof needsApproval === "function",
     compile: () => validator.compile(),
     async validate(input) {

@@ -9,6 +9,8 @@ export interface Callable<Context> {
   hidden?: boolean | undefined;
   builtIn?: object | undefined;
   gateway?: "finds" | "calls" | undefined;
+  /** Its schema is code, which may make something else of the same input next time. */
+  hasLiveSchema?: boolean;
   /** Its checks run the caller's code, a refinement or `needsApproval`, so they get the tool's time limit. */
   mayHang?: boolean;
   /** Rejects if the tool's schema will not compile. */

@@ -1,6 +1,6 @@
 import type { ConversationEvent } from "../../index.js";
 import { dataText } from "../../messages/json-text.js";
-import { isRecord, mapValues, omit, ownMember, parseJson } from "../../support/values.js";
+import { isRecord, mapValues, omit, parseJson } from "../../support/values.js";
 import type { Permissions } from "./options.js";
 import { showResult } from "./shown.js";
 import { withPublicSource } from "./sources.js";
@@ -30,20 +30,29 @@ const OPTIONAL_FIELDS = ["index", "title", "source", "location", "outcome"];
 /** What a browser may see of a shown tool's progress, or `undefined` for nothing. */
 export function showProgress(data: unknown, permissions: Permissions): unknown {
   try {
-    if (!isEvent(data)) return withEventsShown(copyOf(data), permissions);
-    const shown = showEvent(data, permissions);
-    const labels = omit(data as Record<string, unknown>, ...FIELDS[data.type], ...OPTIONAL_FIELDS);
-    return shown && { ...(withEventsShown(copyOf(labels), permissions) as object), ...shown };
+    const type = eventTypeOf(data);
+    if (!type) return withEventsShown(copyOf(data), permissions);
+    const event = data as Record<string, unknown>;
+    const shown = showEvent({ ...event, type } as ConversationEvent, permissions);
+    const labels = mapValues(omit(event, ...FIELDS[type], ...OPTIONAL_FIELDS), copyOf);
+    return shown && { ...(withEventsShown(labels, permissions) as object), ...shown, type: event.type };
   } catch {
     // It is not all data.
     return undefined;
   }
 }
 
-function isEvent(data: unknown): data is ConversationEvent {
-  const fields = isRecord(data) && ownMember(FIELDS, String(data.type));
-  if (!fields || !fields.every((field) => field in data)) return false;
-  return data.type !== "end" || (isRecord(data.result) && "messages" in data.result);
+/** A label may also stand before or after the type, as in `sub_text`. */
+function eventTypeOf(data: unknown): ConversationEvent["type"] | undefined {
+  if (!isRecord(data)) return undefined;
+  const words = `_${String(data.type).replace(/[^a-z]/gi, "_")}_`;
+  const isEnd = isRecord(data.result) && "messages" in data.result;
+  return (Object.keys(FIELDS) as ConversationEvent["type"][]).find(
+    (type) =>
+      words.includes(`_${type}_`) &&
+      FIELDS[type].every((field) => field in data) &&
+      (type !== "end" || isEnd),
+  );
 }
 
 /** The tool may go on changing its own. */
@@ -53,7 +62,7 @@ function copyOf(data: unknown): unknown {
 }
 
 function withEventsShown(json: unknown, permissions: Permissions): unknown {
-  if (isEvent(json)) return showProgress(json, permissions) ?? null;
+  if (eventTypeOf(json)) return showProgress(json, permissions) ?? null;
   const show = (inner: unknown) => withEventsShown(inner, permissions);
   if (Array.isArray(json)) return json.map(show);
   return isRecord(json) ? mapValues(json, show) : json;

@@ -6,7 +6,7 @@ import {
 } from "@aws-sdk/client-bedrock-runtime";
 import { withTimeout } from "../../support/abort.js";
 import { Pacer } from "../../support/pacer.js";
-import { isDailyQuota, Retries, type RetryPolicy } from "../../support/retries.js";
+import { IN_PLACE_OF_RETRIES, isDailyQuota, Retries, type RetryPolicy } from "../../support/retries.js";
 
 const TIMEOUT_MS = 30_000;
 const CHARS_PER_TEXT_UNIT = 1000;
@@ -14,14 +14,6 @@ const CHARS_PER_TEXT_UNIT = 1000;
 const WEIGHT_PER_TEXT_UNIT = 0.1;
 /** Requests have a quota too, so a short one is not free. */
 const LEAST_WEIGHT = 0.4;
-
-/** A client would otherwise retry each of our attempts. */
-const IN_PLACE_OF_RETRIES = {
-  name: "retryMiddleware",
-  step: "finalizeRequest",
-  priority: "high",
-  override: true,
-} as const;
 
 /** Node's codes for a connection that failed or broke, as opposed to a bad address or certificate. */
 const NETWORK_CODE = /^(E(?!RR_)[A-Z_]+$|ERR_HTTP2_|ERR_STREAM_|ERR_SOCKET_)/;
@@ -61,7 +53,8 @@ export async function applyGuardrail(
   for (;;) {
     await retries.turn(signal);
     const command = new ApplyGuardrailCommand({ ...names, source, content: [{ text: { text } }] });
-    command.middlewareStack.add((next) => next, IN_PLACE_OF_RETRIES);
+    // A test double's command may have no middleware.
+    (command as Partial<ApplyGuardrailCommand>).middlewareStack?.add((next) => next, IN_PLACE_OF_RETRIES);
     try {
       return await withTimeout(TIMEOUT_MS, signal, (abortSignal) => client.send(command, { abortSignal }));
     } catch (error) {
