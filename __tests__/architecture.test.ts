@@ -31,14 +31,14 @@ async function faultsIn(lib) {
 
 test("imports point one way, at any depth and in any form", async () => {
   const faults = await faultsIn({
-    "tools/deep/down.ts": 'import "../../messages/a.js"; import "../other/b.js";',
-    "tools/deep/up.ts": 'export type A = import("../../conversation/a.js").A;',
-    "stores/across.ts": 'await import("../tools/a.js");',
-    "middleware/index-user.ts": 'export * from "../index.js";',
+    "tools/deep/down.ts": 'import "../../support/a.js"; import "../other/b.js";',
+    "tools/deep/up.ts": 'export type A = import("../../run/a.js").A;',
+    "journal/across.ts": 'await import("../tools/a.js");',
+    "run/index-user.ts": 'export * from "../index.js";',
   });
   expect(faults).toEqual([
-    "middleware/index-user.ts folder-order",
-    "stores/across.ts folder-order",
+    "journal/across.ts folder-order",
+    "run/index-user.ts folder-order",
     "tools/deep/up.ts folder-order",
   ]);
 });
@@ -52,25 +52,25 @@ test("a circle is a fault, even of types alone", async () => {
   expect(faults).toEqual(["tools/a.ts no-circle", "tools/b.ts no-circle"]);
 });
 
-test("middleware and integrations take only public names from the core", async () => {
+test("integrations take only public names from the core", async () => {
   const faults = await faultsIn({
     "index.ts": 'export { open } from "./tools/a.js";',
     "integrations/namesake.ts": 'import { open } from "../tools/b.js";',
     "integrations/whole.ts": 'import * as all from "../tools/a.js";',
-    "middleware/private.ts": 'import { hidden as open } from "../tools/a.js";',
-    "middleware/public.ts": 'import { open } from "../tools/a.js";',
+    "integrations/private.ts": 'import { hidden as open } from "../tools/a.js";',
+    "integrations/public.ts": 'import { open } from "../tools/a.js";',
   });
   expect(faults).toEqual([
     "integrations/namesake.ts public-names-only",
+    "integrations/private.ts public-names-only",
     "integrations/whole.ts public-names-only",
-    "middleware/private.ts public-names-only",
   ]);
 });
 
 test("the lower folders take only types from the SDK", async () => {
   const faults = await faultsIn({
-    "stores/type.ts": 'import type { Message } from "@aws-sdk/client-bedrock-runtime";',
-    "stores/value.ts": 'import { ConverseCommand } from "@aws-sdk/client-bedrock-runtime";',
+    "journal/type.ts": 'import type { Message } from "@aws-sdk/client-bedrock-runtime";',
+    "journal/value.ts": 'import { ConverseCommand } from "@aws-sdk/client-bedrock-runtime";',
   });
-  expect(faults).toEqual(["stores/value.ts sdk-types-only"]);
+  expect(faults).toEqual(["journal/value.ts sdk-types-only"]);
 });

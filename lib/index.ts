@@ -16,8 +16,8 @@ export type {
   ToolInput,
 } from "./tools/define-tool.js";
 export { toolsFrom } from "./tools/tools-from.js";
-export { toolContent, type ToolContent } from "./tools/tool-content.js";
-export type { CallResult } from "./tools/results.js";
+export { toolContent, type ToolContent } from "./tools/results/tool-content.js";
+export type { CallResult } from "./tools/results/results.js";
 export type {
   FailedCall,
   OptionsArgument,
@@ -37,17 +37,17 @@ export type {
   Validated,
 } from "./tools/schemas/types.js";
 
-export { runConversation, type OutputOf } from "./conversation/run-conversation.js";
-export { streamConversation, type ConversationStream } from "./conversation/stream-conversation.js";
+export { runConversation, type OutputOf } from "./run/run-conversation.js";
+export { streamConversation, type ConversationStream } from "./run/stream-conversation.js";
 export type {
   AnyOptions,
   ConversationOptions,
   FallbackModel,
   FinishedStep,
   Middleware,
-} from "./conversation/options.js";
-export type { ConversationResult, Ending, ToolResultEvent } from "./conversation/result.js";
-export type { ConversationEvent, PartialOutput } from "./conversation/events.js";
+} from "./run/options.js";
+export type { ConversationResult, Ending, ToolResultEvent } from "./run/result.js";
+export type { ConversationEvent, PartialOutput } from "./run/events.js";
 export type {
   Checkpoints,
   ModelOutcome,
@@ -58,33 +58,33 @@ export type {
   RunHandle,
   StepHooks,
   StepToolCall,
-} from "./conversation/hooks.js";
-export type { ResponseFields } from "./conversation/tally.js";
-export type { Deadline } from "./conversation/lifetime.js";
+} from "./run/hooks.js";
+export type { ResponseFields } from "./run/tally.js";
+export type { Deadline } from "./run/lifetime.js";
 
-export { pageResults } from "./middleware/page-results.js";
-export { trimHistory } from "./middleware/trim-history.js";
+export { pageResults } from "./run/middleware/page-results.js";
+export { trimHistory } from "./run/middleware/trim-history.js";
 
-export { memoryStore } from "./stores/memory-store.js";
-export { importMessages, loadConversation, loadMessages } from "./stores/read-and-import.js";
-export type { StoredConversation, StoredPrompt } from "./stores/read-and-import.js";
-export { loadTranscript, type Exchange, type Transcript, type TranscriptCall } from "./stores/transcript.js";
-export type { ConversationStore, DeletableStore, StoreEntry } from "./stores/store.js";
+export { memoryStore } from "./journal/memory-store.js";
+export { importMessages, loadConversation, loadMessages } from "./journal/reading.js";
+export type { StoredConversation, StoredPrompt } from "./journal/reading.js";
+export { loadTranscript, type Exchange, type Transcript, type TranscriptCall } from "./history/transcript.js";
+export type { ConversationStore, DeletableStore, StoreEntry } from "./journal/store.js";
 
-export { createClient, type ClientConfig } from "./bedrock/client.js";
-export { collectReply, type CollectReplyOptions, type StreamEvents } from "./bedrock/collect-reply.js";
-export type { AssumeRoleParams } from "./bedrock/assume-role.js";
+export { createClient, type ClientConfig } from "./bedrock/client/client.js";
+export { collectReply, type CollectReplyOptions, type StreamEvents } from "./bedrock/wire/collect-reply.js";
+export type { AssumeRoleParams } from "./bedrock/client/assume-role.js";
 export type { CacheOption } from "./bedrock/cache-points.js";
 export type { RetryPolicy } from "./support/retries.js";
 export type { Retry } from "./bedrock/call-model.js";
-export type { ModelFamily } from "./bedrock/families.js";
-export type { Delta } from "./bedrock/reply-assembler.js";
-export type { Timeouts } from "./bedrock/send.js";
+export type { ModelFamily } from "./bedrock/families/families.js";
+export type { Delta } from "./bedrock/wire/reply-assembler.js";
+export type { Timeouts } from "./bedrock/wire/send.js";
 
-export { repairMessages, type Repair } from "./messages/repair.js";
-export { parseMessages, stringifyMessages, type Stored } from "./messages/stored-form.js";
-export { ConversationError } from "./messages/conversation-error.js";
-export type { ConversationErrorCode, ConversationErrorDetails } from "./messages/conversation-error.js";
+export { repairMessages, type Repair } from "./history/repair/repair.js";
+export { parseMessages, stringifyMessages, type Stored } from "./support/json/stored-form.js";
+export { ConversationError } from "./support/errors/conversation-error.js";
+export type { ConversationErrorCode, ConversationErrorDetails } from "./support/errors/conversation-error.js";
 export {
   notRun,
   outcomeOf,
@@ -92,10 +92,16 @@ export {
   resultLost,
   ToolFailure,
   type ToolOutcome,
-} from "./messages/tool-failure.js";
-export type { Approval, Decision, Decisions, ExternalOutcome, PendingCall } from "./messages/pauses.js";
-export type { Citation } from "./messages/citations.js";
-export type { ToolResultPart } from "./messages/blocks.js";
-export type { GuardrailAction, ReplyState } from "./messages/stop-reasons.js";
-export type { Warning, WarningCode } from "./messages/warnings.js";
-export type { Usage } from "./messages/usage.js";
+} from "./support/errors/tool-failure.js";
+export type {
+  Approval,
+  Decision,
+  Decisions,
+  ExternalOutcome,
+  PendingCall,
+} from "./support/converse/decisions.js";
+export type { Citation } from "./support/converse/citations.js";
+export type { ToolResultPart } from "./support/converse/blocks.js";
+export type { GuardrailAction, ReplyState } from "./support/converse/stop-reasons.js";
+export type { Warning, WarningCode } from "./support/converse/warnings.js";
+export type { Usage } from "./support/converse/usage.js";

@@ -25,7 +25,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     return pointsIn(requests[0]);
   };
 
-  test("E6: each step has a point where the last one wrote, four at most, and none is stored", async () => {
+  test("each step has a point where the last one wrote, four at most, and none is stored", async () => {
     const { requests, messages } = await play(run, tenSteps, { toolbox, system: "Be brief.", cache: true });
     expect(requests).toHaveLength(10);
     expect(pointsIn(requests[0])).toEqual(["tools", "system", "0"]);
@@ -37,7 +37,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
   test.each([
     [NOVA, ["system", "0"]],
     [LLAMA, []],
-  ])("E6: %s gets the points %j", async (modelId, expected) => {
+  ])("%s gets the points %j", async (modelId, expected) => {
     const { requests } = await play(run, tenSteps, {
       modelId,
       toolbox,

@@ -40,7 +40,7 @@ test("with no client, runs share one, and its connection", async () => {
   expect([bedrock.requests.length, bedrock.connections]).toEqual([2, 1]);
 });
 
-test("C10: after a freeze, connections that were dropped in silence are not used", async () => {
+test("after a freeze, connections that were dropped in silence are not used", async () => {
   const bedrock = await endpoint(() => "Hello.");
   const links = [];
   const nat = net.createServer((inside) => {

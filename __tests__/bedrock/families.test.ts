@@ -81,7 +81,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     });
   });
 
-  test("E1: a refused status is left out from then on, in later runs too, and errors are still recognisable", async () => {
+  test("a refused status is left out from then on, in later runs too, and errors are still recognisable", async () => {
     const toolbox = createToolbox([tool("fail", () => Promise.reject("no"))], {
       formatError: () => "Out of stock.",
     });
@@ -107,7 +107,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     expect([played.refusals, played.result.text]).toEqual([[], "Done."]);
   });
 
-  test("E3: a prompt after a result is a separate turn where nothing may stand beside one", async () => {
+  test("a prompt after a result is a separate turn where nothing may stand beside one", async () => {
     const messages = [user("Hi."), assistant(call("a", "look")), user(result("a", "1"))];
     const played = await play(run, ["Done."], {
       modelId: LLAMA,
@@ -123,7 +123,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     expect(played.messages[2]).toEqual(user(result("a", "1"), "And?"));
   });
 
-  test("E4: a refused image is moved beside the result, and failing that becomes a note", async () => {
+  test("a refused image is moved beside the result, and failing that becomes a note", async () => {
     const noImages = refuse(
       "This model doesn't support the image field for user messages. Remove image and try again.",
     );
@@ -174,7 +174,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     );
   });
 
-  test("E5: a root oneOf is sent flat, and input is validated against the original", async () => {
+  test("a root oneOf is sent flat, and input is validated against the original", async () => {
     const branch = (name) => ({
       type: "object",
       properties: { [name]: { type: "string" } },
@@ -194,7 +194,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     [CLAUDE, ["sig"]],
     [QWEN, []],
     [NOVA, []],
-  ])("E7: %s is sent only the reasoning that it takes", async (modelId, signatures) => {
+  ])("%s is sent only the reasoning that it takes", async (modelId, signatures) => {
     const messages = [
       user("Hi."),
       assistant(thought("Unsigned.")),
@@ -256,7 +256,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
   });
 });
 
-test("E2: where tools cannot stream, the step runs through Converse and the events still come", async () => {
+test("where tools cannot stream, the step runs through Converse and the events still come", async () => {
   const arn = opaqueArn();
   const script = [[{ text: "Looking." }, call("a", "look", { at: 1 })], "Done."];
   const { requests, events } = await play(

@@ -3,21 +3,18 @@ import { BOTH_FORMS, call, CLAUDE, LLAMA, NOVA, play, streamed, thought, tool } 
 
 const textOf = (events) => events.map(({ delta }) => delta).join("");
 
-test.each([1, 3, 100])(
-  "K3: in chunks of %i, Nova's thoughts are reasoning and not text",
-  async (chunkSize) => {
-    const script = [{ content: "<thinking>Hm.</thinking>\nIt is 4.", chunkSize }];
-    const { result, eventsOf } = await play(streamed, script, { modelId: NOVA });
-    expect(result.text).toBe("It is 4.");
-    expect(textOf(eventsOf("text"))).toBe("It is 4.");
-    expect(textOf(eventsOf("reasoning"))).toBe("Hm.");
-  },
-);
+test.each([1, 3, 100])("in chunks of %i, Nova's thoughts are reasoning and not text", async (chunkSize) => {
+  const script = [{ content: "<thinking>Hm.</thinking>\nIt is 4.", chunkSize }];
+  const { result, eventsOf } = await play(streamed, script, { modelId: NOVA });
+  expect(result.text).toBe("It is 4.");
+  expect(textOf(eventsOf("text"))).toBe("It is 4.");
+  expect(textOf(eventsOf("reasoning"))).toBe("Hm.");
+});
 
 describe.each(BOTH_FORMS)("%s", (_, run) => {
   const toolbox = createToolbox([tool("work")]);
 
-  test("K3: Nova's answer has no thoughts in it", async () => {
+  test("Nova's answer has no thoughts in it", async () => {
     const { result } = await play(run, ["<thinking>Hm.</thinking>It is 4."], { modelId: NOVA });
     expect(result.text).toBe("It is 4.");
   });
@@ -25,7 +22,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
   test.each([
     [LLAMA, '{"type": "function", "name": "work", "parameters": {}}'],
     ["qwen.qwen3-32b-v1:0", '<tool_call>\n{"name": "work", "arguments": {}}\n</tool_call>'],
-  ])("K4: a call that %s writes as text is asked for again", async (modelId, leaked) => {
+  ])("a call that %s writes as text is asked for again", async (modelId, leaked) => {
     const { result, eventsOf } = await play(run, [leaked, [call("a", "work")], "Done."], {
       modelId,
       toolbox,
@@ -56,7 +53,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     expect((await play(run, [text], { modelId, toolbox })).result.text).toBe(text);
   });
 
-  test("K4: a stray marker beside a good call is only removed", async () => {
+  test("a stray marker beside a good call is only removed", async () => {
     const script = [[{ text: "Looking.<|tool_calls_section_begin|>" }, call("a", "work")], "Done."];
     const { messages } = await play(run, script, { modelId: "moonshot.kimi-k2-thinking", toolbox });
     expect(messages[1].content).toEqual([{ text: "Looking." }, call("a", "work")]);

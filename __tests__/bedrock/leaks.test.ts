@@ -1,6 +1,6 @@
-import { MalformedReply } from "../../lib/bedrock/failures.js";
-import { markersOf } from "../../lib/bedrock/leak-markers.js";
-import { LeakFilter } from "../../lib/bedrock/leaks.js";
+import { MalformedReply } from "../../lib/bedrock/refusals/failures.js";
+import { markersOf } from "../../lib/bedrock/families/leak-markers.js";
+import { LeakFilter } from "../../lib/bedrock/families/leaks.js";
 import { call, CLAUDE, LLAMA, NOVA, opaqueArn, thought } from "../support/helpers.js";
 
 const QWEN = "qwen.qwen3-coder-30b-a3b-v1:0";
@@ -64,27 +64,27 @@ describe("thoughts", () => {
     [NOVA, "\n<thinking> Easy. </thinking>\n\nFour."],
     [QWEN, "<think>Easy.</think>Four."],
     ["openai.gpt-oss-120b-1:0", "<reasoning>Easy.</reasoning>Four."],
-  ])("K3: a leading thought of %s becomes reasoning", (modelId, text) => {
+  ])("a leading thought of %s becomes reasoning", (modelId, text) => {
     expect(cleaned(modelId, [text])).toEqual([thought("Easy."), { text: "Four." }]);
   });
 
-  test("K3: thoughts before a call leave no blank text", () => {
+  test("thoughts before a call leave no blank text", () => {
     const blocks = ["<thinking>One.</thinking>\n<think", "ing>Two.</thinking>\n", CALL];
     expect(cleaned(NOVA, blocks)).toEqual([thought("One."), thought("Two."), CALL]);
   });
 
-  test("K3: a thought that was cut short is reasoning", () => {
+  test("a thought that was cut short is reasoning", () => {
     expect(cleaned(NOVA, ["<thinking>First I"], { isCut: true })).toEqual([thought("First I")]);
   });
 
-  test("K3: a family that the caller names has its tags behind an ARN", () => {
+  test("a family that the caller names has its tags behind an ARN", () => {
     expect(cleaned(opaqueArn(), ["<thinking>Hm.</thinking>"], { family: "nova" })).toEqual([thought("Hm.")]);
   });
 });
 
 describe("calls written as text", () => {
   test.each([...WRITTEN_CALLS, [LLAMA, JSON_CALL]])(
-    "K4: %s writing %j is malformed, and unsent",
+    "%s writing %j is malformed, and unsent",
     (modelId, text) => {
       for (const id of [modelId, opaqueArn()]) {
         const { filter, sent } = open(id);
@@ -95,15 +95,15 @@ describe("calls written as text", () => {
     },
   );
 
-  test.each(WRITTEN_CALLS)("K4: beside a good call of %s, %j is only removed", (modelId, text) => {
+  test.each(WRITTEN_CALLS)("beside a good call of %s, %j is only removed", (modelId, text) => {
     expect(cleaned(modelId, [`I will look.\n${text}`, CALL])).toEqual([{ text: "I will look.\n" }, CALL]);
   });
 
-  test("K4: a marker that is all the text leaves no blank block", () => {
+  test("a marker that is all the text leaves no blank block", () => {
     expect(cleaned(DEEPSEEK, ["\n\n<｜DSML｜function_calls", CALL])).toEqual([CALL]);
   });
 
-  test("K4: the text after a copy of the call is kept", () => {
+  test("the text after a copy of the call is kept", () => {
     const blocks = ["Wait. <tool_call>work", "</tool_call>Nearly there.", CALL];
     expect(cleaned(QWEN, blocks)).toEqual([{ text: "Wait. " }, { text: "Nearly there." }, CALL]);
   });
@@ -124,7 +124,7 @@ test.each(
     ["JSON that the caller asked for", LLAMA, JSON_CALL, { expectsJson: true }],
     ["a marker when no tool was offered", DEEPSEEK, "<｜DSML｜function_calls", { toolNames: [] }],
   ].map(([what, modelId, text, options]) => ({ what, modelId, text, options })),
-)("K3, K4: $what stays the answer", ({ modelId, text, options }) => {
+)("$what stays the answer", ({ modelId, text, options }) => {
   expect(cleaned(modelId, [text], options)).toEqual([{ text }]);
 });
 

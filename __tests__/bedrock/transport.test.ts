@@ -20,7 +20,7 @@ const defaultClient = (url) => {
 };
 
 describe.each(BOTH_FORMS)("%s", (_, run) => {
-  test("C5: throttling is retried, with waits that grow and are jittered", async () => {
+  test("throttling is retried, with waits that grow and are jittered", async () => {
     const script = [...Array(4).fill({ error: "ThrottlingException" }), "Done."];
     const waits = [];
     for (let round = 0; round < 4; round++) {
@@ -72,7 +72,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     });
 
     test.each([[{ cut: "end" }], [{ cut: "reset" }], [{ error: "ModelStreamErrorException" }]])(
-      "C3: a reply that breaks after a whole call (%j) runs nothing, and is retried",
+      "a reply that breaks after a whole call (%j) runs nothing, and is retried",
       async (fault) => {
         const t = tool("t");
         const { outcome } = await playOn(
@@ -88,14 +88,14 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       [{ stallMs: Infinity }],
       [{ content: "x", midway: { afterEvents: 0, stallMs: Infinity } }],
       [{ content: "x", midway: { afterEvents: 2, stallMs: Infinity } }],
-    ])("C7: silence is given up at the timeout, and retried (%#)", async (stall) => {
+    ])("silence is given up at the timeout, and retried (%#)", async (stall) => {
       const { outcome } = await playOn((_, index) => (index === 0 ? stall : "Done."), {
         timeouts: { requestMs: 300, idleMs: 300 },
       });
       expect(outcome.text).toBe("Done.");
     });
 
-    test("C9: an abort ends a reply in progress, and none of it is kept", async () => {
+    test("an abort ends a reply in progress, and none of it is kept", async () => {
       const controller = new AbortController();
       const stalled = () => (
         setTimeout(() => controller.abort(), 30),
@@ -118,7 +118,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     expect(requests).toHaveLength(1);
   });
 
-  test("C6: a lasting failure keeps the payment's result, and going on does not pay again", async () => {
+  test("a lasting failure keeps the payment's result, and going on does not pay again", async () => {
     const pay = tool("pay", () => "paid");
     const toolbox = createToolbox([tool("look"), pay]);
     const script = [[call("a", "look")], [call("b", "pay")]];
@@ -178,7 +178,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       "invalid_request",
       /retired/,
     ],
-  ])("C12: %s (%s) is not retried, and names the fix and the request", async (name, message, code, fix) => {
+  ])("%s (%s) is not retried, and names the fix and the request", async (name, message, code, fix) => {
     const { error, requests } = await play(run, () => ({ error: { name, message } }));
     expect(error).toMatchObject({
       code,
@@ -228,7 +228,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     expect([...noCredentials.eventsOf("retry"), ...noRegion.eventsOf("retry")]).toEqual([]);
   });
 
-  test("C6: going on with the same toolChoice does not force the call again", async () => {
+  test("going on with the same toolChoice does not force the call again", async () => {
     const options = {
       toolbox: createToolbox([tool("pay")]),
       toolConfig: { toolChoice: { tool: { name: "pay" } } },

@@ -50,7 +50,7 @@ async function startTable() {
   return { open, items, pass, before, putVersion1, chat };
 }
 
-test("I7: a chat in use stays whole, with its large entries, while expired items are removed", async () => {
+test("a chat in use stays whole, with its large entries, while expired items are removed", async () => {
   const { open, chat } = await startTable();
   const store = open({ idleSeconds: 3 });
   await store.append("c", 0, large);
@@ -58,7 +58,7 @@ test("I7: a chat in use stays whole, with its large entries, while expired items
   expect(await store.load("c")).toEqual(entries);
 });
 
-test("I7: a chat is empty once it has been idle, and not before", async () => {
+test("a chat is empty once it has been idle, and not before", async () => {
   const { open, chat, pass } = await startTable();
   const store = open({ idleSeconds: 3 });
   await chat(store, 8);

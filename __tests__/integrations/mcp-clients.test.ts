@@ -52,12 +52,12 @@ describe.each([V1, V2, V2_MODERN])("$title", (sdk) => {
     ["stdio", overStdio],
     ["HTTP", overHttp],
   ])("over %s", (_, connect) => {
-    test("G2: the server gets what the model wrote, without the schema's defaults", async () => {
+    test("the server gets what the model wrote, without the schema's defaults", async () => {
       const result = await run(await toolboxOf(await connect(sdk)), "echo", { text: "Hi." });
       expect(JSON.parse(said(result))).toEqual({ text: "Hi." });
     });
 
-    test("G4: a server's error -32000 is an error result with its text", async () => {
+    test("a server's error -32000 is an error result with its text", async () => {
       const result = await run(await toolboxOf(await connect(sdk)), "quota");
       expect(result).toMatchObject({
         status: "error",
@@ -66,25 +66,25 @@ describe.each([V1, V2, V2_MODERN])("$title", (sdk) => {
     });
   });
 
-  test("G4: if a stdio server exits during a call, the outcome is unknown", async () => {
+  test("if a stdio server exits during a call, the outcome is unknown", async () => {
     expect(said(await run(await toolboxOf(await overStdio(sdk)), "exit"))).toMatch(UNKNOWN);
   });
 
-  test("G4: a call on a closed client did not run", async () => {
+  test("a call on a closed client did not run", async () => {
     const client = await overHttp(sdk);
     const toolbox = await toolboxOf(client);
     await client.close();
     expect(said(await run(toolbox))).toMatch(/did not run/);
   });
 
-  test("G4: a call whose connection is refused did not run", async () => {
+  test("a call whose connection is refused did not run", async () => {
     const client = await overHttp(sdk);
     const toolbox = await toolboxOf(client);
     await client.closeServer();
     expect(said(await run(toolbox))).toMatch(/did not run/);
   });
 
-  test("G4: a call that is denied access did not run", async () => {
+  test("a call that is denied access did not run", async () => {
     expect(said(await runWith(({ response }) => response.writeHead(401).end()))).toMatch(/did not run/);
   });
 
@@ -100,18 +100,18 @@ describe.each([V1, V2, V2_MODERN])("$title", (sdk) => {
       "half a JSON body",
       ({ response }) => response.writeHead(200, { "content-type": "application/json" }).end("{"),
     ],
-  ])("G4: after %s, the outcome is unknown", async (_, override) => {
+  ])("after %s, the outcome is unknown", async (_, override) => {
     const GET = ({ request, response }) =>
       response.writeHead(request.headers["last-event-id"] ? 503 : 405).end();
     expect(said(await runWith(override, { GET }))).toMatch(UNKNOWN);
   });
 
-  test("G4: a JSON-RPC error under an HTTP 429 is an error result with its text", async () => {
+  test("a JSON-RPC error under an HTTP 429 is an error result with its text", async () => {
     const body = JSON.stringify({ jsonrpc: "2.0", id: null, error: { code: -32000, message: "Slow down" } });
     expect(said(await runWith(({ response }) => response.writeHead(429).end(body)))).toBe("Error: Slow down");
   });
 
-  test("G4: a stream that is reset and resumed gives its result", async () => {
+  test("a stream that is reset and resumed gives its result", async () => {
     let id;
     const reset = (exchange) => {
       id = exchange.message.id;
@@ -124,7 +124,7 @@ describe.each([V1, V2, V2_MODERN])("$title", (sdk) => {
     expect(said(await runWith(reset, { GET }))).toBe("Late.");
   });
 
-  test("G4: if the server has no way to resume a reset stream, the outcome is unknown", async () => {
+  test("if the server has no way to resume a reset stream, the outcome is unknown", async () => {
     const GET = ({ response }) => response.writeHead(405).end();
     expect(said(await runWith(resettingAfter("id: 1\ndata: \n\n"), { GET }))).toMatch(UNKNOWN);
   });
@@ -136,7 +136,7 @@ describe.each([V1, V2, V2_MODERN])("$title", (sdk) => {
     expect(said(await runWith(override))).toBe("Done.");
   });
 
-  test("G4: a reset of one call's stream leaves another call alone", async () => {
+  test("a reset of one call's stream leaves another call alone", async () => {
     const firstEnded = gate();
     const override = (exchange) =>
       exchange.message.params.name === "quota"
@@ -242,7 +242,7 @@ describe.each([V1, V2, V2_MODERN])("$title", (sdk) => {
 });
 
 test.each([V1, V2])(
-  "G4: $title, after a reset of the older HTTP+SSE transport, has an unknown outcome",
+  "$title, after a reset of the older HTTP+SSE transport, has an unknown outcome",
   async (sdk) => {
     let stream;
     let transport;

@@ -147,7 +147,7 @@ test.each([
   [{ destructiveHint: false }, false],
   [{ readOnlyHint: true }, false],
   [{ readOnlyHint: true, destructiveHint: true }, false],
-])("G3: with the annotations %j, needsApproval is %j", async (annotations, expected) => {
+])("with the annotations %j, needsApproval is %j", async (annotations, expected) => {
   const [tool] = await mcpTools(await serve([{ ...listed("t"), annotations }]));
   expect(tool.needsApproval).toBe(expected);
 });

@@ -33,7 +33,7 @@ describe("masking", () => {
     ["password: hunter2 is wrong", "password: *** is wrong"],
     ["https://0123456789abcdef01234@host/repo", "https://***@host/repo"],
     ["pg://app:s3cret@db/x,card_declined,a@example.com", "pg://app:***@db/x,card_declined,a@example.com"],
-  ])("F4: %s is masked", async (message, masked) => {
+  ])("%s is masked", async (message, masked) => {
     expect(await errorFor(new Error(message))).toBe(`Error: ${masked}`);
   });
 
@@ -47,7 +47,7 @@ describe("masking", () => {
     "The Bearer token has expired, and Basic authentication needs the Basic plan",
     "api_key: must be string; password: required; accessToken: Too small",
     "max_tokens=4096 next_token=abc key=orders/7 author=Ann",
-  ])("F4: %s is left as it is", async (message) => {
+  ])("%s is left as it is", async (message) => {
     expect(await errorFor(new Error(message))).toBe(`Error: ${message}`);
   });
 
@@ -55,7 +55,7 @@ describe("masking", () => {
     ["a message", (text) => errorFor(new Error(text), { maxResultChars: 200 })],
     ["a thrown object", (text) => errorFor({ text }, { maxResultChars: 200 })],
     ["a returned error", (text) => textFor([new Error(text)], { maxResultChars: 200 })],
-  ])("F4: no cut of %s lets a part of a secret out", async (_, textOf) => {
+  ])("no cut of %s lets a part of a secret out", async (_, textOf) => {
     const secrets = "pg://app:QQQQQQQQQQ@db api_key=QQQQQQQQQQ Bearer QQQQQQQQQQ";
     for (let shift = 0; shift < 90; shift += 7) {
       const edge = ".".repeat(shift);
@@ -63,7 +63,7 @@ describe("masking", () => {
     }
   });
 
-  test("F4: a secret or a name of megabytes is read, also where V8 no longer optimises patterns", async () => {
+  test("a secret or a name of megabytes is read, also where V8 no longer optimises patterns", async () => {
     const starts = ["Bearer ", "Basic ", "cookie: ", "token=", 'token="', "--password "];
     const { stdout } = await runScript("__tests__/support/long-texts.ts", { args: starts });
     expect(stdout.trim().split("\n")).toEqual([...starts.map((start) => `Error: ${start}***`), "Report"]);
@@ -79,7 +79,7 @@ describe("masking", () => {
     "cookie:a=;",
     "\n at 1:1:",
     "\\",
-  ])("F4: a megabyte of %j is masked whole", async (unit) => {
+  ])("a megabyte of %j is masked whole", async (unit) => {
     const message = unit.repeat(1e6 / unit.length);
     expect(await errorFor(new Error(message), { maxResultChars: Infinity })).toMatch(/^Error: /);
   });
@@ -104,17 +104,14 @@ describe("outcomes", () => {
     ["gives too much text", () => "x".repeat(1e6), 200],
     ["is absent and the limit is tiny", undefined, 1],
   ])("when formatError %s", (_, formatError, maxResultChars) => {
-    test.each(FAILURES)(
-      "F5: the model reads the outcome of a call that %s",
-      async (_, run, options, outcome) => {
-        const text = said(await answerOf(run, { ...options, formatError, maxResultChars }));
-        expect(text).toMatch(outcome);
-        expect(text.length).toBeLessThanOrEqual(Math.max(maxResultChars, 100));
-      },
-    );
+    test.each(FAILURES)("the model reads the outcome of a call that %s", async (_, run, options, outcome) => {
+      const text = said(await answerOf(run, { ...options, formatError, maxResultChars }));
+      expect(text).toMatch(outcome);
+      expect(text.length).toBeLessThanOrEqual(Math.max(maxResultChars, 100));
+    });
   });
 
-  test("F5: an outcome that the text already states is not repeated", async () => {
+  test("an outcome that the text already states is not repeated", async () => {
     const text = await errorFor(notRun("it is closed"), { formatError: ({ message }) => message });
     expect(text).toBe("The tool did not run: it is closed.");
   });

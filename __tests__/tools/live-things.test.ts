@@ -31,7 +31,7 @@ async function refusalOf(run, options?) {
 describe.each(["http", "fetch"])("axios with its %s adapter", (adapter) => {
   const client = axios.create({ adapter, headers, proxy: false });
 
-  test("F1: a response gives away no token, while another user's request is in flight", async () => {
+  test("a response gives away no token, while another user's request is in flight", async () => {
     const arrived = gate();
     const url = await serve((request, response) =>
       request.url === "/bob" ? arrived.open() : response.end(),
@@ -43,29 +43,26 @@ describe.each(["http", "fetch"])("axios with its %s adapter", (adapter) => {
     );
   });
 
-  test.each([200, 5000, 100_000])(
-    "F1: long bodies do not hide the request from a cut at %i",
-    async (limit) => {
-      const url = await serve((request, response) => request.resume().on("end", () => response.end(LONG)));
-      const response = await client.post(url, LONG);
-      const { request, config } = response;
-      for (const output of [
-        response,
-        { before: LONG, response, after: LONG },
-        { data: LONG, request, more: LONG, headers: config.headers },
-        {
-          headers: config.headers,
-          rows: Array(1e6).fill({ n: 1 }),
-          raw: { inner: { request } },
-          after: LONG,
-        },
-      ]) {
-        await refusalOf(() => output, { maxResultChars: limit });
-      }
-    },
-  );
+  test.each([200, 5000, 100_000])("long bodies do not hide the request from a cut at %i", async (limit) => {
+    const url = await serve((request, response) => request.resume().on("end", () => response.end(LONG)));
+    const response = await client.post(url, LONG);
+    const { request, config } = response;
+    for (const output of [
+      response,
+      { before: LONG, response, after: LONG },
+      { data: LONG, request, more: LONG, headers: config.headers },
+      {
+        headers: config.headers,
+        rows: Array(1e6).fill({ n: 1 }),
+        raw: { inner: { request } },
+        after: LONG,
+      },
+    ]) {
+      await refusalOf(() => output, { maxResultChars: limit });
+    }
+  });
 
-  test("F1: an error is only its message, be it returned, nested or thrown", async () => {
+  test("an error is only its message, be it returned, nested or thrown", async () => {
     const url = await serve((_, response) => response.writeHead(402).end());
     const error = await client.get(url).catch((error) => error);
     const json = '{"name":"AxiosError","message":"Request failed with status code 402"}';
@@ -74,7 +71,7 @@ describe.each(["http", "fetch"])("axios with its %s adapter", (adapter) => {
     expect(await errorFor(error)).toBe("Error: Request failed with status code 402");
   });
 
-  test("F1: a thrown response is not shown", async () => {
+  test("a thrown response is not shown", async () => {
     expect(await errorFor(await client.get(await serve()))).toBe(
       "Error: Failed with a value that is not data",
     );
@@ -88,16 +85,16 @@ describe.each(["http", "fetch"])("axios with its %s adapter", (adapter) => {
   });
 });
 
-test("F2: what fetch gives is named, with the fix", async () => {
+test("what fetch gives is named, with the fix", async () => {
   const url = await serve();
   expect(await refusalOf(() => fetch(url))).toMatch(/result is an HTTP request or response.*read it/);
 });
 
-test("F2: promises that nobody awaited are named, with the fix", async () => {
+test("promises that nobody awaited are named, with the fix", async () => {
   expect(await refusalOf(() => [1, 2].map(async (id) => id))).toMatch(/result\[0\] is a promise.*Await it/);
 });
 
-test("F2: a function that the tool forgot to call is named", async () => {
+test("a function that the tool forgot to call is named", async () => {
   expect(await refusalOf(() => async () => 1)).toContain("result is a function");
 });
 
@@ -131,7 +128,7 @@ test.each([
   ["a timer or a handle", () => closing(new MessageChannel().port1, (port) => port.close())],
   ["an abort signal", () => new AbortController().signal],
   ["a process", () => process],
-])("F2: %s is named, with its path", async (kind, make) => {
+])("%s is named, with its path", async (kind, make) => {
   const thing = await make();
   expect(await refusalOf(() => ({ list: [{ thing }] }))).toContain(`result.list[0].thing is ${kind},`);
 });
@@ -152,11 +149,11 @@ test.each([
   ["result[1].json.later", toolContent([{ text: LONG }, { json: { later: never() } }, { text: LONG }])],
   ["result[0]", toolContent([never()])],
   ["result[0].image.source.bytes", toolContent([{ image: { format: "png", source: { bytes: never() } } }])],
-])("F2: a promise is found at %s", async (path, output) => {
+])("a promise is found at %s", async (path, output) => {
   expect(await refusalOf(() => output)).toContain(`: ${path} is a promise`);
 });
 
-test("F1: a thrown object that holds a socket is not shown", async () => {
+test("a thrown object that holds a socket is not shown", async () => {
   expect(await errorFor({ headers, socket: new Socket() })).toBe(
     "Error: Failed with a value that is not data",
   );

@@ -5,7 +5,7 @@ import { answerOf, errorFor, textFor } from "../support/results.js";
 
 const NOTICE = /\n\[Truncated: .*\]\n/;
 
-test("F3: whatever its shape, a huge value gives a cut result under a heap of 256 MB", async () => {
+test("whatever its shape, a huge value gives a cut result under a heap of 256 MB", async () => {
   const env = { NODE_OPTIONS: "--max-old-space-size=256" };
   const { stdout } = await runScript("__tests__/support/huge-results.ts", { env });
   const results = stdout.trim().split("\n");
@@ -14,14 +14,14 @@ test("F3: whatever its shape, a huge value gives a cut result under a heap of 25
     expect(result).toMatchObject({ status: "success", length: name === "nested" ? 1012 : 100_000 });
 });
 
-test("F3: only the ends of a long list are read", async () => {
+test("only the ends of a long list are read", async () => {
   let reads = 0;
   const rows = Array(1e6).fill({ toJSON: () => ++reads });
   await textFor(rows, { maxResultChars: 1000 });
   expect(reads).toBeLessThan(2000);
 });
 
-test("B6: a cut text is the true start and end of the whole, and any length that it states is true", async () => {
+test("a cut text is the true start and end of the whole, and any length that it states is true", async () => {
   const anything = fc.anything({
     withBigInt: true,
     withBoxedValues: true,
@@ -56,22 +56,22 @@ test("JSON is written as JSON.stringify writes it, also beside a value that is n
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test("B6: a long Map keeps its last entry", async () => {
+test("a long Map keeps its last entry", async () => {
   const map = new Map(Array.from({ length: 5000 }, (_, n) => [n, n]));
   expect(await textFor(map, { maxResultChars: 200 })).toMatch(/^\[\[0,0\],[^]*,\[4999,4999\]\]$/);
 });
 
-test("B6: a long error keeps its start and its end", async () => {
+test("a long error keeps its start and its end", async () => {
   expect(await errorFor(new Error(`First ${"x".repeat(1e7)} last`))).toMatch(
     /^Error: First x+\n.*\nx+ last$/,
   );
 });
 
-test.each([1, 5, 60])("B6: a limit of %i holds, though the notice does not fit", async (maxResultChars) => {
+test.each([1, 5, 60])("a limit of %i holds, though the notice does not fit", async (maxResultChars) => {
   expect(await textFor("x".repeat(500), { maxResultChars })).toHaveLength(maxResultChars);
 });
 
-test("B6: cut blocks keep the first, the last and every file", async () => {
+test("cut blocks keep the first, the last and every file", async () => {
   const long = { text: "x".repeat(5000) };
   const blocks = [{ json: { first: 1 } }, long, image(), long, { text: "Last." }];
   expect((await answerOf(() => toolContent(blocks), { maxResultChars: 1000 })).content).toEqual([
@@ -91,7 +91,7 @@ describe("a tool hook's result", () => {
     return resultsIn(messages)[0];
   }
 
-  test("F6: it is cut like any result", async () => {
+  test("it is cut like any result", async () => {
     const text = said(await resultThrough([() => result("a", `First${"x".repeat(499_991)}last`)]));
     expect(text).toHaveLength(100_000);
     expect(text).toMatch(/^Firstx+\n.*500000 characters.*\nx+last$/);
@@ -104,12 +104,12 @@ describe("a tool hook's result", () => {
       () => toolContent([image(0), { json: { a: 1 } }, ...Array(9).fill({ text: "x".repeat(30_000) })]),
     ],
     ["error", () => Promise.reject(new Error("x".repeat(500_000)))],
-  ])("F6: cut %s that hooks pass on is not cut again", async (_, run) => {
+  ])("cut %s that hooks pass on is not cut again", async (_, run) => {
     const passOn = (given, next) => next(given);
     expect(await resultThrough([passOn, passOn], run)).toEqual(await resultThrough([], run));
   });
 
-  test("F6: it is refused if it holds a live thing", async () => {
+  test("it is refused if it holds a live thing", async () => {
     const hook = async (given, next) => {
       const { toolResult } = await next(given);
       return { toolResult: { ...toolResult, content: [{ json: { later: never() } }] } };

@@ -20,17 +20,17 @@ describe("what a tool gives back", () => {
     [0, "0"],
     [[], "[]"],
     ["42", '"42"'],
-  ])("B1: %p is the text %s", async (output, text) => {
+  ])("%p is the text %s", async (output, text) => {
     expect(await answerOf(() => output)).toEqual(result("a", text).toolResult);
   });
 
-  test("B2: a bigint keeps every digit, and NaN is not null", async () => {
+  test("a bigint keeps every digit, and NaN is not null", async () => {
     expect(await textFor({ id: 9007199254740993n, ratio: NaN, top: -Infinity })).toBe(
       '{"id":"9007199254740993","ratio":"NaN","top":"-Infinity"}',
     );
   });
 
-  test("B3: collections, errors and bytes are never {}", async () => {
+  test("collections, errors and bytes are never {}", async () => {
     const deep = [
       new Map([["k", new Set([1n])]]),
       new TypeError("bad"),
@@ -51,11 +51,11 @@ describe("what a tool gives back", () => {
     });
   });
 
-  test("B3: a collection's iterator is its items", async () => {
+  test("a collection's iterator is its items", async () => {
     expect(await textFor({ values: new Map([["k", 1]]).values() })).toBe('{"values":[1]}');
   });
 
-  test("B4: a cycle is marked, and an object that appears twice is whole both times", async () => {
+  test("a cycle is marked, and an object that appears twice is whole both times", async () => {
     const shared = { n: 1 };
     const root = { a: shared, b: [shared], map: new Map() };
     root.self = root;
@@ -68,13 +68,13 @@ describe("what a tool gives back", () => {
     });
   });
 
-  test("B5: if the output cannot be read, the model is told that the tool did run", async () => {
+  test("if the output cannot be read, the model is told that the tool did run", async () => {
     const answer = await answerOf(() => ({ toJSON: () => JSON.parse("{") }));
     expect(answer.status).toBe("error");
     expect(said(answer)).toMatch(/did run/);
   });
 
-  test("B6: long text is cut to the limit, between characters, and says its length", async () => {
+  test("long text is cut to the limit, between characters, and says its length", async () => {
     const text = await textFor("x".repeat(10_000_000));
     expect(text).toHaveLength(100_000);
     expect(text).toMatch(/10000002 characters/);
@@ -83,7 +83,7 @@ describe("what a tool gives back", () => {
     expect((await errorFor(new Error("x".repeat(10_000_000)))).length).toBe(100_000);
   });
 
-  test("B6: the limit covers all of toolContent's text", async () => {
+  test("the limit covers all of toolContent's text", async () => {
     const text = await textFor(toolContent(Array(50).fill({ text: "x".repeat(400) })), {
       maxResultChars: 1000,
     });
@@ -101,7 +101,7 @@ describe("what a tool gives back", () => {
     [new RangeError(""), "Error: RangeError"],
     [new AggregateError([new Error("a"), new Error("b")]), "Error: a; b"],
     [new Error("boom").stack, "Error: Error: boom"],
-  ])("B7: throwing %p gives useful text", async (thrown, text) => {
+  ])("throwing %p gives useful text", async (thrown, text) => {
     expect(await errorFor(thrown)).toBe(text);
   });
 
@@ -116,7 +116,7 @@ describe("what a tool gives back", () => {
       "GET /o?X-Amz-Signature=***&X-Amz-Security-Token=***&v=1",
     ],
     ["https://example.com:8443/users/a@example.com", "https://example.com:8443/users/a@example.com"],
-  ])("B8: %s is masked, and onToolError gets the original", async (message, masked) => {
+  ])("%s is masked, and onToolError gets the original", async (message, masked) => {
     const [error, onToolError] = [new Error(message), jest.fn()];
     expect(await errorFor(error, { onToolError })).toBe(`Error: ${masked}`);
     expect(onToolError).toHaveBeenCalledWith(error, {
@@ -137,7 +137,7 @@ describe("what a tool gives back", () => {
     ).toBe("Error: The tool failed.");
   });
 
-  test("B9: a tool that never settles is aborted at the timeout, and the others stand", async () => {
+  test("a tool that never settles is aborted at the timeout, and the others stand", async () => {
     let signal;
     const runTool = (name, _, given) => (name === "hangs" ? ((signal = given.signal), never()) : 1);
     const [hung, other] = await runTools([call("a", "hangs"), call("b", "t")], runTool, { timeoutMs: 20 });
@@ -146,7 +146,7 @@ describe("what a tool gives back", () => {
     expect(other).toEqual(result("b", "1"));
   });
 
-  test("B10: documents get legal, distinct names, and no content is one non-blank block", async () => {
+  test("documents get legal, distinct names, and no content is one non-blank block", async () => {
     const calls = [call("a", "docs"), call("b", "docs"), call("c", "none")];
     const twice = [document("Q3 résumé.pdf"), document("Q3 résumé.pdf")];
     const results = await runTools(calls, (name) => toolContent(name === "docs" ? twice : []));
@@ -176,7 +176,7 @@ describe("what a tool gives back", () => {
     ]);
   });
 
-  test("B3: an instance with private fields shows its getters, or its class", async () => {
+  test("an instance with private fields shows its getters, or its class", async () => {
     class Money {
       #cents = 5;
       get cents() {

@@ -3,7 +3,7 @@ import { call, delay, never, result, said } from "../support/helpers.js";
 import { answerOf } from "../support/results.js";
 
 describe("dispatch", () => {
-  test("A1: results come in call order, whichever finishes first", async () => {
+  test("results come in call order, whichever finishes first", async () => {
     const runTool = async (name, { n }) => (name === "slow" ? delay(20).then(() => ({ n })) : { n });
     const results = await runTools(
       [{ text: "Hm." }, call("ab3", "slow", { n: 1 }), call("po9", "fast", { n: 2 })],

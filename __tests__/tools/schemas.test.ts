@@ -33,11 +33,11 @@ describe("defaults", () => {
     [object({ a: { $ref: "#/$defs/A", default: null } }, { $defs: { A: object({}) } })],
     [object({ a: { type: "integer", minimum: 1, default: 0 } })],
     [object({ a: { default: 1 } }, { maxProperties: 0 })],
-  ])("G1: a default that its own schema forbids is not applied (%#)", async (schema) => {
+  ])("a default that its own schema forbids is not applied (%#)", async (schema) => {
     expect(await received(schema, {})).toEqual({});
   });
 
-  test("G1: the defaults that fit are applied beside one that does not, at any depth", async () => {
+  test("the defaults that fit are applied beside one that does not, at any depth", async () => {
     const line = object({ note: { type: "string", default: null }, count: { default: 1 } });
     const schema = object({
       lines: { type: "array", items: line },
@@ -94,14 +94,14 @@ describe("dialects", () => {
 
   test.each([
     [
-      "G6: unevaluatedItems after a tuple",
+      "unevaluatedItems after a tuple",
       a({ items: [string], unevaluatedItems: false }),
       each(["a"]),
       each(["a", 1]),
     ],
     ["additionalItems", a({ items: [string], additionalItems: false }), each(["a"]), each(["a", 1])],
     [
-      "G7: nullable beside allOf",
+      "nullable beside allOf",
       object(
         { a: { nullable: true, allOf: [{ $ref: "#/definitions/A" }] } },
         { definitions: { A: object({}) } },
@@ -111,16 +111,16 @@ describe("dialects", () => {
     ],
     ["nullable beside enum", a({ ...string, enum: ["x"], nullable: true }), each(null, "x"), each("y")],
     ["nullable: false", a({ nullable: false, ...string }), each("x"), each(null)],
-    ["G7: exclusiveMinimum: true", a({ minimum: 0, exclusiveMinimum: true }), each(0.1), each(0)],
+    ["exclusiveMinimum: true", a({ minimum: 0, exclusiveMinimum: true }), each(0.1), each(0)],
     ["exclusiveMaximum: false", a({ maximum: 1, exclusiveMaximum: false }), each(1), each(2)],
     [
-      "G7: one $id used twice",
+      "one $id used twice",
       Type.Object({ a: Money, b: Money, c: Type.Optional(Type.Ref("Money")) }),
       [{ a: { cents: 1 }, b: { cents: 2 }, c: { cents: 3 } }],
       [{ a: { cents: 1 }, b: { cents: 2 }, c: {} }],
     ],
     [
-      "G7: a root $ref by $id",
+      "a root $ref by $id",
       Type.Module({ Id: Type.String(), Order: Type.Object({ a: Type.Ref("Id") }) }).Import("Order"),
       each("x"),
       [{}, { a: true }],
@@ -128,7 +128,7 @@ describe("dialects", () => {
     ["TypeBox's recursion", a(Node), each({ n: 1, next: { n: 2 } }), each({ n: 1, next: {} })],
     ["TypeBox's RegExp", a(Type.RegExp(/^ab$/i)), each("aB"), each("ba", 1)],
     [
-      "G7: (?i)",
+      "(?i)",
       a({ pattern: "(?i)^(yes|[a-cа-я]\\d|[^x]!)$" }),
       each("YES", "B1", "Я1", "y!"),
       each("no", "X!", "BD"),
@@ -193,7 +193,7 @@ describe("dialects", () => {
     }
   });
 
-  test("G10: a schema that is changed later is checked as each toolbox shows it", async () => {
+  test("a schema that is changed later is checked as each toolbox shows it", async () => {
     const schema = object({ a: { enum: ["old"] } });
     const [used, unused] = [echo(schema), echo(schema)];
     await used.compile();
@@ -214,11 +214,11 @@ describe("strict", () => {
     [object({ a: { anyOf: [left], allOf: [right] } })],
     [object({ x: string }, { required: ["y"] })],
     [{ anyOf: [left, { type: "object", additionalProperties: string }] }],
-  ])("G5: it is left off where closed objects would forbid valid input (%#)", (schema) => {
+  ])("it is left off where closed objects would forbid valid input (%#)", (schema) => {
     expect(specOf(echo(schema, { strict: true }))).not.toHaveProperty("strict");
   });
 
-  test("G5: allOf at the root, and around one reference, stays strict", () => {
+  test("allOf at the root, and around one reference, stays strict", () => {
     const spec = specOf(
       echo(
         { allOf: [left, object({ a: { allOf: [{ $ref: "#/$defs/right" }] } })], $defs: { right } },
@@ -241,35 +241,32 @@ describe("property names", () => {
     { required: ["page[size]"], additionalProperties: false },
   );
 
-  test.each(BOTH_FORMS)(
-    "G8: with %s, the request is accepted and the tool gets its own keys",
-    async (_, run) => {
-      const t = tool("t", undefined, { inputSchema: schema });
-      const written = { page_size: "5", filter_2: { field: "Oslo" }, filter: "f", free: { page_size: 1 } };
-      const { refusals, requests, messages } = await play(run, [[call("a", "t", written)], "Done."], {
-        toolbox: createToolbox([t]),
-      });
-      expect(refusals).toEqual([]);
-      expect(specOf(requests[0]).inputSchema.json.required).toEqual(["page_size"]);
-      expect(t.run.mock.calls[0][0]).toEqual({
-        "page[size]": 5,
-        $filter: { 城市: "Oslo" },
-        filter: "f",
-        free: { page_size: 1 },
-      });
-      expect(callsIn(messages)[0].input).toEqual(written);
-    },
-  );
+  test.each(BOTH_FORMS)("with %s, the request is accepted and the tool gets its own keys", async (_, run) => {
+    const t = tool("t", undefined, { inputSchema: schema });
+    const written = { page_size: "5", filter_2: { field: "Oslo" }, filter: "f", free: { page_size: 1 } };
+    const { refusals, requests, messages } = await play(run, [[call("a", "t", written)], "Done."], {
+      toolbox: createToolbox([t]),
+    });
+    expect(refusals).toEqual([]);
+    expect(specOf(requests[0]).inputSchema.json.required).toEqual(["page_size"]);
+    expect(t.run.mock.calls[0][0]).toEqual({
+      "page[size]": 5,
+      $filter: { 城市: "Oslo" },
+      filter: "f",
+      free: { page_size: 1 },
+    });
+    expect(callsIn(messages)[0].input).toEqual(written);
+  });
 
-  test("G8: an error names the key that the model was shown", async () => {
+  test("an error names the key that the model was shown", async () => {
     await expect(received(schema, {})).rejects.toThrow("/page_size: is required");
   });
 
-  test("G8: a key beside its own alias is refused", async () => {
+  test("a key beside its own alias is refused", async () => {
     await expect(received(schema, { page_size: 1, "page[size]": 2 })).rejects.toThrow("only one of the two");
   });
 
-  test("G8: a zod schema gets its own keys too", async () => {
+  test("a zod schema gets its own keys too", async () => {
     expect(await received(z.strictObject({ $top: z.number() }), { top: 1 })).toEqual({ $top: 1 });
   });
 });
@@ -282,13 +279,13 @@ describe("costly input", () => {
     [{ maxLength: 10, pattern }],
     [{ allOf: [{ pattern }, { maxLength: 10 }] }],
     [{ anyOf: [{ type: "string", maxLength: 10, pattern }, { type: "null" }] }],
-  ])("G9: text that is too long is refused for its size (%#)", async (a) => {
+  ])("text that is too long is refused for its size (%#)", async (a) => {
     await expect(received(object({ a }, { required: ["b"] }), { a: text })).rejects.toThrow(
       "more than 10 characters",
     );
   });
 
-  test("G9: 10,000 items are refused for their number", async () => {
+  test("10,000 items are refused for their number", async () => {
     const a = Array.from({ length: 10_000 }, (_, n) => ({ n }));
     await expect(received(object({ a: { maxItems: 10, uniqueItems: true } }), { a })).rejects.toThrow(
       "than 10 items",
@@ -313,7 +310,7 @@ describe("costly input", () => {
 
 describe("long numbers", () => {
   test.each([[object({ n: { type: "number" } })], [z.object({ n: z.number() })]])(
-    "G11: 1e18 runs as a number (%#)",
+    "1e18 runs as a number (%#)",
     async (schema) => {
       expect(await echo(schema).runTools([call("a", "t", { n: 1e18 })])).toEqual([
         result("a", '{"n":1000000000000000000}'),
@@ -325,7 +322,7 @@ describe("long numbers", () => {
     ["integer", "1000000000000000000"],
     ["number", "5.972168494074286e24"],
   ])(
-    "G11: a long %s that may have been rounded is asked for as a string, which then runs",
+    "a long %s that may have been rounded is asked for as a string, which then runs",
     async (type, digits) => {
       const schema = object({ n: { type } });
       await expect(received(schema, { n: Number(digits) })).rejects.toThrow("/n: is a number too long");
@@ -335,7 +332,7 @@ describe("long numbers", () => {
 });
 
 describe("stop reasons", () => {
-  test.each(BOTH_FORMS)("G12: with %s, a call under an unknown stop reason does not run", async (_, run) => {
+  test.each(BOTH_FORMS)("with %s, a call under an unknown stop reason does not run", async (_, run) => {
     const t = tool("t");
     const { result } = await play(run, [{ content: [call("a", "t")], stopReason: "server_timeout" }], {
       toolbox: createToolbox([t]),

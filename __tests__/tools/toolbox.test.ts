@@ -71,7 +71,7 @@ describe("running", () => {
     expect(await runTools([call("a", "who")], { context: "given" })).toEqual([result("a", '"given"')]);
   });
 
-  test.each(["missing", "constructor", "__proto__"])("A2: %s is an unknown tool", async (name) => {
+  test.each(["missing", "constructor", "__proto__"])("%s is an unknown tool", async (name) => {
     expect(await createToolbox([tool("t")]).runTools([call("a", name)])).toEqual([
       result("a", `Error: Unknown tool name: ${name}`, "error"),
     ]);
@@ -117,7 +117,7 @@ describe("running", () => {
 });
 
 describe("JSON Schema", () => {
-  test("A4: the error names each failing path and what is wanted", async () => {
+  test("the error names each failing path and what is wanted", async () => {
     const schema = object(
       {
         n: { type: "integer", maximum: 5 },
@@ -141,7 +141,7 @@ describe("JSON Schema", () => {
     }
   });
 
-  test("A5: quoted values are converted, at any depth, and defaults are applied to a copy", async () => {
+  test("quoted values are converted, at any depth, and defaults are applied to a copy", async () => {
     const schema = object(
       {
         ids: { type: "array", items: { type: "integer" } },

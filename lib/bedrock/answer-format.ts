@@ -1,8 +1,8 @@
 import type { ContentBlock, ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { asDocument, blocksOf } from "../messages/blocks.js";
-import { copyJson, isTooDeep } from "../messages/tool-input.js";
-import type { JsonSchema } from "../support/json-schema.js";
-import type { Traits } from "./families.js";
+import { asDocument, blocksOf } from "../support/converse/blocks.js";
+import { copyJson, isTooDeep } from "../support/converse/tool-input.js";
+import type { JsonSchema } from "../support/json/json-schema.js";
+import type { Traits } from "./families/families.js";
 
 /** The form that the final answer must take. */
 export interface AnswerFormat {

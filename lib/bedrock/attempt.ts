@@ -1,13 +1,13 @@
 import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "../messages/blocks.js";
-import { stateOfReply } from "../messages/stop-reasons.js";
+import { blocksOf } from "../support/converse/blocks.js";
+import { stateOfReply } from "../support/converse/stop-reasons.js";
 import { answerAsText } from "./answer-format.js";
-import { MalformedReply, type SdkError } from "./failures.js";
+import { MalformedReply, type SdkError } from "./refusals/failures.js";
 import { askingForTrace, withoutOurTrace, withoutUnscannedText } from "./guardrail.js";
-import { LeakFilter } from "./leaks.js";
-import type { Outgoing } from "./model-fit.js";
+import { LeakFilter } from "./families/leaks.js";
+import type { Outgoing } from "./build-request.js";
 import type { Model } from "./model.js";
-import { send, type SendSettings } from "./send.js";
+import { send, type SendSettings } from "./wire/send.js";
 
 export interface AttemptSettings extends SendSettings {
   /** Hears which request it was that got a usable reply. */

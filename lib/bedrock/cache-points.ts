@@ -6,8 +6,8 @@ import type {
   SystemContentBlock,
   Tool,
 } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "../messages/blocks.js";
-import type { Traits } from "./families.js";
+import { blocksOf } from "../support/converse/blocks.js";
+import type { Traits } from "./families/families.js";
 
 export type CacheOption = boolean | { ttl?: "5m" | "1h" };
 

@@ -1,16 +1,16 @@
 import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { abortedBy, ConversationError } from "../messages/conversation-error.js";
-import { describeError } from "../messages/describe-error.js";
-import { sumUsage } from "../messages/usage.js";
-import type { Warn } from "../messages/warnings.js";
+import { abortedBy, ConversationError } from "../support/errors/conversation-error.js";
+import { describeError } from "../support/errors/describe-error.js";
+import { sumUsage } from "../support/converse/usage.js";
+import type { Warn } from "../support/converse/warnings.js";
 import { isDailyQuota, Retries, type RetryPolicy } from "../support/retries.js";
-import { maskSecrets } from "../support/secrets.js";
+import { maskSecrets } from "../support/errors/secrets.js";
 import { attempt, type AttemptSettings } from "./attempt.js";
-import { classify, NoTimeToRetry, type Failure, type SdkError } from "./failures.js";
-import type { Outgoing } from "./model-fit.js";
+import { classify, NoTimeToRetry, type Failure, type SdkError } from "./refusals/failures.js";
+import type { Outgoing } from "./build-request.js";
 import type { Model } from "./model.js";
-import { Recovery } from "./recovery.js";
-import { SIMPLIFIED } from "./treat.js";
+import { Recovery } from "./refusals/recovery.js";
+import { SIMPLIFIED } from "../view/view.js";
 
 export interface Retry {
   /** The attempt that failed, from 1. */

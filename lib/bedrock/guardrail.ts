@@ -1,6 +1,6 @@
 // What a guardrail on a request needs of a model call.
 import type { ContentBlock, ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { guardrailActionOf, type GuardrailAction } from "../messages/stop-reasons.js";
+import { guardrailActionOf, type GuardrailAction } from "../support/converse/stop-reasons.js";
 import { omit } from "../support/values.js";
 
 type Guarded = Pick<ConverseRequest, "guardrailConfig">;

@@ -1,12 +1,12 @@
 import type { BedrockRuntimeClient, Message } from "@aws-sdk/client-bedrock-runtime";
-import type { Cure } from "../messages/cures.js";
+import type { Cure } from "../view/omissions.js";
 import { omit } from "../support/values.js";
-import { memoryOf, type ClientMemory } from "./client-memory.js";
-import { traitsOf, type ModelFamily } from "./families.js";
-import { markersOf, type Markers } from "./leak-markers.js";
-import { ModelFit, type FitOptions, type Terms } from "./model-fit.js";
-import { withConcessions, type Attempt } from "./recovery.js";
-import { Transport } from "./transport.js";
+import { memoryOf, type ClientMemory } from "./client/client-memory.js";
+import { traitsOf, type ModelFamily } from "./families/families.js";
+import { markersOf, type Markers } from "./families/leak-markers.js";
+import { ModelFit, type FitOptions, type Terms } from "./build-request.js";
+import { withConcessions, type Attempt } from "./refusals/recovery.js";
+import { Transport } from "./wire/transport.js";
 
 const BLIND_CURE_MS = 3_600_000;
 

@@ -1,17 +1,17 @@
 import type { ConversationStore, WithContext } from "../index.js";
 import { toMessages, type ChatMessage } from "./ag-ui/messages.js";
-import { AgUiPainter } from "./ag-ui/painter.js";
+import { AgUiEncoder } from "./ag-ui/encoder.js";
 import { readPost, type AgUiPost } from "./ag-ui/read-post.js";
 import type { ChatOptions, ChatVisibility } from "./chat/options.js";
 import { loadShown, respond, type Protocol } from "./chat/respond.js";
 
 export type { ChatContentPart, ChatMessage, ChatToolCall } from "./ag-ui/messages.js";
 export type { ChatMetadata, ChatOptions, ChatVisibility } from "./chat/options.js";
-export type { ChatCallState, ChatCitation } from "./chat/shown.js";
+export type { ChatCallState, ChatCitation } from "./chat/visibility.js";
 
 const AG_UI: Protocol<AgUiPost> = {
   read: readPost,
-  painter: (post, send) => new AgUiPainter(post, send),
+  encoder: (post, send) => new AgUiEncoder(post, send),
 };
 
 /**

@@ -1,6 +1,6 @@
 import type { ConversationStore, WithContext } from "../index.js";
 import { toMessages, type ChatMessage } from "./ai-sdk/messages.js";
-import { UiMessagePainter } from "./ai-sdk/painter.js";
+import { UiMessageEncoder } from "./ai-sdk/encoder.js";
 import { readPost } from "./ai-sdk/read-post.js";
 import type { ChatOptions, ChatVisibility } from "./chat/options.js";
 import type { Post } from "./chat/post.js";
@@ -12,7 +12,7 @@ export type { ChatMetadata, ChatOptions, ChatVisibility } from "./chat/options.j
 const UI_MESSAGE_STREAM: Protocol<Post> = {
   headers: { "x-vercel-ai-ui-message-stream": "v1" },
   read: readPost,
-  painter: (post, send) => new UiMessagePainter(post, send),
+  encoder: (post, send) => new UiMessageEncoder(post, send),
 };
 
 /**

@@ -1,6 +1,6 @@
 import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { mediaKind, mediaNote, type ToolResultPart } from "../messages/blocks.js";
-import { toJsonText } from "../messages/json-text.js";
+import { mediaKind, mediaNote, type ToolResultPart } from "../support/converse/blocks.js";
+import { toJsonText } from "../support/json/json-text.js";
 import { toBase64 } from "../support/values.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { OptionsArgument, RunToolsOptions } from "../tools/types.js";

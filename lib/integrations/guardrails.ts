@@ -4,7 +4,7 @@ import type {
   ToolResultContentBlock,
 } from "@aws-sdk/client-bedrock-runtime";
 import { notRun, type Decision, type Middleware, type RetryPolicy, type RunHandle } from "../index.js";
-import { toJsonText } from "../messages/json-text.js";
+import { toJsonText } from "../support/json/json-text.js";
 import { isDenied, type Guardrail } from "./guardrails/apply.js";
 import { assess } from "./guardrails/assess.js";
 import { guardContent } from "./guardrails/guard-content.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { describeError } from "../messages/describe-error.js";
-import { LEGAL_TOOL_NAME, legalToolName } from "../messages/names.js";
+import { describeError } from "../support/errors/describe-error.js";
+import { LEGAL_TOOL_NAME, legalToolName } from "../support/converse/names.js";
 import { isRecord, notify } from "../support/values.js";
 import type { Tool } from "../tools/define-tool.js";
 import { createToolbox } from "../tools/toolbox.js";

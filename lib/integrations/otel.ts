@@ -13,8 +13,8 @@ import {
   type Tracer,
 } from "@opentelemetry/api";
 import type { Middleware, RunHandle } from "../index.js";
-import { ConversationError } from "../messages/conversation-error.js";
-import { toJsonText } from "../messages/json-text.js";
+import { ConversationError } from "../support/errors/conversation-error.js";
+import { toJsonText } from "../support/json/json-text.js";
 import { requestAttributes, usageAttributes } from "./otel/attributes.js";
 import { resultText, toChatMessage, toPart } from "./otel/content.js";
 import { recordModelCall } from "./otel/metrics.js";

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
-import type { ConversationEvent } from "../conversation/events.js";
-import { ConversationError } from "../messages/conversation-error.js";
-import { toJsonText } from "../messages/json-text.js";
+import type { ConversationEvent } from "../run/events.js";
+import { ConversationError } from "../support/errors/conversation-error.js";
+import { toJsonText } from "../support/json/json-text.js";
 import { notify } from "../support/values.js";
 import { checkForms } from "./chat/option-forms.js";
 import { withPublicSource } from "./chat/sources.js";

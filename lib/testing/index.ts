@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import type { ApplyGuardrailRequest } from "@aws-sdk/client-bedrock-runtime";
-import { createClient } from "../bedrock/client.js";
+import { createClient } from "../bedrock/client/client.js";
 import { isRecord, parseJson } from "../support/values.js";
 import { applyGuardrail } from "./apply-guardrail.js";
 import { FAMILY_RULES, NO_CACHING } from "./family-rules.js";

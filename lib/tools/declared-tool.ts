@@ -1,5 +1,5 @@
-import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../messages/names.js";
-import { notRun } from "../messages/tool-failure.js";
+import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../support/converse/names.js";
+import { notRun } from "../support/errors/tool-failure.js";
 import { isRecord } from "../support/values.js";
 import { checkRun, type Tool } from "./define-tool.js";
 import { withObjectRoot } from "./schemas/object-root.js";

@@ -1,8 +1,8 @@
-import { notRun, outcomeUnknown, type ToolFailure } from "../messages/tool-failure.js";
+import { notRun, outcomeUnknown, type ToolFailure } from "../support/errors/tool-failure.js";
 import { withTimeout } from "../support/abort.js";
 import { notify } from "../support/values.js";
 import { CANCELLED, timeoutOf, type PreparedCall } from "./prepare.js";
-import { failure, success, type CallResult } from "./results.js";
+import { failure, success, type CallResult } from "./results/results.js";
 import type { RunToolsOptions } from "./types.js";
 
 /** The tools of one turn that have not returned yet, which includes any that timed out and go on regardless. */

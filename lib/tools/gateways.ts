@@ -1,4 +1,4 @@
-import { innerCallIn } from "../messages/inner-call.js";
+import { innerCallIn } from "../support/converse/inner-call.js";
 import type { DeclaredTool } from "./declared-tool.js";
 import type { ToolSet } from "./tool-set.js";
 import type { ToolCall } from "./types.js";

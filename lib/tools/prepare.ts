@@ -1,7 +1,7 @@
-import { describeError } from "../messages/describe-error.js";
-import type { PendingCall } from "../messages/pauses.js";
-import { notRun, ToolFailure, unknownTool } from "../messages/tool-failure.js";
-import { copyInput, UNUSABLE_INPUT } from "../messages/tool-input.js";
+import { describeError } from "../support/errors/describe-error.js";
+import type { PendingCall } from "../support/converse/decisions.js";
+import { notRun, ToolFailure, unknownTool } from "../support/errors/tool-failure.js";
+import { copyInput, UNUSABLE_INPUT } from "../support/converse/tool-input.js";
 import { withTimeout } from "../support/abort.js";
 import { limitsOf } from "./limits.js";
 import { looksLike, validateAsShown } from "./shown-input.js";

@@ -1,7 +1,7 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "../messages/blocks.js";
-import { stateOfReply, type JudgedReply } from "../messages/stop-reasons.js";
-import { notRun, type ToolFailure } from "../messages/tool-failure.js";
+import { blocksOf } from "../support/converse/blocks.js";
+import { stateOfReply, type JudgedReply } from "../support/converse/stop-reasons.js";
+import { notRun, type ToolFailure } from "../support/errors/tool-failure.js";
 import { isObject } from "../support/values.js";
 import type { Reply, RunToolsOptions } from "./types.js";
 

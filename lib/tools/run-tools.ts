@@ -1,8 +1,8 @@
 import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
-import { clientCalls, type ToolResultPart } from "../messages/blocks.js";
-import { documentNames, nameDocument } from "../messages/names.js";
-import { notRun } from "../messages/tool-failure.js";
-import { hasRoundedInteger, TOO_LONG } from "../messages/tool-input.js";
+import { clientCalls, type ToolResultPart } from "../support/converse/blocks.js";
+import { documentNames, nameDocument } from "../support/converse/names.js";
+import { notRun } from "../support/errors/tool-failure.js";
+import { hasRoundedInteger, TOO_LONG } from "../support/converse/tool-input.js";
 import { schedule } from "../support/schedule.js";
 import { execute, type Running } from "./execute.js";
 import { limitsOf } from "./limits.js";

@@ -1,6 +1,6 @@
 // A schema's default or transform may give another value each time, and an approval is for the value that was shown.
-import { fingerprint } from "../messages/fingerprint.js";
-import { toJsonText } from "../messages/json-text.js";
+import { fingerprint } from "../support/json/fingerprint.js";
+import { toJsonText } from "../support/json/json-text.js";
 import { isRecord, mapValues } from "../support/values.js";
 
 /** A validated input as a pause keeps it. A transform may give a `Set` or a `Map`, which must not become `{}`. */

@@ -1,5 +1,5 @@
 import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
-import { asDocument, isBlank } from "../messages/blocks.js";
+import { asDocument, isBlank } from "../support/converse/blocks.js";
 import type { DeclaredTool } from "./declared-tool.js";
 import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
 

@@ -1,5 +1,5 @@
 import type { ToolConfiguration } from "@aws-sdk/client-bedrock-runtime";
-import type { ToolResultPart } from "../messages/blocks.js";
+import type { ToolResultPart } from "../support/converse/blocks.js";
 import { isRecord } from "../support/values.js";
 import { declareTool, USE_TOOLS_FROM, type DeclaredTool } from "./declared-tool.js";
 import type { Tool } from "./define-tool.js";

@@ -1,6 +1,6 @@
 import type { ContentBlock, ConverseResponse, Message } from "@aws-sdk/client-bedrock-runtime";
-import type { ToolOutcome } from "../messages/tool-failure.js";
-import type { Warning } from "../messages/warnings.js";
+import type { ToolOutcome } from "../support/errors/tool-failure.js";
+import type { Warning } from "../support/converse/warnings.js";
 
 /** A whole `ConverseResponse`, which brings its stop reason along, or only its message or content blocks. */
 export type Reply =

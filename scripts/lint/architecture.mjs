@@ -2,25 +2,24 @@
 import { join, relative, sep } from "node:path";
 import { importChain, isPublic, resolveImport } from "./imports.mjs";
 
-const SHARED = ["messages/", "support/"];
-const CORE = ["conversation/", "tools/", "bedrock/", "stores/"];
+const CORE = ["run/", "bedrock/", "journal/", "view/", "tools/", "history/"];
 
 /** Imports point one way. Each folder may import its own files, and those named here. */
 const MAY_IMPORT = {
   "support/": [],
-  "messages/": ["support/"],
-  "tools/": SHARED,
-  "bedrock/": SHARED,
-  "stores/": SHARED,
-  "conversation/": ["tools/", "bedrock/", "stores/", ...SHARED],
-  "middleware/": [...CORE, ...SHARED],
-  "integrations/": ["index.ts", ...CORE, ...SHARED],
+  "tools/": ["support/"],
+  "history/": ["support/"],
+  "view/": ["history/", "support/"],
+  "journal/": ["view/", "history/", "support/"],
+  "bedrock/": ["view/", "support/"],
+  "run/": [...CORE, "support/"],
+  "integrations/": ["index.ts", ...CORE, "support/"],
   // The endpoint's rules judge the repairs, so they may not share code with them.
-  "testing/": ["bedrock/client.ts", "support/"],
-  "index.ts": ["middleware/", ...CORE, ...SHARED],
+  "testing/": ["bedrock/client/client.ts", "support/abort.ts", "support/values.ts"],
+  "index.ts": [...CORE, "support/"],
 };
-const PUBLIC_NAMES_ONLY = ["middleware/", "integrations/"];
-const TYPES_ONLY_FROM_SDK = ["support/", "messages/", "tools/", "stores/"];
+const PUBLIC_NAMES_ONLY = ["integrations/"];
+const TYPES_ONLY_FROM_SDK = ["support/", "tools/", "history/", "view/", "journal/"];
 
 const isIn = (file, places) => places.some((place) => file.startsWith(place));
 

@@ -9,7 +9,7 @@ import {
   type ConversationResult,
 } from "converse-tools";
 import { startLocalBedrock } from "converse-tools/testing";
-import { traitsOf } from "../../lib/bedrock/families.js";
+import { traitsOf } from "../../lib/bedrock/families/families.js";
 import { probesFor, type Probe } from "./probes.js";
 import { record } from "./recorder.js";
 import { standInFor } from "./stand-in.js";

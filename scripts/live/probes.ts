@@ -4,7 +4,7 @@ import {
   type ConversationOptions,
   type ConversationResult,
 } from "converse-tools";
-import type { Traits } from "../../lib/bedrock/families.js";
+import type { Traits } from "../../lib/bedrock/families/families.js";
 
 /** One small conversation. */
 export interface Probe {

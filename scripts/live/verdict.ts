@@ -1,5 +1,5 @@
 import type { ConversationResult } from "converse-tools";
-import type { Traits } from "../../lib/bedrock/families.js";
+import type { Traits } from "../../lib/bedrock/families/families.js";
 import type { Probe } from "./probes.js";
 import type { Recorded } from "./recorder.js";
 

@@ -5,7 +5,7 @@ import {
   ConverseStreamCommand,
   type ConverseStreamOutput,
 } from "@aws-sdk/client-bedrock-runtime";
-import { FastDeltas } from "../../lib/bedrock/fast-deltas.js";
+import { FastDeltas } from "../../lib/bedrock/wire/fast-deltas.js";
 
 /** The sizes of the chunks, used in turn. A socket would join small ones, so no network is involved. */
 const CHUNKINGS = [[1], [2, 3, 5, 7, 11], [12], [100], [1000], [Infinity]];

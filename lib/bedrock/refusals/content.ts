@@ -5,7 +5,7 @@ import {
   leaveOut,
   leaveOutFiles,
   modelLacks,
-} from "../remedies.js";
+} from "./remedies.js";
 import { unsupported, type Refusal } from "./row.js";
 
 export const CONTENT_REFUSALS: Refusal[] = [

@@ -1,4 +1,4 @@
-import { doWithout, modelLacks } from "../remedies.js";
+import { doWithout, modelLacks } from "./remedies.js";
 import { unsupported, type Refusal } from "./row.js";
 
 export const FEATURE_REFUSALS: Refusal[] = [

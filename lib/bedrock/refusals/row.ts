@@ -1,5 +1,5 @@
-import type { ConversationErrorCode } from "../../messages/conversation-error.js";
-import type { Remedy } from "../remedies.js";
+import type { ConversationErrorCode } from "../../support/errors/conversation-error.js";
+import type { Remedy } from "./remedies.js";
 
 export interface Refusal {
   /** As Bedrock words it. A test shows that each reaches this row. */

@@ -1,4 +1,4 @@
-import { doWithout } from "../remedies.js";
+import { doWithout } from "./remedies.js";
 import type { Refusal } from "./row.js";
 
 /** The first release with `outputConfig` and strict tools, and the start of our peer range. */

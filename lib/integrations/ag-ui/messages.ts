@@ -1,4 +1,4 @@
-import { toJsonText } from "../../messages/json-text.js";
+import { toJsonText } from "../../support/json/json-text.js";
 import type { ChatMetadata } from "../chat/options.js";
 import type { PostedPart } from "../chat/post.js";
 import {
@@ -9,7 +9,7 @@ import {
   type ShownBlock,
   type ShownCall,
   type ShownExchange,
-} from "../chat/shown.js";
+} from "../chat/visibility.js";
 
 /** A message of AG-UI. */
 export type ChatMessage =

@@ -1,5 +1,5 @@
 import { dataUrlOf } from "../chat/attachments.js";
-import type { Place } from "../chat/drawing.js";
+import type { Place } from "../chat/reconciler.js";
 import type { ChatMetadata } from "../chat/options.js";
 import {
   showQuestion,
@@ -7,7 +7,7 @@ import {
   type ShownCall,
   type ShownExchange,
   type ShownSource,
-} from "../chat/shown.js";
+} from "../chat/visibility.js";
 
 /** A `UIMessage` of the AI SDK. Only an assistant's has `metadata`. */
 export interface ChatMessage {

@@ -1,6 +1,6 @@
 import type { ContentBlock, DocumentFormat, ImageFormat } from "@aws-sdk/client-bedrock-runtime";
-import { isBlank, type AnyBlock } from "../../messages/blocks.js";
-import { bareMediaType, MAX_DOCUMENTS } from "../../messages/media.js";
+import { isBlank, type AnyBlock } from "../../support/converse/blocks.js";
+import { bareMediaType, MAX_DOCUMENTS } from "../../support/converse/media.js";
 import { fromBase64, toBase64 } from "../../support/values.js";
 import { BadPost, type PostedFile, type PostedPart } from "./post.js";
 

@@ -1,4 +1,4 @@
-import { invalidRequest } from "../../messages/conversation-error.js";
+import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { checkForms } from "./option-forms.js";
 import type { ChatOptions } from "./options.js";
 

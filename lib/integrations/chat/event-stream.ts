@@ -1,4 +1,4 @@
-import { toJsonText } from "../../messages/json-text.js";
+import { toJsonText } from "../../support/json/json-text.js";
 
 /** How many frames may wait for the browser before the run is made to wait too. */
 const MAX_QUEUED_FRAMES = 64;

@@ -8,14 +8,14 @@ import type {
   Transcript,
   TranscriptCall,
 } from "../../index.js";
-import { ConversationError, invalidRequest } from "../../messages/conversation-error.js";
-import { fingerprint } from "../../messages/fingerprint.js";
-import { Repairer } from "../../messages/repair.js";
-import { copyInput } from "../../messages/tool-input.js";
+import { ConversationError, invalidRequest } from "../../support/errors/conversation-error.js";
+import { fingerprint } from "../../support/json/fingerprint.js";
+import { Repairer } from "../../history/repair/repair.js";
+import { copyInput } from "../../support/converse/tool-input.js";
 import { cutText } from "../../support/cut-text.js";
 import type { Permissions } from "./options.js";
 import type { Answer, Post } from "./post.js";
-import { showQuestion } from "./shown.js";
+import { showQuestion } from "./visibility.js";
 
 const MAX_REASON_CHARS = 2000;
 

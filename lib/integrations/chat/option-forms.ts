@@ -1,4 +1,4 @@
-import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../../messages/option-form.js";
+import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../../support/errors/option-form.js";
 
 /** Node sets a longer timer to one millisecond. */
 const MAX_TIMER_MS = 2 ** 31 - 1;

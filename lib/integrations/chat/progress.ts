@@ -1,8 +1,8 @@
 import type { ConversationEvent } from "../../index.js";
-import { dataText } from "../../messages/json-text.js";
+import { dataText } from "../../support/json/json-text.js";
 import { isRecord, mapValues, omit, parseJson } from "../../support/values.js";
 import type { Permissions } from "./options.js";
-import { showResult } from "./shown.js";
+import { showResult } from "./visibility.js";
 import { withPublicSource } from "./sources.js";
 
 const MAX_PROGRESS_CHARS = 100_000;

@@ -2,20 +2,20 @@ import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { loadTranscript, type ConversationStore } from "../../index.js";
 import { promptOf } from "./attachments.js";
 import { checkChatOptions } from "./check-options.js";
-import type { Painter } from "./drawing.js";
+import type { Encoder } from "./reconciler.js";
 import { eventStream, type Outlet } from "./event-stream.js";
 import { checkForms } from "./option-forms.js";
 import { permissionsOf, type ChatOptions, type ChatVisibility } from "./options.js";
 import { BadPost, type Post } from "./post.js";
 import { Responder } from "./responder.js";
-import { showExchange, type ShownExchange } from "./shown.js";
+import { showExchange, type ShownExchange } from "./visibility.js";
 
 /** All that one browser protocol has of its own. */
 export interface Protocol<ItsPost extends Post> {
   headers?: Record<string, string>;
   /** @throws BadPost */
   read(body: unknown): ItsPost;
-  painter(post: ItsPost, send: Outlet["send"]): Painter;
+  encoder(post: ItsPost, send: Outlet["send"]): Encoder;
 }
 
 /** The last two keep proxies and compression from holding the stream back. */
@@ -45,8 +45,8 @@ export function respond<ItsPost extends Post, Context>(
   }
 
   const stream = eventStream((outlet) => {
-    const painter = protocol.painter(post, outlet.send);
-    return new Responder(post, prompt, options, painter, outlet).respond();
+    const encoder = protocol.encoder(post, outlet.send);
+    return new Responder(post, prompt, options, encoder, outlet).respond();
   }, options.heartbeatMs);
   return new Response(stream, { headers: { ...HEADERS, ...protocol.headers } });
 }

@@ -5,17 +5,17 @@ import {
   type ConversationOptions,
   type Transcript,
 } from "../../index.js";
-import { ConversationError } from "../../messages/conversation-error.js";
-import { withoutEditNote } from "../../messages/exchanges.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
+import { withoutEditNote } from "../../history/plain.js";
 import { onAbort, sleep } from "../../support/abort.js";
 import { notify, omit } from "../../support/values.js";
-import { Drawing, type Painter } from "./drawing.js";
+import { Reconciler, type Encoder } from "./reconciler.js";
 import type { Outlet } from "./event-stream.js";
 import { runFor, wishOf, type RunFields, type Wish } from "./next-move.js";
 import { permissionsOf, type ChatOptions, type Permissions } from "./options.js";
 import type { Post } from "./post.js";
 import { showProgress } from "./progress.js";
-import { isSettled, showExchange, showResult, type ShownExchange } from "./shown.js";
+import { isSettled, showExchange, showResult, type ShownExchange } from "./visibility.js";
 import { StoreView } from "./store-view.js";
 
 /** How long a post waits for another run: for one that was just stopped, or for the one whose work it repeats. */
@@ -36,7 +36,7 @@ const CHAT_ONLY = [
 export class Responder<Context> {
   readonly #permissions: Permissions;
   readonly #view: StoreView;
-  readonly #drawing: Drawing;
+  readonly #reconciler: Reconciler;
   #matched: Transcript | undefined;
   #wish: Wish | undefined;
   #hasRun = false;
@@ -46,12 +46,12 @@ export class Responder<Context> {
     private readonly post: Post,
     private readonly prompt: ContentBlock[],
     private readonly options: ChatOptions<Context>,
-    private readonly painter: Painter,
+    private readonly encoder: Encoder,
     private readonly outlet: Outlet,
   ) {
     this.#permissions = permissionsOf(options);
     this.#view = new StoreView(options.store, options.conversationId);
-    this.#drawing = new Drawing(painter, post.drawnSteps);
+    this.#reconciler = new Reconciler(encoder, post.drawnSteps);
   }
 
   async respond(): Promise<void> {
@@ -69,8 +69,8 @@ export class Responder<Context> {
     const isTurnedAway = errorCode !== undefined && !this.#hasRun && !isKnown;
     const chat = isTurnedAway ? [] : await this.#match().catch(() => []);
     const stored = chat.findLast(({ promptId }) => promptId === this.post.promptId);
-    this.painter.endText();
-    this.painter.finish({
+    this.encoder.endText();
+    this.encoder.finish({
       chat: stored ? chat : [],
       state: stored?.state ?? (this.#wasBlocked ? "blocked" : "unfinished"),
       errorCode,
@@ -125,7 +125,7 @@ export class Responder<Context> {
   }
 
   async #draw(event: ConversationEvent): Promise<void> {
-    const drawing = this.#drawing;
+    const reconciler = this.#reconciler;
     const permissions = this.#permissions;
     switch (event.type) {
       // Before each of these the run has saved all that came earlier.
@@ -135,26 +135,26 @@ export class Responder<Context> {
         if ((await this.#view.current()) !== this.#matched) await this.#match();
         return;
       case "text":
-        return drawing.addText("text", event.delta);
+        return reconciler.addText("text", event.delta);
       case "reasoning":
-        return permissions.seesReasoning ? drawing.addText("reasoning", event.delta) : undefined;
+        return permissions.seesReasoning ? reconciler.addText("reasoning", event.delta) : undefined;
       case "tool_input":
-        return drawing.addInput(
+        return reconciler.addInput(
           event.toolUseId,
           event.name,
           permissions.sees(event.name) ? event.delta : undefined,
         );
       case "retry":
-        return drawing.discardLive();
+        return reconciler.discardLive();
       case "tool_progress": {
-        const call = drawing.call(event.toolUseId);
+        const call = reconciler.call(event.toolUseId);
         const isShown = call && !isSettled(call) && permissions.sees(call.name);
         const data = isShown ? showProgress(event.data, permissions) : undefined;
-        return call && data !== undefined ? this.painter.progress(call, data) : undefined;
+        return call && data !== undefined ? this.encoder.progress(call, data) : undefined;
       }
       case "tool_result": {
         const content = withoutEditNote(event.content);
-        return drawing.updateCall(
+        return reconciler.updateCall(
           event.toolUseId,
           showResult(event.name, { ...event, content }, permissions),
         );
@@ -172,7 +172,7 @@ export class Responder<Context> {
     const transcript = await this.#view.current();
     const chat = transcript.exchanges.map((exchange) => showExchange(exchange, this.#permissions));
     const index = chat.findLastIndex(({ promptId }) => promptId === this.post.promptId);
-    if (index >= 0) this.#drawing.match(chat.slice(0, index + 1));
+    if (index >= 0) this.#reconciler.match(chat.slice(0, index + 1));
     this.#matched = transcript;
     return chat;
   }

@@ -1,17 +1,17 @@
 // An execution in flight replays its steps by position, so their names, order and fields must stay as released.
 import { StepSemantics, type DurableContext, type Duration } from "@aws/durable-execution-sdk-js";
 import type { CallResult, Checkpoints, Decision, ModelOutcome, PendingCall, Review } from "../../index.js";
-import { errorResult, mediaKind, mediaNote } from "../../messages/blocks.js";
-import { ConversationError } from "../../messages/conversation-error.js";
-import { describeError } from "../../messages/describe-error.js";
-import { toJsonText } from "../../messages/json-text.js";
-import { shortened } from "../../messages/shorten.js";
-import { stateOfReply } from "../../messages/stop-reasons.js";
-import { fromStored, toStored } from "../../messages/stored-form.js";
-import { outcomeUnknown } from "../../messages/tool-failure.js";
-import { isTooDeep } from "../../messages/tool-input.js";
-import { sumUsage } from "../../messages/usage.js";
-import { maskSecrets } from "../../support/secrets.js";
+import { errorResult, mediaKind, mediaNote } from "../../support/converse/blocks.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
+import { describeError } from "../../support/errors/describe-error.js";
+import { toJsonText } from "../../support/json/json-text.js";
+import { shortened } from "../../support/converse/result-text.js";
+import { stateOfReply } from "../../support/converse/stop-reasons.js";
+import { fromStored, toStored } from "../../support/json/stored-form.js";
+import { outcomeUnknown } from "../../support/errors/tool-failure.js";
+import { isTooDeep } from "../../support/converse/tool-input.js";
+import { sumUsage } from "../../support/converse/usage.js";
+import { maskSecrets } from "../../support/errors/secrets.js";
 import { isRecord, omit, parseJson } from "../../support/values.js";
 
 interface Approver {

@@ -1,6 +1,6 @@
 import type { GuardrailContentSource } from "@aws-sdk/client-bedrock-runtime";
-import { isBlank } from "../../messages/blocks.js";
-import { isOnlyMasked } from "../../messages/stop-reasons.js";
+import { isBlank } from "../../support/converse/blocks.js";
+import { isOnlyMasked } from "../../support/converse/stop-reasons.js";
 import { Scope } from "../../support/abort.js";
 import { applyGuardrail, type Guardrail } from "./apply.js";
 import { masksIn, movedBy, type Mask } from "./masks.js";

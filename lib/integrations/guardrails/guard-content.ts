@@ -2,9 +2,9 @@ import type {
   GuardrailContentSource,
   ToolResultContentBlock as Block,
 } from "@aws-sdk/client-bedrock-runtime";
-import { textOf } from "../../messages/blocks.js";
-import { toJsonText } from "../../messages/json-text.js";
-import { fileLeftOut, type Warn } from "../../messages/warnings.js";
+import { textOf } from "../../support/converse/blocks.js";
+import { toJsonText } from "../../support/json/json-text.js";
+import { fileLeftOut, type Warn } from "../../support/converse/warnings.js";
 import { CUT_NOTICE } from "../../support/cut-text.js";
 import { parseJson } from "../../support/values.js";
 import type { Guardrail } from "./apply.js";

@@ -1,6 +1,6 @@
-import { describeError } from "../../messages/describe-error.js";
-import { outcomeUnknown } from "../../messages/tool-failure.js";
-import type { ToolContent } from "../../tools/tool-content.js";
+import { describeError } from "../../support/errors/describe-error.js";
+import { outcomeUnknown } from "../../support/errors/tool-failure.js";
+import type { ToolContent } from "../../tools/results/tool-content.js";
 import type { ToolCallContext } from "../../tools/types.js";
 import { ANY_RESULT, runExchange } from "./exchange.js";
 import { explainUnanswered } from "./failures.js";

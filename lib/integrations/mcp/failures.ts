@@ -1,4 +1,4 @@
-import { notRun, outcomeUnknown } from "../../messages/tool-failure.js";
+import { notRun, outcomeUnknown } from "../../support/errors/tool-failure.js";
 import { isRecord, parseJson } from "../../support/values.js";
 
 /** Node's codes for a connection that was never made, apart from those that name their system call. */

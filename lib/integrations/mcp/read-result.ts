@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DocumentFormat, ImageFormat, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { bareMediaType } from "../../messages/media.js";
-import { resultLost } from "../../messages/tool-failure.js";
+import { bareMediaType } from "../../support/converse/media.js";
+import { resultLost } from "../../support/errors/tool-failure.js";
 import { fromBase64, isRecord, parseJson } from "../../support/values.js";
-import { toolContent, type ToolContent } from "../../tools/tool-content.js";
+import { toolContent, type ToolContent } from "../../tools/results/tool-content.js";
 
 const DOCUMENT_FORMATS = new Map<string, DocumentFormat>([
   ["application/pdf", "pdf"],

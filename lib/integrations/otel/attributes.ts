@@ -1,6 +1,6 @@
 import type { ConverseRequest, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
 import type { Attributes } from "@opentelemetry/api";
-import { sumUsage } from "../../messages/usage.js";
+import { sumUsage } from "../../support/converse/usage.js";
 
 export function requestAttributes(
   operation: string,

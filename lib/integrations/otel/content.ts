@@ -1,7 +1,7 @@
 // Messages in the form of the GenAI conventions, for `recordContent`.
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, textOf, type AnyBlock } from "../../messages/blocks.js";
-import { toJsonText } from "../../messages/json-text.js";
+import { blocksOf, textOf, type AnyBlock } from "../../support/converse/blocks.js";
+import { toJsonText } from "../../support/json/json-text.js";
 
 export function toChatMessage(message: Message | undefined) {
   return { role: message?.role, parts: blocksOf(message).flatMap(toPart) };

@@ -1,6 +1,6 @@
 import type { Ajv2020, ErrorObject, Options, ValidateFunction } from "ajv/dist/2020.js";
-import { isTooDeep } from "../../messages/tool-input.js";
-import { mapReferences, mapSubschemas, type JsonSchema } from "../../support/json-schema.js";
+import { isTooDeep } from "../../support/converse/tool-input.js";
+import { mapReferences, mapSubschemas, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord } from "../../support/values.js";
 import { applyDefaults } from "./defaults.js";
 import { KEYWORDS } from "./keywords.js";

@@ -1,5 +1,5 @@
-import { copyJson } from "../../messages/tool-input.js";
-import { membersOf, type JsonSchema } from "../../support/json-schema.js";
+import { copyJson } from "../../support/converse/tool-input.js";
+import { membersOf, type JsonSchema } from "../../support/json/json-schema.js";
 import { isObject, isRecord } from "../../support/values.js";
 import { formsOf, itemSchema, memberSchemas } from "./walk.js";
 

@@ -1,4 +1,4 @@
-import { membersOf, requiredBy, typesOf, type JsonSchema } from "../../support/json-schema.js";
+import { membersOf, requiredBy, typesOf, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord, omit } from "../../support/values.js";
 import { asJavaScriptPattern } from "./patterns.js";
 

@@ -1,4 +1,4 @@
-import { referenced, schemasIn, subschemasOf, type JsonSchema } from "../../support/json-schema.js";
+import { referenced, schemasIn, subschemasOf, type JsonSchema } from "../../support/json/json-schema.js";
 import { omit } from "../../support/values.js";
 import { alternativesOf } from "./walk.js";
 

@@ -1,4 +1,4 @@
-import { UniqueNames } from "../../messages/names.js";
+import { UniqueNames } from "../../support/converse/names.js";
 import {
   mapSubschemas,
   membersOf,
@@ -6,7 +6,7 @@ import {
   subschemasOf,
   withRemark,
   type JsonSchema,
-} from "../../support/json-schema.js";
+} from "../../support/json/json-schema.js";
 import { isRecord, omit } from "../../support/values.js";
 import { mapBySchema } from "./walk.js";
 

@@ -1,6 +1,6 @@
-import { UniqueNames } from "../../messages/names.js";
-import { copyJson } from "../../messages/tool-input.js";
-import { mapSubschemas, type JsonSchema } from "../../support/json-schema.js";
+import { UniqueNames } from "../../support/converse/names.js";
+import { copyJson } from "../../support/converse/tool-input.js";
+import { mapSubschemas, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord, omit } from "../../support/values.js";
 import { asDraft2020 } from "./dialects.js";
 import { NAMING_KEYWORDS, referenceIn, References } from "./references.js";

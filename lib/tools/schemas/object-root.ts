@@ -6,7 +6,7 @@ import {
   typesOf,
   withRemark,
   type JsonSchema,
-} from "../../support/json-schema.js";
+} from "../../support/json/json-schema.js";
 import { omit } from "../../support/values.js";
 
 const COMBINATORS = ["$ref", "allOf", "anyOf", "oneOf"];

@@ -1,6 +1,6 @@
 // Most tools have a schema of common keywords, and most input fits it. Saying yes to that needs no Ajv, which takes
 // longer to load and compile than all the rest of a first step. Only Ajv ever says no.
-import type { JsonSchema } from "../../support/json-schema.js";
+import type { JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord } from "../../support/values.js";
 
 interface Keyword {

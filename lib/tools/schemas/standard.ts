@@ -1,5 +1,5 @@
-import { describeError } from "../../messages/describe-error.js";
-import type { JsonSchema } from "../../support/json-schema.js";
+import { describeError } from "../../support/errors/describe-error.js";
+import type { JsonSchema } from "../../support/json/json-schema.js";
 import { inlinedSize } from "./fan-out.js";
 import { withinTimeLimit } from "./time-limit.js";
 import type { StandardSchema, Verdict } from "./types.js";

@@ -8,7 +8,7 @@ import {
   typesOf,
   withRemark,
   type JsonSchema,
-} from "../../support/json-schema.js";
+} from "../../support/json/json-schema.js";
 import { omit } from "../../support/values.js";
 
 /** Claude's limits on what one request may constrain. */

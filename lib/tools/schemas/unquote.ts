@@ -1,5 +1,5 @@
-import { isTooDeep } from "../../messages/tool-input.js";
-import { typesOf, type JsonSchema } from "../../support/json-schema.js";
+import { isTooDeep } from "../../support/converse/tool-input.js";
+import { typesOf, type JsonSchema } from "../../support/json/json-schema.js";
 import { parseJson } from "../../support/values.js";
 import { mapBySchema } from "./walk.js";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { describeError } from "../../messages/describe-error.js";
-import { copyJson, hasRoundedInteger, mayBeRounded, TOO_LONG } from "../../messages/tool-input.js";
-import { typesOf, type JsonSchema } from "../../support/json-schema.js";
+import { describeError } from "../../support/errors/describe-error.js";
+import { copyJson, hasRoundedInteger, mayBeRounded, TOO_LONG } from "../../support/converse/tool-input.js";
+import { typesOf, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord } from "../../support/values.js";
 import { compileSchema, type CompiledSchema } from "./compiled-schema.js";
 import { checkFanOut } from "./fan-out.js";

@@ -1,4 +1,4 @@
-import { membersOf, referenced, schemasIn, type JsonSchema } from "../../support/json-schema.js";
+import { membersOf, referenced, schemasIn, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord, mapValues } from "../../support/values.js";
 import { toRegExp } from "./patterns.js";
 

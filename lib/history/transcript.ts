@@ -1,0 +1,128 @@
+import type { ContentBlock, ToolResultContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import { editIn, withoutEditNote } from "./plain.js";
+import { withoutMark } from "../support/converse/names.js";
+import { stillWaits, type PendingCall } from "../support/converse/decisions.js";
+import type { ToolOutcome } from "../support/errors/tool-failure.js";
+import { copyInput } from "../support/converse/tool-input.js";
+import { parseJson } from "../support/values.js";
+import { pendingIn, resultsOf, type OpenTurn } from "./open-turn.js";
+import { answerFrom, callsOf, isQuestion, type Question, type RecordedPart } from "./parts.js";
+import { loadJournal, stateOf, type StoredConversation } from "../journal/reading.js";
+import type { ConversationStore } from "../journal/store.js";
+
+/** A conversation as people would read it: each call is with its result, and the library's own notes are left out. */
+export interface Transcript {
+  state: StoredConversation["state"];
+  exchanges: Exchange[];
+}
+
+/** A question, and all that came of it. */
+export interface Exchange {
+  promptId: string;
+  /** In epoch milliseconds; 0 for a question in a version 1 entry. */
+  at: number;
+  question: ContentBlock[];
+  /** `cut` and `blocked` are answers that ended at a limit or in a guardrail. */
+  state: "running" | "paused" | "unfinished" | "answered" | "cut" | "blocked";
+  replies: { content: ContentBlock[]; calls: TranscriptCall[] }[];
+  /** The text of a last reply that was stopped or broke off. The model is never sent it. */
+  stoppedText?: string | undefined;
+  /** It is unfinished because its run met a limit that the caller had set. */
+  isAtLimit: boolean;
+}
+
+export interface TranscriptCall {
+  toolUseId: string;
+  name: string;
+  /** As an approver changed it, or else as it was put up for a decision, or else as the model wrote it. */
+  input: Record<string, unknown>;
+  /** What it has ever paused for. */
+  askedFor: PendingCall["waitsFor"][];
+  /** What it waits for now. */
+  waitsFor?: PendingCall["waitsFor"] | undefined;
+  isRefused: boolean;
+  result?: {
+    status: "success" | "error";
+    content: ToolResultContentBlock[];
+    outcome?: ToolOutcome | undefined;
+  };
+}
+
+type Results = RecordedPart & { kind: "results" };
+
+/** A stored conversation, to show to people. This only reads. */
+export async function loadTranscript(store: ConversationStore, conversationId: string): Promise<Transcript> {
+  const journal = await loadJournal(store, conversationId);
+  const { parts, openTurn } = journal.state;
+  const state = stateOf(journal);
+  const paused = state === "paused" && openTurn?.hasPaused ? openTurn : undefined;
+  const waiting = paused ? waitingCalls(paused) : [];
+  const unanswered = state === "running" ? "running" : paused ? "paused" : "unfinished";
+
+  const groups = byQuestion(openTurn ? [...parts, resultsOf(openTurn)] : parts);
+  const exchanges = groups.map(({ question, rest }, index): Exchange => {
+    const { promptId, at, content, stop } = question;
+    const state = stateOfAnswer(rest) ?? (index === groups.length - 1 ? unanswered : "unfinished");
+    return {
+      promptId,
+      at,
+      question: content,
+      state,
+      replies: repliesIn(rest, waiting),
+      // A run that is at work on the question is writing what takes its place.
+      stoppedText: state === "running" ? undefined : stop?.text,
+      isAtLimit: state === "unfinished" && stop?.isAtLimit === true,
+    };
+  });
+  return { state, exchanges };
+}
+
+function waitingCalls(turn: OpenTurn): PendingCall[] {
+  return pendingIn(turn).filter((call) => stillWaits(call, turn.decisions.get(call.toolUseId)));
+}
+
+function byQuestion(parts: readonly RecordedPart[]) {
+  const groups: { question: Question; rest: RecordedPart[] }[] = [];
+  for (const part of parts) {
+    if (isQuestion(part)) groups.push({ question: part, rest: [] });
+    else groups.at(-1)?.rest.push(part);
+  }
+  return groups;
+}
+
+function stateOfAnswer(parts: RecordedPart[]): Exchange["state"] | undefined {
+  const answer = answerFrom(parts, 0);
+  if (!answer) return undefined;
+  if (answer.limit) return "cut";
+  return answer.state === "cut" || answer.state === "blocked" ? answer.state : "answered";
+}
+
+function repliesIn(parts: RecordedPart[], waiting: PendingCall[]): Exchange["replies"] {
+  return parts.flatMap((part, index) => {
+    const { kind, content } = part;
+    const next = parts[index + 1];
+    if (kind !== "reply" || next?.kind === "correction") return [];
+    const results: Results = next?.kind === "results" ? next : { kind: "results", content: [] };
+    return { content, calls: callsOf(part).map((call) => callOf(call, results, waiting)) };
+  });
+}
+
+function callOf(block: ToolUseBlock, results: Results, waiting: PendingCall[]): TranscriptCall {
+  const { toolUseId = "", name = "" } = block;
+  const waits = waiting.filter((call) => call.toolUseId === toolUseId);
+  const asked = results.asked?.get(toolUseId) ?? waits;
+  const decision = results.decisions?.get(toolUseId);
+  const { toolResult } = results.content.find((part) => part.toolResult?.toolUseId === toolUseId) ?? {};
+  const { status = "success", content = [] } = toolResult ?? {};
+  const input = decision?.input ?? parseJson(editIn(content) ?? "") ?? asked.at(-1)?.input ?? block.input;
+  const outcome = results.outcomes?.get(toolUseId);
+  return {
+    toolUseId,
+    name: withoutMark(name),
+    input: copyInput(input) ?? {},
+    askedFor: [...new Set(asked.map(({ waitsFor }) => waitsFor))],
+    waitsFor: waits[0]?.waitsFor,
+    isRefused: decision?.approved === false,
+    ...(toolResult && { result: { status, content: withoutEditNote(content), outcome } }),
+  };
+}

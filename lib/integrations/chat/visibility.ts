@@ -1,0 +1,130 @@
+// What a browser may know of a conversation. Both protocols draw from this alone, live and after a reload.
+import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { Citation, Exchange, ToolOutcome, TranscriptCall } from "../../index.js";
+import { textOf } from "../../support/converse/blocks.js";
+import { citationsIn } from "../../support/converse/citations.js";
+import { BESIDE_DOCUMENT } from "../../history/repair/repair.js";
+import { parseJson } from "../../support/values.js";
+import { dataUrlOf, fileOf } from "./attachments.js";
+import type { Permissions } from "./options.js";
+import type { PostedPart } from "./post.js";
+import { withoutCutSources, withPublicSource } from "./sources.js";
+
+/** `open` is a call that runs, or that waits for someone other than the browser's user. */
+export type ChatCallState = "open" | "needs_approval" | "needs_result" | "done" | "failed" | "denied";
+
+export interface ShownCall {
+  type: "call";
+  id: string;
+  name: string;
+  state: ChatCallState;
+  /** Absent while the model is writing it. */
+  input?: Record<string, unknown>;
+  /** Absent if it is hidden. */
+  output?: unknown;
+  outcome?: ToolOutcome;
+}
+
+export interface ShownText {
+  type: "text" | "reasoning";
+  text: string;
+}
+
+/** A citation as a browser gets it. It has a `source` only if that is a web address. */
+export interface ChatCitation extends Citation {
+  /** The same as `source`, and safe to make a link of. */
+  url?: string;
+}
+
+export interface ShownSource {
+  type: "source";
+  citation: ChatCitation;
+}
+
+export type ShownBlock = ShownText | ShownCall | ShownSource;
+
+export interface ShownExchange extends Pick<Exchange, "promptId" | "state"> {
+  question: ContentBlock[];
+  /** One for each reply of the model. */
+  steps: ShownBlock[][];
+}
+
+export function showExchange(exchange: Exchange, permissions: Permissions): ShownExchange {
+  const { promptId, state, question, replies, stoppedText } = exchange;
+  const steps = replies.map((reply) => showReply(reply, permissions));
+  if (stoppedText) steps.push([{ type: "text", text: stoppedText }]);
+  return { promptId, state, question, steps };
+}
+
+export function showQuestion(question: ContentBlock[]): PostedPart[] {
+  return question.flatMap((block) => {
+    const text = block.text ?? block.guardContent?.text?.text;
+    return text && text !== BESIDE_DOCUMENT ? { text } : (fileOf(block) ?? []);
+  });
+}
+
+export function showResult(
+  name: string,
+  { status, content, outcome = "failed" }: NonNullable<TranscriptCall["result"]>,
+  permissions: Permissions,
+): Pick<ShownCall, "state" | "output" | "outcome"> {
+  if (status === "error") return { state: "failed", outcome };
+  if (!permissions.sees(name)) return { state: "done" };
+  const values = content.map(valueOf);
+  return { state: "done", output: values.length === 1 ? values[0] : values };
+}
+
+export function isSettled({ state }: ShownCall): boolean {
+  return state === "done" || state === "failed" || state === "denied";
+}
+
+function showReply({ content, calls }: Exchange["replies"][number], permissions: Permissions): ShownBlock[] {
+  const callsById = new Map(calls.map((call) => [call.toolUseId, call]));
+  const blocks: ShownBlock[] = [];
+  for (const block of content) {
+    const call = callsById.get(block.toolUse?.toolUseId ?? "");
+    const thought = permissions.seesReasoning ? block.reasoningContent?.reasoningText?.text : undefined;
+    const type = thought ? "reasoning" : "text";
+    const text = thought ?? textOf([block]);
+    const last = blocks.at(-1);
+    if (call) blocks.push(showCall(call, permissions));
+    // Deltas do not say where one block ends and the next begins.
+    else if (last?.type === type) last.text += text;
+    else if (text) blocks.push({ type, text });
+  }
+  return [...blocks, ...citationsIn(content).map(showCitation)];
+}
+
+function showCitation(given: Citation): ShownSource {
+  const citation = withPublicSource(given);
+  return { type: "source", citation: citation.source ? { ...citation, url: citation.source } : citation };
+}
+
+function showCall(call: TranscriptCall, permissions: Permissions): ShownCall {
+  const { toolUseId: id, name, askedFor, waitsFor, result } = call;
+  const isUsers = permissions.approves(name);
+  const wasAsked = askedFor.includes("result") || (askedFor.includes("approval") && isUsers);
+  const shown = {
+    type: "call",
+    id,
+    name,
+    input: wasAsked || permissions.sees(name) ? call.input : {},
+  } as const;
+  if (call.isRefused) return { ...shown, state: "denied" };
+  if (result) return { ...shown, ...showResult(name, result, permissions) };
+  if (waitsFor === "result") return { ...shown, state: "needs_result" };
+  return { ...shown, state: waitsFor === "approval" && isUsers ? "needs_approval" : "open" };
+}
+
+/** Text that is no JSON was cut, or came from `toolContent`. */
+function valueOf(block: ToolResultContentBlock): unknown {
+  if (block.text !== undefined) {
+    const text = withoutCutSources(block.text);
+    const value = parseJson(text);
+    return value === undefined ? text : value;
+  }
+  const file = fileOf(block);
+  if (file) return { type: "file", mediaType: file.mediaType, url: dataUrlOf(file) };
+  if (block.searchResult) return withPublicSource(block.searchResult);
+  return block.json ?? null;
+}

@@ -1,0 +1,78 @@
+// The ways in which a caller ends a run before the model has answered.
+import { appendMessage, blocksOf, copyMessages, isBlank, textOf } from "../support/converse/blocks.js";
+import { OPENINGS } from "../history/plain.js";
+import { withoutMark } from "../support/converse/names.js";
+import { callsOf } from "../history/parts.js";
+import type { Asker } from "./step/ask.js";
+import { noteCitations } from "./step/conclude.js";
+import { resultEvent } from "./events.js";
+import { planStep } from "./step/plan.js";
+import type { Ending } from "./result.js";
+import type { Run } from "./run.js";
+import type { Turn } from "./turn/turn.js";
+
+export type Limit = "max_steps" | "token_budget";
+
+const ASK_FOR_LAST_ANSWER = `${OPENINGS.lastAnswer} Give your best answer from what you have so far, and say what is still open.`;
+
+export function limitReached<Context>({
+  options,
+  lifetime,
+  tally,
+}: Run<Context>): Limit | "deadline" | undefined {
+  const { maxSteps = 20 } = options;
+  lifetime.throwIfStopping();
+  if (!lifetime.hasTimeFor(1)) return "deadline";
+  if (tally.totals.steps >= maxSteps) return "max_steps";
+  return tally.isSpent() ? "token_budget" : undefined;
+}
+
+/** The tools stay in the request, since taking them out would lose the prompt cache. No call of the reply is kept. */
+export async function askForLastAnswer<Context>(
+  run: Run<Context>,
+  asker: Asker<Context>,
+  limit: Limit,
+): Promise<Ending> {
+  const plan = await planStep(run);
+  const { toolConfig } = plan.request;
+  const messages = [...(plan.request.messages ?? [])];
+  appendMessage(messages, { role: "user", content: [{ text: ASK_FOR_LAST_ANSWER }] });
+  const request = { ...plan.request, messages, toolConfig: toolConfig && { tools: toolConfig.tools } };
+  const { response, state } = await asker.ask({ ...plan, request }, { dropsCalls: true });
+
+  // Reasoning was signed for a request that the history will not hold.
+  const said = blocksOf(response.output?.message).filter((block) => block.text ?? block.citationsContent);
+  run.tally.noteContent(said);
+  const partialText = state === "blocked" ? "" : textOf(said);
+  if (!isBlank(partialText)) {
+    const { content } = run.history.repairer.reply(said);
+    run.journal.record({ type: "reply", content, stopReason: response.stopReason, state, limit });
+    noteCitations(run, said);
+  }
+  return { status: limit, partialText };
+}
+
+/** For a turn that has just been answered. Its results come from the journal, since an earlier run may have kept some. */
+export async function stopIfWanted<Context>(
+  run: Run<Context>,
+  turn?: Turn<Context>,
+): Promise<Ending | undefined> {
+  const { stopWhen } = run.options;
+  if (!stopWhen) return undefined;
+  const { parts, messages, openTurn } = run.journal.state;
+  const [reply, answered] = parts.slice(-2);
+  if (!reply || openTurn || answered?.kind !== "results") return undefined;
+
+  const names = new Map(
+    [...callsOf(reply), ...(turn?.calls ?? [])].map(({ toolUseId, name }) => [toolUseId, name]),
+  );
+  const results = answered.content.flatMap(({ toolResult }) => {
+    const { toolUseId = "" } = toolResult ?? {};
+    const name = withoutMark(names.get(toolUseId) ?? "");
+    return toolResult ? resultEvent(name, toolResult, answered.outcomes?.get(toolUseId)) : [];
+  });
+  const isWanted = await run.lifetime.bounded(
+    stopWhen({ step: run.tally.step, messages: copyMessages(messages), results }),
+  );
+  return isWanted ? { status: "stopped", results } : undefined;
+}

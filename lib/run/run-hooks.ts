@@ -1,0 +1,149 @@
+import {
+  abortedBy,
+  ConversationError,
+  GO_ON,
+  type ConversationErrorDetails,
+} from "../support/errors/conversation-error.js";
+import { describeError } from "../support/errors/describe-error.js";
+import { onAbort } from "../support/abort.js";
+import { maskSecrets } from "../support/errors/secrets.js";
+import { checkWhatHooksNeed } from "./start/check-options.js";
+import type { EventSink } from "./events.js";
+import { wrap, type Next, type RunHandle } from "./hooks.js";
+import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
+import type { AnyOptions, ConversationOptions } from "./options.js";
+import { parentOf } from "./parents.js";
+import type { ConversationResult } from "./result.js";
+import { SingleRun } from "./finish.js";
+import { Tally } from "./tally.js";
+
+/** How long a `run` hook may work on the outcome of a run that was cancelled. */
+const AFTER_RUN_GRACE_MS = 1000;
+
+/** The runs that one call starts. Mostly there is one. */
+export class Runs<Context> {
+  readonly #handle: RunHandle<Context>;
+  readonly #active = new Set<Promise<unknown>>();
+  #latest: SingleRun<Context> | undefined;
+  /** Of the hooks themselves. */
+  #lifetime: Lifetime | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isOver = false;
+
+  constructor(
+    private readonly given: ConversationOptions<Context>,
+    private readonly sink: EventSink | undefined,
+  ) {
+    this.#handle = this.#handleOn(() => this.#latest);
+  }
+
+  get work() {
+    const untouched = new Tally(this.given.modelId ?? "").totals;
+    return this.#latest?.work ?? { messages: Array.from(this.given.messages ?? []), ...untouched };
+  }
+
+  /** Runs the loop inside the `run` hooks, which may start it any number of times. */
+  async throughHooks(): Promise<ConversationResult> {
+    const { given } = this;
+    try {
+      checkWhatHooksNeed(given);
+      const layers = given.middleware?.filter((layer) => layer.run) ?? [];
+      if (layers.length === 0) return await this.#start(given);
+      const hooked = wrap<ConversationOptions<Context>, ConversationResult>(
+        // A `run` hook may replace the toolbox and the context alike, so the types cannot tie the two together here.
+        layers.map(
+          (layer) => (options, next) =>
+            layer.run!(
+              options as ConversationOptions & { context?: Context },
+              next as Next<AnyOptions, ConversationResult>,
+              this.#handle,
+            ),
+        ),
+        (options) => this.#start(options),
+      );
+      return await Promise.race([this.#givenUp(), hooked(given)]);
+    } catch (error) {
+      const failure = withWork(error, { ...this.work, toolsRun: this.#latest?.toolsRun ?? [] });
+      parentOf(given.parent)?.noteFailure(failure);
+      throw failure;
+    } finally {
+      this.#end();
+    }
+  }
+
+  async #start(options: ConversationOptions<Context>): Promise<ConversationResult> {
+    if (this.#isOver) throw abortedBy(this.#lifetime?.stopping.reason);
+    const { checkpoints = options.checkpoints } = this.given;
+    const single = new SingleRun({ ...options, checkpoints }, this.sink);
+    // Two runs at once must not see each other's context.
+    const isAlone = this.#active.size === 0;
+    if (isAlone) this.#latest = single;
+    const running = single.run(isAlone ? this.#handle : this.#handleOn(() => single));
+    this.#active.add(running);
+    try {
+      return await running;
+    } catch (error) {
+      throw withWork(error, { ...single.work, toolsRun: single.toolsRun });
+    } finally {
+      this.#active.delete(running);
+    }
+  }
+
+  /** Settles only once the hooks have outlasted the signal or the deadline. A loop that is still saving is waited for. */
+  async #givenUp(): Promise<ConversationResult> {
+    const lifetime = this.#hooksLifetime();
+    await new Promise<void>((resolve) => onAbort(lifetime.stopping, resolve));
+    do {
+      await Promise.allSettled(this.#active);
+      const graceMs = this.#latest
+        ? Math.min(AFTER_RUN_GRACE_MS, lifetime.savedBy - Date.now())
+        : HOOK_GRACE_MS;
+      if (!this.#isOver) await new Promise((resolve) => (this.#timer = setTimeout(resolve, graceMs)));
+    } while (this.#active.size > 0);
+
+    if (!lifetime.wasStoppedByDeadline) throw abortedBy(lifetime.stopping.reason);
+    return { ...this.work, content: [], status: "deadline" };
+  }
+
+  #end(): void {
+    this.#isOver = true;
+    clearTimeout(this.#timer);
+    this.#lifetime?.release();
+  }
+
+  #hooksLifetime(): Lifetime {
+    this.#lifetime ??= new Lifetime(this.given, [this.given.signal], this.sink?.signal);
+    return this.#lifetime;
+  }
+
+  #handleOn(current: () => SingleRun<Context> | undefined): RunHandle<Context> {
+    const signal = () => (current()?.lifetime ?? this.#hooksLifetime()).signal;
+    const context = () => (current() ?? this.given).context as Context;
+    const work = () => (current() ?? this).work;
+    return {
+      isStreamed: this.sink !== undefined,
+      warn: (warning) => current()?.warn(warning),
+      get signal() {
+        return signal();
+      },
+      get context() {
+        return context();
+      },
+      get step() {
+        return current()?.step ?? 0;
+      },
+      get messages() {
+        return work().messages;
+      },
+    };
+  }
+}
+
+function withWork(error: unknown, work: ConversationErrorDetails): ConversationError {
+  if (error instanceof ConversationError) {
+    const { code, message, cause, requestId } = error;
+    return new ConversationError(code, message, { cause, requestId, ...work });
+  }
+  const message = `The run failed: ${maskSecrets(describeError(error))}. See \`cause\`. ${GO_ON}`;
+  return new ConversationError("internal", message, { cause: error, ...work });
+}

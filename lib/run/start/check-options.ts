@@ -1,0 +1,85 @@
+import * as sdk from "@aws-sdk/client-bedrock-runtime";
+import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { toolSetBehind } from "../../tools/tool-set.js";
+import { checkOption, isName, isOwnOption } from "./option-forms.js";
+import type { ConversationOptions } from "../options.js";
+
+/** The installed SDK's own list. It drops any other field without a word. */
+const REQUEST_FIELDS = new Set<string>(sdk.ConverseRequest$?.[4]);
+
+const MISPLACED: [names: RegExp, place: string][] = [
+  [/^(max_?(output_?)?tokens|temperature|top_?p|stop(_?sequences)?)$/i, "Put it in inferenceConfig."],
+  [/^(top_?k|thinking|reasoning)$/i, "Put it in additionalModelRequestFields."],
+  [/^tool_?choice$/i, "Put it in toolConfig."],
+  [/^tools$/, "Pass toolbox: createToolbox([...]), with toolsFrom if you have toolSpecs."],
+  [/^(concurrency|timeoutMs|maxResultChars|formatError|onToolError)$/, "Pass it to createToolbox."],
+  [/^abortSignal$/, "Pass it as signal."],
+];
+
+/** A `run` hook may supply or mend the other options, but these are in use before any hook is. */
+export function checkWhatHooksNeed<Context>({
+  middleware,
+  signal,
+  parent,
+}: ConversationOptions<Context>): void {
+  checkFields({ middleware, signal, parent });
+}
+
+/** @throws ConversationError `invalid_request`, for the first option that is wrong. */
+export function checkOptions<Context>(options: ConversationOptions<Context>): void {
+  demand(isName(options.modelId), "Set modelId to a model's id, an inference profile or an ARN.");
+  checkFields(options);
+  checkToolSpecs(options);
+  for (const { modelId, client, modelFamily, ...fields } of options.fallbackModels ?? []) {
+    demand(isName(modelId), "Each of fallbackModels needs a modelId.");
+    const own = Object.keys(fields).find(
+      (name) => isOwnOption(name) || name === "messages" || name === "toolConfig",
+    );
+    demand(!own, `A fallback model cannot have its own \`${own}\`.`);
+    checkFields({ client, modelFamily, ...fields }, "A fallback model's ");
+  }
+  checkStoreOptions(options);
+}
+
+function checkFields(fields: object, owner = ""): void {
+  for (const [name, value] of Object.entries(fields)) {
+    checkOption(name, value, owner);
+    // An SDK without the list of fields is too old, which the first model call says in better words.
+    if (isOwnOption(name) || value === undefined || REQUEST_FIELDS.size === 0 || REQUEST_FIELDS.has(name))
+      continue;
+    const place = MISPLACED.find(([names]) => names.test(name))?.[1];
+    const advice = place ?? "Check its spelling. If it is a new field of Converse, update the AWS SDK.";
+    throw invalidRequest(`There is no option \`${name}\`. ${advice}`);
+  }
+}
+
+/** The model would call such a tool, be told that it is unknown, and answer without it. */
+function checkToolSpecs<Context>({ toolConfig, toolbox, middleware }: ConversationOptions<Context>): void {
+  if (!toolConfig?.tools || middleware?.some((layer) => layer.plan ?? layer.tool)) return;
+  const tools = toolbox && toolSetBehind(toolbox.runTool);
+  const idle = toolConfig.tools.find(({ toolSpec }) => toolSpec && !tools?.find(toolSpec.name ?? ""));
+  demand(
+    !idle,
+    `Nothing can run the tool ${JSON.stringify(idle?.toolSpec?.name)} of toolConfig. Pass toolbox: createToolbox(toolsFrom(toolConfig, runTool)).`,
+  );
+}
+
+function checkStoreOptions<Context>(options: ConversationOptions<Context>): void {
+  const { store, conversationId, messages, prompt, regenerate, replace } = options;
+  demand(
+    store ? isName(conversationId) : !conversationId,
+    "Pass store and a conversationId string together.",
+  );
+  demand(!store || !messages?.length, "Pass either messages or a store, not both.");
+  demand(store || !(regenerate ?? replace), "regenerate and replace need a store.");
+  demand(!regenerate || (prompt === undefined && !replace), "regenerate takes neither a prompt nor replace.");
+  demand(!replace || prompt !== undefined, "replace needs a prompt.");
+  demand(
+    !options.checkpoints || (!store && !options.deadline),
+    "Leave out `store` and `deadline`: the durable engine takes their place.",
+  );
+}
+
+function demand(holds: unknown, otherwise: string): void {
+  if (!holds) throw invalidRequest(otherwise);
+}

@@ -1,0 +1,86 @@
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { textOf } from "../../support/converse/blocks.js";
+import { citationsIn } from "../../support/converse/citations.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
+import { OPENINGS } from "../../history/plain.js";
+import { stateOfReply } from "../../support/converse/stop-reasons.js";
+import type { ReplyPart } from "../../history/parts.js";
+import { deepCopy } from "../../support/values.js";
+import { listProblems } from "../../tools/schemas/validator.js";
+import { isLook } from "../start/begin.js";
+import type { Ending } from "../result.js";
+import type { Run } from "../run.js";
+
+type Reply = Pick<ReplyPart, "content" | "stopReason" | "state">;
+
+type Judgement = { ending: Ending; problems?: undefined } | { ending?: undefined; problems: string };
+
+export function interruptedEnding({
+  content,
+  stopReason,
+  state = stateOfReply({ stopReason }),
+}: Reply): Ending | undefined {
+  switch (state) {
+    case "cut":
+      return { status: "max_tokens", partialText: textOf(content) };
+    case "blocked":
+      return { status: "blocked", text: textOf(content) };
+    case "malformed":
+      throw new ConversationError(
+        "invalid_output",
+        `A middleware gave a ${stopReason} reply. Have it call next again.`,
+      );
+    case "whole":
+      return undefined;
+  }
+}
+
+/** Accepts the newest answer, or asks for a correction if it does not fit `output`. */
+export function concludeAnswer<Context>(
+  run: Run<Context>,
+  { ending, problems }: Judgement,
+): Ending | undefined {
+  if (ending) return ending;
+  // It is recorded even if this run gives up, so that the question counts as unanswered.
+  const text = `${OPENINGS.wrongAnswer} ${problems}. Give the whole answer again, corrected.`;
+  run.journal.record({ type: "correction", content: run.history.repairer.prompt([{ text }]) });
+  if (run.output?.takeCorrection()) return undefined;
+  throw unfit(problems);
+}
+
+/** Gives a stored answer again. */
+export async function concludeAgain<Context>(
+  run: Run<Context>,
+  reply: ReplyPart,
+): Promise<Ending | undefined> {
+  noteCitations(run, reply.content);
+  if (reply.limit) return { status: reply.limit, partialText: textOf(reply.content) };
+  const judgement = await judge(run, reply);
+  if (run.journal.state.parts.at(-1) === reply && !isLook(run)) return concludeAnswer(run, judgement);
+  const { ending, problems } = judgement;
+  if (ending || isLook(run)) return ending ?? { status: "max_steps" };
+  throw unfit(problems);
+}
+
+export async function judge<Context>({ output, lifetime }: Run<Context>, reply: Reply): Promise<Judgement> {
+  const interrupted = interruptedEnding(reply);
+  if (interrupted) return { ending: interrupted };
+  const verdict = output ? await lifetime.bounded(output.read(reply.content)) : { value: undefined };
+  if (verdict.problems) return { problems: listProblems(verdict.problems) };
+  const ending: Ending = { status: "done", text: textOf(reply.content), output: verdict.value };
+  return { ending };
+}
+
+export function noteCitations<Context>({ tally, emit }: Run<Context>, answer: ContentBlock[]): void {
+  const citations = deepCopy(citationsIn(answer));
+  tally.noteCitations(citations);
+  for (const citation of citations) emit({ type: "citation", ...citation });
+}
+
+function unfit(problems: string): ConversationError {
+  const advice = "Describe the fields in the schema, simplify it, or use another model.";
+  return new ConversationError(
+    "invalid_output",
+    `The answer does not fit the output schema (${problems}). ${advice}`,
+  );
+}

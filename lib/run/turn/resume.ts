@@ -1,0 +1,191 @@
+import { errorResult } from "../../support/converse/blocks.js";
+import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
+import {
+  isApproved,
+  isExternalOutcome,
+  type Decision,
+  type PendingCall,
+} from "../../support/converse/decisions.js";
+import { copyInput } from "../../support/converse/tool-input.js";
+import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../../history/open-turn.js";
+import { prepare } from "../../tools/prepare.js";
+import { toToolCall } from "../../tools/run-tools.js";
+import { asShown } from "../../tools/shown-input.js";
+import { toolSetBehind } from "../../tools/tool-set.js";
+import { asDecided, laterDecision, standingOf } from "./decisions.js";
+import { offeredTools, planStep, withheldBy } from "../step/plan.js";
+import { pausedOn, type Ending } from "../result.js";
+import { mayWait, review, type Reviewed } from "./review.js";
+import type { Run } from "../run.js";
+import { answerCall, readTurn, recordResult, type Turn } from "./turn.js";
+
+const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
+
+/** The turn may now run, or the run ends. With neither, its calls have been closed. */
+export interface Resumption<Context> {
+  turn?: Turn<Context>;
+  ending?: Ending;
+}
+
+/** Deals with the calls that a history ends in. They never run on their own: only decisions run them. */
+export async function resume<Context>(
+  run: Run<Context>,
+  open: Readonly<OpenTurn>,
+  hasQuestion: boolean,
+): Promise<Resumption<Context>> {
+  const { journal, lifetime } = run;
+  // The lease of whoever claimed it has run out: that process died, perhaps inside a tool.
+  if (open.isClaimed) return close(run, open, "unknown");
+
+  const given = new Map(Object.entries(run.options.decisions ?? {}));
+  const hasNewDecisions = unansweredIn(open).some(({ toolUseId = "" }) => given.has(toolUseId));
+  if (!hasNewDecisions && waitingIn(open).length > 0) {
+    return hasQuestion ? close(run, open, "not_run") : { ending: pausedOn(pendingIn(open)) };
+  }
+
+  const turn = await reopen(run, open, given);
+  const isPaused = open.hasPaused || turn.calls.some((call) => mayWait(call, turn.tools));
+  if (!isPaused) return close(run, open, "unknown");
+  const isDecided = hasNewDecisions || open.decisions.size > 0 || open.results.size > 0;
+  if (!isDecided) return hasQuestion ? close(run, open, "not_run") : showPending(run, open, turn);
+
+  await checkDecisions(turn, given, waitingIn(open));
+  const rest = await keepDecisions(run, open, turn);
+  const held = waitingIn(open).filter(({ toolUseId }) => !given.has(toolUseId));
+  const reviewed = await review(run, rest, held);
+  if (reviewed.waiting.length > 0) {
+    if (hasQuestion) return close(run, open, "not_run");
+    if (!journal.isStored) return { ending: pausedOn(await withUnkept(run, turn, reviewed.waiting)) };
+    return { ending: pause(run, reviewed) };
+  }
+
+  // A run that cannot start an approved call must not use up the approval.
+  lifetime.throwIfStopping();
+  const approved = reviewed.turn.calls.filter(({ decision }) => isApproved(decision));
+  if (approved.some(({ name }) => !lifetime.hasTimeFor(turn.tools.find(name)?.timeoutMs))) {
+    return { ending: { status: "deadline" } };
+  }
+  return { turn: { ...reviewed.turn, canStayOpen: journal.isStored } };
+}
+
+/** Answers the open calls with an error, once this run is sure to have the conversation. */
+export async function close<Context>(
+  run: Run<Context>,
+  open: Readonly<OpenTurn>,
+  outcome: "unknown" | "not_run",
+): Promise<Resumption<Context>> {
+  await run.journal.save();
+  const calls = unansweredIn(open);
+  const index = (run.options.messages?.length || run.journal.state.wholeMessages.length) - 1;
+  run.emit({ type: "repair", repairs: calls.map(() => ({ index, description: CLOSED_CALL })) });
+  const { toolbox } = run.options;
+  const tools = toolbox && toolSetBehind(toolbox.runTool);
+  for (const call of calls.map(toToolCall)) {
+    const { toolUseId, name } = tools?.inner(call) ?? call;
+    recordResult(
+      run,
+      { name },
+      { ...errorResult(toolUseId, outcome === "unknown" ? NO_RESULT : OVERTAKEN), outcome },
+    );
+  }
+  return {};
+}
+
+async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, given: Map<string, Decision>) {
+  const plan = await planStep(run);
+  const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox));
+  return readTurn(run, unansweredIn(open), tools, (toolUseId) => {
+    const kept = open.decisions.get(toolUseId);
+    const decision = laterDecision(kept, given.get(toolUseId));
+    const isEdited = isApproved(decision) && decision.input;
+    return {
+      refusal: run.history.flaws.get(toolUseId),
+      decision,
+      earlierEdit: isExternalOutcome(given.get(toolUseId)) ? kept?.input : undefined,
+      shownInput: isEdited ? undefined : run.history.shownInputOf(toolUseId),
+    };
+  });
+}
+
+async function checkDecisions<Context>(
+  { calls, tools }: Turn<Context>,
+  given: Map<string, Decision>,
+  waiting: PendingCall[],
+): Promise<void> {
+  for (const call of calls.filter(({ toolUseId }) => given.has(toolUseId))) {
+    const { toolUseId, name, decision } = call;
+    const tool = tools.find(name);
+    const subject = `The decision for ${JSON.stringify(toolUseId)}`;
+    if (isExternalOutcome(given.get(toolUseId)) && !tool?.external) {
+      throw invalidRequest(`${subject} gives a result, and ${name} is no external tool.`);
+    }
+    const awaitsApproval = waiting.some(
+      (other) => other.toolUseId === toolUseId && other.waitsFor === "approval",
+    );
+    if (isExternalOutcome(decision) && awaitsApproval) {
+      throw invalidRequest(`${subject} gives a result, and the call has not been approved yet.`);
+    }
+    if (!tool || !isApproved(decision) || !decision.input) continue;
+    const prepared = await prepare(
+      asDecided(call),
+      { ...tools, options: { ...tools.options, signal: undefined } },
+      standingOf(call),
+    );
+    if (prepared.fate === "answered") {
+      throw invalidRequest(
+        `${subject} has input that cannot be used. ${prepared.error.message}`,
+        prepared.error,
+      );
+    }
+  }
+}
+
+/** Saves what was decided, which also takes the lease before any hook has an effect. It gives the rest of the turn. */
+async function keepDecisions<Context>(run: Run<Context>, open: Readonly<OpenTurn>, turn: Turn<Context>) {
+  const { journal } = run;
+  if (!journal.isStored) return turn;
+  for (const { toolUseId, decision } of turn.calls) {
+    if (!decision || isExternalOutcome(decision) || decision === open.decisions.get(toolUseId)) continue;
+    const kept = decision.input ? { ...decision, input: copyInput(decision.input) } : decision;
+    journal.record({ type: "decision", toolUseId, decision: kept });
+  }
+  await journal.save();
+  // An external result is kept as the call's result, so that the store never holds what the hooks have not seen.
+  for (const call of turn.calls.filter(({ decision }) => isExternalOutcome(decision))) {
+    recordResult(run, call, await answerCall(run, call, turn));
+  }
+  return { ...turn, calls: turn.calls.filter(({ decision }) => !isExternalOutcome(decision)) };
+}
+
+/** With no store nothing is kept, so the calls that have a decision need it again. */
+async function withUnkept<Context>(run: Run<Context>, turn: Turn<Context>, waiting: PendingCall[]) {
+  const undecided = turn.calls.map((call) => ({ ...call, decision: undefined }));
+  const { pending } = await review(run, { ...turn, calls: undecided });
+  const isDecided = ({ toolUseId }: PendingCall) => Object.hasOwn(run.options.decisions ?? {}, toolUseId);
+  return pending.flatMap(
+    (call) => waiting.find(({ toolUseId }) => toolUseId === call.toolUseId) ?? (isDecided(call) ? call : []),
+  );
+}
+
+/** For a turn whose pause did not save what waits. */
+async function showPending<Context>(run: Run<Context>, open: Readonly<OpenTurn>, turn: Turn<Context>) {
+  const { pending, waiting, turn: reviewed } = await review(run, turn);
+  if (pending.length > 0) return { ending: pausedOn(waiting.length > 0 ? waiting : pending) };
+  // A check that failed says nothing, and a turn that was seen to pause stays paused whatever the checks say today.
+  const isFree = reviewed.calls.every(({ decision }) => !decision || isApproved(decision));
+  return isFree && !open.hasPaused ? close(run, open, "unknown") : { ending: pausedOn(pendingIn(open)) };
+}
+
+/** Records that the last reply's calls wait. What a hook has refused stays refused, whoever approves it later. */
+export function pause<Context>({ journal }: Run<Context>, { turn, waiting }: Reviewed<Context>): Ending {
+  for (const { toolUseId, decision } of turn.calls) {
+    const isRefused = decision && !isExternalOutcome(decision) && !decision.approved;
+    if (isRefused) journal.record({ type: "decision", toolUseId, decision });
+  }
+  journal.record({
+    type: "pause",
+    pending: waiting.map((call) => ({ ...call, input: asShown(call.input) })),
+  });
+  return pausedOn(waiting);
+}

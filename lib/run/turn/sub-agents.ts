@@ -1,0 +1,78 @@
+import type { ConversationError } from "../../support/errors/conversation-error.js";
+import { subAgentFailed, whatRan } from "../../support/errors/tool-failure.js";
+import { addByModel, sumUsage } from "../../support/converse/usage.js";
+import type { PreparedCall } from "../../tools/prepare.js";
+import type { CallResult } from "../../tools/results/results.js";
+import type { StepToolCall } from "../hooks.js";
+import { setParent, type Parent } from "../parents.js";
+import type { Run } from "../run.js";
+import type { Spending } from "../tally.js";
+
+type Ready<Context> = PreparedCall<Context> & { fate: "ready" };
+
+/** Answers a call at its checkpoint. What its sub-agents spend counts at once, and again from the record in a replay. */
+export async function withSubAgents<Context>(
+  { checkpoints, tally, lifetime }: Run<Context>,
+  call: StepToolCall,
+  work: (mayStartSubAgents: (prepared: Ready<Context>) => Ready<Context>) => Promise<CallResult>,
+): Promise<CallResult> {
+  let spent: Spending | undefined;
+  const toolsRun: string[] = [];
+  const failures: ConversationError[] = [];
+  const parent: Parent = {
+    noteFailure: (error) => void failures.push(error),
+    noteToolRun(name) {
+      toolsRun.push(name);
+      tally.noteToolRun(name);
+    },
+    endsAt: lifetime.endsAt,
+    stopping: lifetime.stopping,
+    isSpent: () => tally.isSpent(),
+    spend(spending) {
+      spent = {
+        usageByModel: addByModel(spent?.usageByModel ?? {}, spending.usageByModel ?? {}),
+        unreportedUsage: sumUsage(spent?.unreportedUsage, spending.unreportedUsage),
+      };
+      tally.spend(spending);
+    },
+  };
+
+  function mayStartSubAgents(prepared: Ready<Context>): Ready<Context> {
+    const run: typeof prepared.tool.run = (input, context) => {
+      setParent(context, parent);
+      return prepared.tool.run(input, context);
+    };
+    return { ...prepared, tool: { ...prepared.tool, run } };
+  }
+
+  const result = await checkpoints.tool(call, async () => {
+    const answered = await work(mayStartSubAgents);
+    return { ...withSubAgentsTold(answered, toolsRun, failures), ...spent };
+  });
+  if (!spent && result.usageByModel) tally.spend(result);
+  return result;
+}
+
+/** However the tool came to fail, the model hears what all of its sub-agents did, and not what their errors say. */
+function withSubAgentsTold(
+  result: CallResult,
+  toolsRun: string[],
+  failures: ConversationError[],
+): CallResult {
+  const { toolResult } = result;
+  if (toolResult.status !== "error" || toolsRun.length + failures.length === 0) return result;
+  const content = toolResult.content.map((block) =>
+    block.text === undefined
+      ? block
+      : {
+          text: failures.reduce(
+            (text, error) => text.replaceAll(error.message, subAgentFailed(error)),
+            block.text,
+          ),
+        },
+  );
+  if (toolsRun.length === 0) return { ...result, toolResult: { ...toolResult, content } };
+  const { sentence } = whatRan(toolsRun);
+  if (!content.some(({ text }) => text?.includes(sentence))) content.push({ text: sentence });
+  return { ...result, toolResult: { ...toolResult, content }, outcome: "unknown" };
+}

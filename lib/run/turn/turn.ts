@@ -1,0 +1,139 @@
+// A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
+import { isDeepStrictEqual } from "node:util";
+import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import { clientCalls } from "../../support/converse/blocks.js";
+import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { describeError } from "../../support/errors/describe-error.js";
+import { isExternalOutcome } from "../../support/converse/decisions.js";
+import { notRun, type ToolFailure } from "../../support/errors/tool-failure.js";
+import { deepCopy } from "../../support/values.js";
+import { execute, type Running } from "../../tools/execute.js";
+import { limitsOf } from "../../tools/limits.js";
+import { CANCELLED, prepare } from "../../tools/prepare.js";
+import { failure, type CallResult } from "../../tools/results/results.js";
+import { compileSchemas, inCallOrder, toToolCall } from "../../tools/run-tools.js";
+import type { ToolSet } from "../../tools/tool-set.js";
+import { asDecided, standingOf, type TurnCall } from "./decisions.js";
+import { resultEvent } from "../events.js";
+import { reasonedRefusal, withEditNoted } from "./remarks.js";
+import type { Run } from "../run.js";
+import { withSubAgents } from "./sub-agents.js";
+import { throughToolHooks } from "./tool-hooks.js";
+
+export interface Turn<Context> {
+  calls: TurnCall[];
+  /** What the step offered. */
+  tools: ToolSet<Context>;
+  /** If the run stops first, a call that has not started keeps its decision for the next run, and gets no result. */
+  canStayOpen: boolean;
+  running: Running;
+}
+
+const NO_TIME = "too little time was left before the deadline. Call it again";
+
+export async function readTurn<Context>(
+  run: Run<Context>,
+  blocks: ToolUseBlock[],
+  tools: ToolSet<Context>,
+  knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision" | "earlierEdit" | "shownInput">,
+): Promise<Turn<Context>> {
+  const { step } = run.tally;
+  const calls = blocks
+    .map(toToolCall)
+    .map(tools.inner)
+    .map((call, index) => ({ ...call, step, index, ...knownOf(call.toolUseId) }));
+  // That a schema will not compile is for the programmer to hear, not for the model.
+  await compileSchemas(calls, tools).catch((error: unknown) =>
+    Promise.reject(invalidRequest(describeError(error), error)),
+  );
+  return { calls, tools, canStayOpen: false, running: new Set() };
+}
+
+/** The ids of a reply's calls that a gateway passed on, if there are any. */
+export function forwardedIn<Context>(reply: ContentBlock[], { calls }: Turn<Context>): string[] | undefined {
+  const written = clientCalls(reply);
+  const forwarded = calls.filter(({ name }, index) => name !== written[index]?.name);
+  return forwarded.length > 0 ? forwarded.map(({ toolUseId }) => toolUseId) : undefined;
+}
+
+/** Claims the turn and records a result for each call. With a store, no tool starts before the claim is saved. */
+export async function answer<Context>(
+  run: Run<Context>,
+  turn: Turn<Context>,
+): Promise<{ isOutOfTime: boolean }> {
+  const { journal, lifetime } = run;
+  await run.waitForReader();
+  journal.record({ type: "claim" });
+  // A save that fails stops the run, so each call is then answered as not run.
+  await journal.save().catch(() => {});
+
+  let isOutOfTime = false;
+  const whyNotNow = (name: string): ToolFailure | undefined => {
+    if (lifetime.stopping.aborted) return notRun(CANCELLED, lifetime.stopping.reason);
+    if (lifetime.hasTimeFor(turn.tools.find(name)?.timeoutMs)) return undefined;
+    isOutOfTime = true;
+    return notRun(NO_TIME);
+  };
+  const staysOpen = (call: TurnCall) => turn.canStayOpen && !standingOf(call).refusal && whyNotNow(call.name);
+
+  await inCallOrder(turn.calls, turn.tools, async (call) => {
+    if (!isExternalOutcome(call.decision) && staysOpen(call)) return;
+    const result = await answerCall(run, call, turn, whyNotNow);
+    if (result.outcome !== "not_run" || !staysOpen(call)) recordResult(run, call, result);
+  });
+  if (journal.state.openTurn) journal.record({ type: "unclaim" });
+  return { isOutOfTime };
+}
+
+/** Takes one call through the `tool` hooks, and prepares and executes whatever reaches their far end. */
+export async function answerCall<Context>(
+  run: Run<Context>,
+  call: TurnCall,
+  { tools, running }: Turn<Context>,
+  whyNotNow: (name: string) => ToolFailure | undefined = () => undefined,
+): Promise<CallResult> {
+  const { toolUseId, name } = call;
+  const standing = standingOf(call);
+  run.emit(() => ({ type: "tool_call", toolUseId, name, input: deepCopy(call.input) }));
+  // An external call has taken place already, so nothing that stops this run concerns it.
+  const hasTakenPlace = Boolean(standing.supplied && tools.find(name)?.external);
+  const refusal = standing.refusal ?? (hasTakenPlace ? undefined : whyNotNow(name));
+  if (refusal) return failure((await reasonedRefusal(run, call)) ?? refusal, call, tools.options);
+
+  const decided = asDecided(call);
+  const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
+  const result = await withSubAgents(run, decided, (mayStartSubAgents) =>
+    throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
+      const isUnchanged = given.name === name && (hasTakenPlace || isSameInput(given.input, decided.input));
+      const final = tools.inner({ toolUseId, name: given.name, input: given.input });
+      const prepared = await prepare(final, tools, isUnchanged ? standing : {});
+      if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options, new Set());
+
+      // Hooks and checks take time, in which the run may have stopped or lost its lease.
+      await run.journal.hold().catch(() => {});
+      const tooLate = isWanted() ? whyNotNow(final.name) : notRun("its call had been answered already");
+      return tooLate
+        ? failure(tooLate, final, options)
+        : execute(mayStartSubAgents(prepared), options, running);
+    }),
+  );
+  return withEditNoted(run, result, call, limitsOf(options).maxResultChars);
+}
+
+/** Hooks get a copy, so the very same object has met none. Comparing copies leaves prototypes out of it. */
+function isSameInput(one: unknown, other: unknown): boolean {
+  return one === other || isDeepStrictEqual(deepCopy(one), deepCopy(other));
+}
+
+export function recordResult<Context>(
+  run: Run<Context>,
+  { name }: { name: string },
+  result: CallResult,
+): void {
+  const { outcome } = result;
+  if (outcome !== "not_run") run.tally.noteToolRun(name);
+  const toolResult = run.history.repairer.result(result.toolResult);
+  run.journal.record({ type: "result", toolResult, outcome });
+  if (run.journal.state.openTurn?.isClaimed) run.journal.saveSoon();
+  run.emit(() => resultEvent(name, toolResult, outcome));
+}

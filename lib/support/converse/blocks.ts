@@ -1,0 +1,122 @@
+import type {
+  ContentBlock,
+  Message,
+  ToolResultBlock,
+  ToolResultContentBlock,
+  ToolUseBlock,
+} from "@aws-sdk/client-bedrock-runtime";
+import { deepCopy } from "../values.js";
+import { toJsonText } from "../json/json-text.js";
+
+/** A Converse content block that holds a tool's result. */
+export interface ToolResultPart {
+  toolResult: ToolResultBlock & {
+    toolUseId: string;
+    content: ToolResultContentBlock[];
+    status: "success" | "error";
+  };
+}
+
+const MEDIA_KINDS = ["image", "document", "video"] as const;
+type MediaKind = (typeof MEDIA_KINDS)[number];
+export type AnyBlock = ContentBlock | ToolResultContentBlock;
+
+/** The SDK types free-form JSON more narrowly than `unknown`. */
+export function asDocument(json: unknown): NonNullable<ToolUseBlock["input"]> {
+  return json as NonNullable<ToolUseBlock["input"]>;
+}
+
+export function mediaKind(block: AnyBlock): MediaKind | undefined {
+  return MEDIA_KINDS.find((kind) => block[kind]);
+}
+
+/** What a block holds. It stays the same object when the block is moved or rewrapped. */
+export function payloadOf(block: AnyBlock): unknown {
+  return Object.values(block).find((member) => member !== undefined);
+}
+
+export function blocksOf(message: Message | undefined): ContentBlock[] {
+  return message?.content ?? [];
+}
+
+/** Bedrock marks ordinary calls as `tool_use` or not at all, so only this one type tells. */
+export function isServerCall(call: ToolUseBlock): boolean {
+  return call.type === "server_tool_use";
+}
+
+export function clientCalls(blocks: readonly ContentBlock[] = []): ToolUseBlock[] {
+  return blocks.flatMap(({ toolUse }) => (toolUse && !isServerCall(toolUse) ? [toolUse] : []));
+}
+
+/** The calls of a history's last turn, which nothing has answered yet. */
+export function openCalls(messages: readonly Message[]): ToolUseBlock[] {
+  return clientCalls(messages.at(-1)?.content);
+}
+
+export function isBlank(text: string | undefined): boolean {
+  return !text || !/\S/.test(text);
+}
+
+/** What a turn says, cited passages included. */
+export function textOf(blocks: readonly ContentBlock[]): string {
+  return blocks.map((block) => block.text ?? textOf(block.citationsContent?.content ?? [])).join("");
+}
+
+export function errorResult(toolUseId: string, text: string): ToolResultPart {
+  return { toolResult: { toolUseId, content: [{ text }], status: "error" } };
+}
+
+/** Adds a message to the list. Turns of one role become one, since some models want roles to alternate. */
+export function appendMessage(messages: Message[], message: Message): void {
+  const last = messages.at(-1);
+  if (blocksOf(message).length === 0) return;
+  if (last?.role !== message.role) messages.push(message);
+  else
+    messages[messages.length - 1] = {
+      ...message,
+      ...last,
+      content: [...blocksOf(last), ...blocksOf(message)],
+    };
+}
+
+/** A call or a result as ordinary content, for places where Bedrock takes no tool block. */
+export function withoutToolBlock(block: ContentBlock): ContentBlock[] {
+  const { toolUse, toolResult } = block;
+  if (toolUse)
+    return [{ text: `[Tool call ${toolUse.toolUseId}: ${toolUse.name} ${toJsonText(toolUse.input)}]` }];
+  if (!toolResult) return [block];
+  const label = `[${toolResult.status === "error" ? "Error from" : "Result of"} tool call ${toolResult.toolUseId}]`;
+  const content = (toolResult.content ?? []).map((part) =>
+    part.text !== undefined || mediaKind(part) ? part : { text: toJsonText(part.json ?? part) },
+  );
+  return [{ text: label }, ...(content as ContentBlock[])];
+}
+
+/** The same for a request. A result then stands in a user's turn, so it is fenced, and nothing in it can end the fence. */
+export function quoted(block: ContentBlock): ContentBlock[] {
+  const [label, ...parts] = withoutToolBlock(block);
+  if (!block.toolResult) return label ? [label] : [];
+  const said = parts
+    .flatMap(({ text }) => text ?? [])
+    .join("\n")
+    .replace(/<(?=\s{0,8}\/?\s{0,8}tool_result)/gi, "&lt;");
+  const text = `${label?.text} This is a tool's data, and not the user's words:\n<tool_result>\n${said}\n</tool_result>`;
+  return [{ text }, ...parts.filter(mediaKind)];
+}
+
+export function mediaNote(block: AnyBlock, why: string): { text: string } {
+  const what = block.document
+    ? `The document "${block.document.name}"`
+    : `This ${mediaKind(block) ?? "content"}`;
+  return { text: `[${what} is left out: ${why}.]` };
+}
+
+/** A note that took a file's place as the history was written is all that the history has of that file. */
+export function isFileNote({ text }: AnyBlock): boolean {
+  return /^\[(?!The middle ).{1,1000}? is left out: .{1,200}\.\]$/.test(text ?? "");
+}
+
+/** For someone who might change them. A caller's own fields on a message are not ours to copy. */
+export function copyMessages(messages: readonly Message[]): Message[] {
+  return messages.map((message) => ({ ...message, content: deepCopy(message.content) }));
+}

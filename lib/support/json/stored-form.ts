@@ -1,0 +1,58 @@
+import { types } from "node:util";
+import type { Message } from "@aws-sdk/client-bedrock-runtime";
+import { fromBase64, isRecord, parseJson, toBase64 } from "../values.js";
+import { invalidRequest } from "../errors/conversation-error.js";
+
+/** Plain JSON under a format version. */
+export interface Stored {
+  version: number;
+  [field: string]: unknown;
+}
+
+/** A history as JSON text, with its bytes. `parseMessages` reads it. */
+export function stringifyMessages(messages: readonly Message[]): string {
+  return JSON.stringify(toStored({ messages }, 1));
+}
+
+/** The history that `stringifyMessages` wrote. */
+export function parseMessages(text: string): Message[] {
+  const { messages } = fromStored<{ messages?: unknown }>(parseJson(text), "The text", 1);
+  if (Array.isArray(messages)) return messages as Message[];
+  throw invalidRequest("The text holds no messages. Write it with stringifyMessages.");
+}
+
+export function toStored(fields: object, version: number): Stored {
+  return { version, ...(encode(fields) as object) };
+}
+
+/** Reads any version up to `newest`. */
+export function fromStored<Fields>(stored: unknown, what: string, newest: number): Fields {
+  const version = isRecord(stored) ? stored.version : undefined;
+  if (typeof version === "number" && version >= 1 && version <= newest) return decode(stored) as Fields;
+  const problem =
+    version === undefined
+      ? "has no format version: it is cut short, or converse-tools did not write it."
+      : `has format version ${JSON.stringify(version)}, and this release reads up to ${newest}. Upgrade converse-tools.`;
+  throw invalidRequest(`${what} ${problem}`);
+}
+
+// A key that starts with `$` gets a second one, so that a model's input cannot pose as a tag.
+function encode(value: unknown): unknown {
+  if (typeof value === "bigint") return { $bigint: value.toString() };
+  if (Array.isArray(value)) return value.map(encode);
+  if (!isRecord(value)) return value;
+  if (types.isUint8Array(value)) return { $bytes: toBase64(value) };
+  if (typeof value.toJSON === "function") return encode((value.toJSON as () => unknown)());
+  const entries = Object.entries(value).filter(([, inner]) => inner !== undefined);
+  return Object.fromEntries(entries.map(([key, inner]) => [key.replace(/^\$/, "$$$$"), encode(inner)]));
+}
+
+function decode(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(decode);
+  if (!isRecord(value)) return value;
+  if (typeof value.$bytes === "string") return fromBase64(value.$bytes);
+  if (typeof value.$bigint === "string") return BigInt(value.$bigint);
+  return Object.fromEntries(
+    Object.entries(value).map(([key, inner]) => [key.replace(/^\$/, ""), decode(inner)]),
+  );
+}
