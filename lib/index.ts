@@ -66,9 +66,9 @@ export { pageResults } from "./run/middleware/page-results.js";
 export { trimHistory } from "./run/middleware/trim-history.js";
 
 export { memoryStore } from "./journal/memory-store.js";
-export { importMessages, loadConversation, loadMessages } from "./journal/reading.js";
+export { importMessages, loadConversation, loadMessages, loadTranscript } from "./journal/reading.js";
 export type { StoredConversation, StoredPrompt } from "./journal/reading.js";
-export { loadTranscript, type Exchange, type Transcript, type TranscriptCall } from "./history/transcript.js";
+export type { ConversationStatus, Exchange, Transcript, TranscriptCall } from "./history/transcript.js";
 export type { ConversationStore, DeletableStore, StoreEntry } from "./journal/store.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client/client.js";

@@ -1,18 +1,13 @@
 import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../support/converse/blocks.js";
 import { stateOfReply } from "../support/converse/stop-reasons.js";
-import { answerAsText } from "./answer-format.js";
-import { MalformedReply, type SdkError } from "./refusals/failures.js";
-import { askingForTrace, withoutOurTrace, withoutUnscannedText } from "./guardrail.js";
-import { LeakFilter } from "./families/leaks.js";
+import { answerAsText, type AnswerFormat } from "./answer-format.js";
 import type { Outgoing } from "./build-request.js";
+import { LeakFilter } from "./families/leaks.js";
+import { askingForTrace, withoutOurTrace, withoutUnscannedText } from "./guardrail.js";
 import type { Model } from "./model.js";
+import { MalformedReply, type SdkError } from "./refusals/failures.js";
 import { send, type SendSettings } from "./wire/send.js";
-
-export interface AttemptSettings extends SendSettings {
-  /** Hears which request it was that got a usable reply. */
-  onAnswered: (outgoing: Outgoing) => void;
-}
 
 /**
  * Sends a request once, and gives the reply in the conversation's own terms: its tools' names, and no leaked markers.
@@ -20,11 +15,14 @@ export interface AttemptSettings extends SendSettings {
  */
 export async function attempt(
   outgoing: Outgoing,
-  { fit, markers, transport }: Model,
-  settings: AttemptSettings & { onAccepted: (response: ConverseResponse) => void },
+  { markers, transport }: Model,
+  settings: SendSettings & {
+    format: AnswerFormat | undefined;
+    onAccepted: (response: ConverseResponse) => void;
+  },
 ): Promise<ConverseResponse> {
   const { request, names, toolNames } = outgoing;
-  const { format } = fit.options;
+  const { format } = settings;
   const expectsJson = Boolean(format ?? request.outputConfig?.textFormat);
   const leaks = new LeakFilter({ markers, toolNames, expectsJson }, (delta) =>
     settings.onDelta(delta.type === "tool_input" ? { ...delta, name: names.fromWire(delta.name) } : delta),
@@ -44,7 +42,6 @@ export async function attempt(
       leaks
         .finish(blocksOf(response.output?.message), state !== "whole", response.stopReason)
         .map(withOwnName);
-    settings.onAnswered(outgoing);
     return answerAsText({ ...response, output: { message: { role: "assistant", content } } }, format);
   } catch (error) {
     throw Object.assign(error as Error, { $metadata: (response as SdkError).$metadata });

@@ -1,16 +1,18 @@
-import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { abortedBy, ConversationError } from "../support/errors/conversation-error.js";
-import { describeError } from "../support/errors/describe-error.js";
+import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import { stateOfReply } from "../support/converse/stop-reasons.js";
 import { sumUsage } from "../support/converse/usage.js";
 import type { Warn } from "../support/converse/warnings.js";
-import { isDailyQuota, Retries, type RetryPolicy } from "../support/retries.js";
+import { abortedBy, ConversationError } from "../support/errors/conversation-error.js";
+import { describeError } from "../support/errors/describe-error.js";
 import { maskSecrets } from "../support/errors/secrets.js";
-import { attempt, type AttemptSettings } from "./attempt.js";
-import { classify, NoTimeToRetry, type Failure, type SdkError } from "./refusals/failures.js";
-import type { Outgoing } from "./build-request.js";
+import { isDailyQuota, Retries, type RetryPolicy } from "../support/retries.js";
+import type { Omission } from "../view/omissions.js";
+import { attempt } from "./attempt.js";
+import type { Outgoing, Wanted } from "./build-request.js";
 import type { Model } from "./model.js";
+import { classify, UnsentRequest, type Failure, NoTimeToRetry, type SdkError } from "./refusals/failures.js";
 import { Recovery } from "./refusals/recovery.js";
-import { SIMPLIFIED } from "../view/view.js";
+import type { SendSettings } from "./wire/send.js";
 
 export interface Retry {
   /** The attempt that failed, from 1. */
@@ -19,7 +21,7 @@ export interface Retry {
   error: unknown;
 }
 
-export interface CallSettings extends AttemptSettings {
+export interface CallSettings extends SendSettings {
   retry: Partial<RetryPolicy> | undefined;
   recover: boolean;
   /** Another model can take over, so this one is not worth a long wait. */
@@ -28,6 +30,8 @@ export interface CallSettings extends AttemptSettings {
   endsAt: number;
   onRetry: (retry: Retry) => void;
   onWarning: Warn;
+  /** Hears which request was answered, and what the conversation should go without from now on. */
+  onAnswered: (outgoing: Outgoing, omissions: Omission[]) => void;
 }
 
 const MAX_REASKS = 2;
@@ -36,11 +40,11 @@ const DAILY_QUOTA = "The quota for the day is spent. Ask AWS to raise it, or set
 
 /** One model call with its retries and cures. Its usage includes the replies that were thrown away. */
 export async function callModel(
-  request: ConverseRequest,
+  wanted: Wanted,
   model: Model,
   settings: CallSettings,
 ): Promise<ConverseResponse> {
-  return new ModelCall(request, model, settings).run();
+  return new ModelCall(wanted, model, settings).run();
 }
 
 class ModelCall {
@@ -52,11 +56,11 @@ class ModelCall {
   #mayStream = true;
 
   constructor(
-    private readonly request: ConverseRequest,
+    private readonly wanted: Wanted,
     private readonly model: Model,
     private readonly settings: CallSettings,
   ) {
-    this.#recovery = new Recovery(request, model.fit, model.terms, settings.recover);
+    this.#recovery = new Recovery(wanted, model, settings.recover);
     this.#retries = new Retries(model.memory.pacerOf(model.choice.modelId), {
       ...settings.retry,
       attemptsBeforeFallback: settings.hasFallback ? MAX_ATTEMPTS_BEFORE_FALLBACK : undefined,
@@ -69,7 +73,7 @@ class ModelCall {
     try {
       for (;;) {
         await this.#retries.turn(signal);
-        const outgoing = this.model.fit.outgoing(this.request, this.#recovery.terms);
+        const outgoing = this.#recovery.outgoing();
         try {
           return this.#accept(await this.#send(outgoing), outgoing);
         } catch (error) {
@@ -86,22 +90,31 @@ class ModelCall {
     const onAccepted = ({ usage }: ConverseResponse) => void (this.#usage = sumUsage(this.#usage, usage));
     return attempt({ ...outgoing, stream: outgoing.stream && this.#mayStream }, this.model, {
       ...this.settings,
+      format: this.wanted.format,
       onAccepted,
     });
   }
 
-  #accept(response: ConverseResponse, { warnings }: Outgoing): ConverseResponse {
-    this.model.adopt(this.#recovery.attempts);
-    for (const warning of warnings) this.settings.onWarning(warning);
-    if (this.model.isSimplified) this.settings.onWarning(SIMPLIFIED);
+  #accept(response: ConverseResponse, outgoing: Outgoing): ConverseResponse {
+    const { choice, memory, passingOmissions } = this.model;
+    const lasting: Omission[] = [];
+    for (const { omission, lasts } of this.#recovery.findings) {
+      // A request that was blocked never reached the model, and so says nothing for a guess.
+      if (omission.until && stateOfReply(response) === "blocked") continue;
+      if (lasts === "model" || lasts === "client") memory.learn(choice.modelId, omission.traits);
+      (lasts === "run" || lasts === "client" ? passingOmissions : lasting).push(omission);
+    }
+    this.settings.onAnswered(outgoing, lasting);
+    for (const warning of outgoing.warnings) this.settings.onWarning(warning);
     // A stream can end before its usage, and 0 output tokens would say that the input was blocked.
     if (!response.usage && this.#usage.totalTokens === 0) return response;
     return { ...response, usage: { ...response.usage, ...this.#usage } };
   }
 
   /** Gets ready for the next attempt, and throws if there is to be none. */
-  #prepareRetry(error: unknown, refused: Outgoing): void {
-    const failure = classify(error);
+  #prepareRetry(thrown: unknown, refused: Outgoing): void {
+    const error = thrown instanceof UnsentRequest ? thrown.cause : thrown;
+    const failure = classify(error, { isUnsent: error !== thrown });
     const { name = "", $metadata } = Object(error) as SdkError;
     // A model that is silent while it writes a large input can time out in a stream, and would again.
     if (/^ModelTimeout/i.test(name) && !$metadata?.httpStatusCode) this.#mayStream = false;
@@ -128,12 +141,18 @@ class ModelCall {
     this.settings.onRetry({ attempt: ++this.#attempts, delayMs, error });
   }
 
-  #errorFor(cause: unknown, { code, advice }: Failure, Kind = ConversationError): ConversationError {
+  #errorFor(
+    cause: unknown,
+    { code, advice, remedy, refusal }: Failure,
+    Kind = ConversationError,
+  ): ConversationError {
     const { requestId, httpStatusCode = 0 } = (Object(cause) as SdkError).$metadata ?? {};
     // An error's body may say nothing. A reply that went wrong after its 200 has no status worth telling.
     const status = httpStatusCode >= 300 ? ` with HTTP ${httpStatusCode}` : "";
     const said = maskSecrets(describeError(cause)).slice(0, 1000).replace(/\.$/, "");
     const message = `The model call failed${status}: ${said}. ${advice}${requestId ? ` (AWS request id ${requestId})` : ""}`;
-    return new Kind(code, message, { cause, usage: this.#usage, requestId });
+    // With no row to say otherwise, a refusal that nothing has cured may well be about the question.
+    const blamesContent = remedy === "recover" && code !== "access_denied" && refusal?.blames !== "feature";
+    return new Kind(code, message, { cause, usage: this.#usage, requestId, blamesContent });
   }
 }

@@ -1,77 +1,55 @@
-import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { appendMessage, clientCalls } from "../support/converse/blocks.js";
-import type { Cure } from "../view/omissions.js";
-import { partsOf, toMessage, type Part } from "./plain.js";
-import { omit } from "../support/values.js";
-import type { Change, Stop } from "../journal/changes.js";
-import { regenerated, replaced } from "./going-back.js";
+import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import { appendMessage } from "../support/converse/blocks.js";
+import { noteOfGone, stepsFor } from "./going-back.js";
 import { openTurnOf, resultsOf, type OpenTurn } from "./open-turn.js";
-import { answerFrom, callsOf, isQuestion, type Question, type RecordedPart } from "./parts.js";
+import {
+  answerFrom,
+  blocksOfPart,
+  callsOf,
+  isQuestion,
+  toMessage,
+  type Draft,
+  type HistoryBlock,
+  type Part,
+  type Question,
+  type Stop,
+} from "./parts.js";
+import { partsOf } from "./plain.js";
 
-/** A conversation as its changes have left it. `apply` alone alters it, for a live run and for a loaded one. */
-export class ConversationState {
-  #parts: RecordedPart[] = [];
-  /** The parts as messages. It grows with them, and is built anew after one is taken out. */
-  #messages: Message[] | undefined = [];
+/** A conversation's parts, and the turn that they may end in. It is the same for a live run and for a loaded one. */
+export class History {
+  #parts: Part[] = [];
+  #nextId = 0;
+  /** The parts in two other forms. They grow with the parts, and are built anew after one is taken out. */
+  #flat: { messages: Message[]; blocks: HistoryBlock[] } | undefined;
   #openTurn: OpenTurn | undefined;
   #unnamedQuestions = 0;
   #justReplaced: string | undefined;
-  readonly #cures: Cure[] = [];
-  readonly #goneIds = { calls: new Set<string>(), prompts: new Set<string>() };
+  #goneIds = { calls: new Set<string>(), prompts: new Set<string>() };
 
-  apply(change: Change): void {
-    switch (change.type) {
-      case "messages":
-        return this.#addMessages(change);
-      case "question":
-      case "correction":
-        return this.#add(toPart(change));
-      case "reply":
-        this.#setStop(undefined);
-        return this.#add(toPart(change));
-      case "stopped":
-        return this.#setStop(change);
-      case "cure":
-        return void this.#cures.push(change.cure);
-      case "pause":
-        return this.#pause(change);
-      case "decision":
-        return void this.#openTurn?.decisions.set(change.toolUseId, change.decision);
-      case "claim":
-      case "unclaim":
-        return this.#updateTurn({ isClaimed: change.type === "claim" });
-      case "result":
-        return this.#addResult(change);
-      case "withdraw":
-        return this.#withdraw(change.all ?? false);
-      case "regenerate":
-      case "replace":
-        return this.#goBack(change);
-    }
-  }
-
-  get parts(): readonly RecordedPart[] {
+  get parts(): readonly Part[] {
     return this.#parts;
   }
 
-  get cures(): readonly Cure[] {
-    return this.#cures;
+  get nextId(): number {
+    return this.#nextId;
   }
 
   get openTurn(): Readonly<OpenTurn> | undefined {
     return this.#openTurn;
   }
 
-  /** The history less the results of an open turn. */
-  get wholeMessages(): readonly Message[] {
-    if (!this.#messages) {
-      this.#messages = [];
-      for (const part of this.#parts) appendMessage(this.#messages, toMessage(part));
-    }
-    return this.#messages;
+  /** Less the results of an open turn. */
+  get blocks(): readonly HistoryBlock[] {
+    return this.#flattened().blocks;
   }
 
-  /** The history with all finished work, in a list of its own. */
+  /** Less the results of an open turn. */
+  get wholeMessages(): readonly Message[] {
+    return this.#flattened().messages;
+  }
+
+  /** With all finished work, in a list of its own. */
   get messages(): Message[] {
     const messages = [...this.wholeMessages];
     if (this.#openTurn) appendMessage(messages, toMessage(resultsOf(this.#openTurn)));
@@ -102,65 +80,57 @@ export class ConversationState {
     return this.#parts.findLastIndex((part) => isQuestion(part) && part.promptId === promptId);
   }
 
-  #add(part: RecordedPart): void {
+  add(draft: Draft): void {
     this.#closeTurn();
+    const part = { ...draft, id: this.#nextId };
+    this.#nextId += part.content.length;
     this.#parts.push(part);
-    if (this.#messages) appendMessage(this.#messages, toMessage(part));
+    if (this.#flat) extend(this.#flat, part);
     if (isQuestion(part)) this.#justReplaced = undefined;
     const calls = callsOf(part);
     if (calls.length > 0) this.#openTurn = openTurnOf(calls);
   }
 
-  #updateTurn(fields: Partial<OpenTurn>): void {
-    if (this.#openTurn) Object.assign(this.#openTurn, fields);
+  /** `stopReason` is that of a reply in which the messages end. */
+  addMessages(
+    messages: Message[],
+    {
+      at,
+      stopReason,
+      isGated = () => false,
+    }: { at: number; stopReason?: StopReason | undefined; isGated?: (name: string) => boolean },
+  ): void {
+    for (const [index, message] of messages.entries()) {
+      for (const part of partsOf(message, messages[index - 1], isGated)) {
+        if (part.kind === "question")
+          this.add({ ...part, at, promptId: `unnamed-question-${++this.#unnamedQuestions}` });
+        else
+          this.add(part.kind === "reply" && index === messages.length - 1 ? { ...part, stopReason } : part);
+      }
+    }
   }
 
-  #pause({ pending }: Change & { type: "pause" }): void {
-    this.#updateTurn({ hasPaused: true, savedPending: pending });
-    const asked = this.#openTurn?.asked;
-    for (const call of pending ?? [])
-      asked?.set(call.toolUseId, [...(asked.get(call.toolUseId) ?? []), call]);
-  }
-
-  #setStop(stop: Stop | undefined): void {
+  setStop(stop: Stop | undefined): void {
     const { question } = this;
     if (question) question.stop = stop;
   }
 
-  #closeTurn(): void {
-    const turn = this.#openTurn;
-    this.#openTurn = undefined;
-    if (turn?.results.size) this.#add(resultsOf(turn));
-  }
-
-  #addMessages({ messages, at, stopReason }: Change & { type: "messages" }): void {
-    const recorded = ({ kind, content }: Part, isLast: boolean): RecordedPart => {
-      if (kind === "question")
-        return { kind, content, at, promptId: `unnamed-question-${++this.#unnamedQuestions}` };
-      return kind === "reply" && isLast ? { kind, content, stopReason } : { kind, content };
-    };
-    for (const [index, message] of messages.entries()) {
-      const ownFields = omit(message, "role", "content");
-      for (const part of partsOf(message))
-        this.#add({ ...recorded(part, index === messages.length - 1), ownFields });
-    }
-  }
-
-  #addResult({ toolResult, outcome }: Change & { type: "result" }): void {
+  /** Changes the open turn, which ends once each of its calls has a result. */
+  updateTurn(change: (turn: OpenTurn) => unknown): void {
     const turn = this.#openTurn;
     if (!turn) return;
-    turn.results.set(toolResult.toolUseId, { toolResult });
-    if (outcome) turn.outcomes.set(toolResult.toolUseId, outcome);
+    change(turn);
     if (turn.results.size === turn.calls.length) this.#closeTurn();
   }
 
-  #withdraw(all: boolean): void {
+  /** Takes out the newest question, or with `all` everything that was said since the last reply and its results. */
+  withdraw(all: boolean): void {
     const kinds = all ? ["question", "correction"] : ["question"];
     do {
       const last = this.#parts.at(-1);
       if (!last || !kinds.includes(last.kind)) return;
       this.#parts.pop();
-      this.#messages = undefined;
+      this.#flat = undefined;
       if (!isQuestion(last)) continue;
       this.#justReplaced = last.replaces;
       // An edit may keep its question's id. That id is free again, as it is for any question that is withdrawn.
@@ -168,25 +138,57 @@ export class ConversationState {
     } while (all);
   }
 
-  #goBack({ type, promptId }: Change & { type: "regenerate" | "replace" }): void {
+  /** Goes back to a question: to keep it and its calls, or to drop it too. Gives the id of the first block that goes. */
+  goBack(how: "regenerate" | "replace", promptId: string): number {
     const index = this.indexOfQuestion(promptId);
-    if (index < 0) return;
+    if (index < 0) return Infinity;
     this.#closeTurn();
-    const before = this.#parts;
-    this.#parts = type === "replace" ? replaced(before, index) : regenerated(before, index);
-    this.#messages = undefined;
-    this.#justReplaced = type === "replace" ? promptId : undefined;
-    if (type === "regenerate") this.#setStop(undefined);
+    const later = this.#parts.slice(index);
+    const kept = new Set(how === "replace" ? [] : [...later.slice(0, 1), ...stepsFor(later)]);
+    const gone = later.filter((part) => !kept.has(part));
+    this.#parts = [...this.#parts.slice(0, index), ...kept];
+    this.#flat = undefined;
+    const note = noteOfGone(gone);
+    if (note) this.add(note);
+    this.#justReplaced = how === "replace" ? promptId : undefined;
+    if (how === "regenerate") this.setStop(undefined);
 
-    const kept = new Set(this.#parts.slice(index));
-    for (const part of before.slice(index).filter((part) => !kept.has(part))) {
+    for (const part of gone) {
       if (isQuestion(part)) this.#goneIds.prompts.add(part.promptId);
-      for (const { toolUseId = "" } of clientCalls(part.content)) this.#goneIds.calls.add(toolUseId);
+      for (const { toolUseId = "" } of callsOf(part)) this.#goneIds.calls.add(toolUseId);
     }
+    return gone[0]?.id ?? Infinity;
+  }
+
+  /** Gives a function that makes the history again what it is now. */
+  bookmark(): () => void {
+    const parts = [...this.#parts];
+    const openTurn = this.#openTurn;
+    const goneIds = structuredClone(this.#goneIds);
+    return () => {
+      this.#parts = parts;
+      this.#openTurn = openTurn;
+      this.#goneIds = goneIds;
+      this.#flat = this.#justReplaced = undefined;
+    };
+  }
+
+  #closeTurn(): void {
+    const turn = this.#openTurn;
+    this.#openTurn = undefined;
+    if (turn?.results.size) this.add(resultsOf(turn));
+  }
+
+  #flattened() {
+    if (!this.#flat) {
+      this.#flat = { messages: [], blocks: [] };
+      for (const part of this.#parts) extend(this.#flat, part);
+    }
+    return this.#flat;
   }
 }
 
-function toPart(change: Change & { type: "question" | "reply" | "correction" }): RecordedPart {
-  const { type: kind, ...fields } = change;
-  return { kind, ...fields } as RecordedPart;
+function extend({ messages, blocks }: { messages: Message[]; blocks: HistoryBlock[] }, part: Part): void {
+  appendMessage(messages, toMessage(part));
+  for (const block of blocksOfPart(part)) blocks.push(block);
 }

@@ -1,15 +1,14 @@
 import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolResultPart } from "../support/converse/blocks.js";
-import { NOT_RUN_SUFFIX } from "../support/converse/names.js";
 import { stillWaits, type PendingCall } from "../support/converse/decisions.js";
-import type { ToolOutcome } from "../support/errors/tool-failure.js";
-import type { PauseRecord, RecordedPart } from "./parts.js";
+import { NOT_RUN_SUFFIX } from "../support/converse/names.js";
+import { editIn } from "./own-texts.js";
+import type { Draft, ResultFacts, ResultsPart, TurnRecord } from "./parts.js";
 
 /** The last reply's calls, while some of them have no result. */
-export interface OpenTurn extends PauseRecord {
+export interface OpenTurn extends TurnRecord {
   readonly calls: ToolUseBlock[];
   readonly results: Map<string, ToolResultPart>;
-  readonly outcomes: Map<string, ToolOutcome>;
   /** The journal saw it pause. A bare history does not say whether a run paused there or died. */
   hasPaused: boolean;
   /** As they were at the latest pause. */
@@ -21,7 +20,7 @@ export function openTurnOf(calls: ToolUseBlock[]): OpenTurn {
   return {
     calls,
     results: new Map(),
-    outcomes: new Map(),
+    facts: new Map(),
     asked: new Map(),
     decisions: new Map(),
     hasPaused: false,
@@ -29,16 +28,35 @@ export function openTurnOf(calls: ToolUseBlock[]): OpenTurn {
   };
 }
 
+export function notePause(turn: OpenTurn, pending: PendingCall[] | undefined): void {
+  turn.hasPaused = true;
+  turn.savedPending = pending;
+  for (const call of pending ?? [])
+    turn.asked.set(call.toolUseId, [...(turn.asked.get(call.toolUseId) ?? []), call]);
+}
+
+export function noteResult(turn: OpenTurn, { toolResult }: ToolResultPart, facts: ResultFacts): void {
+  const { toolUseId, content } = toolResult;
+  const decision = turn.decisions.get(toolUseId);
+  turn.results.set(toolUseId, { toolResult });
+  // Version 2 recorded the approval and the edit only with the decision.
+  turn.facts.set(toolUseId, {
+    outcome: facts.outcome,
+    isGated: facts.isGated ?? decision !== undefined,
+    editedInput: facts.editedInput ?? (editIn(content) === undefined ? undefined : decision?.input),
+  });
+}
+
 export function unansweredIn(turn: OpenTurn): ToolUseBlock[] {
   return turn.calls.filter(({ toolUseId = "" }) => !turn.results.has(toolUseId));
 }
 
 /** The results so far, in call order. */
-export function resultsOf({ calls, results, outcomes, asked, decisions }: OpenTurn): RecordedPart {
+export function resultsOf({ calls, results, facts, asked, decisions }: OpenTurn): Draft<ResultsPart> {
   return {
     kind: "results",
     content: calls.flatMap(({ toolUseId = "" }) => results.get(toolUseId) ?? []),
-    outcomes,
+    facts,
     asked,
     decisions,
   };

@@ -1,13 +1,32 @@
-import type { StopReason, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ContentBlock,
+  ConversationRole,
+  Message,
+  StopReason,
+  ToolUseBlock,
+} from "@aws-sdk/client-bedrock-runtime";
 import { asDocument, clientCalls } from "../support/converse/blocks.js";
-import type { Part } from "./plain.js";
-import { innerCallIn } from "../support/converse/inner-call.js";
 import type { Approval, PendingCall } from "../support/converse/decisions.js";
+import { innerCallIn } from "../support/converse/inner-call.js";
 import type { ReplyState } from "../support/converse/stop-reasons.js";
 import type { ToolOutcome } from "../support/errors/tool-failure.js";
-import type { ReplyNotes, Stop } from "../journal/changes.js";
 
-export interface Question extends Part {
+interface Stretch {
+  /** The id of its first block. The others follow in order, and no id is given out twice. */
+  id: number;
+  content: ContentBlock[];
+  /** The caller's own fields on the message that it came from, such as a timestamp. */
+  ownFields?: object | undefined;
+}
+
+export interface Stop {
+  /** The text so far of a reply that broke off. */
+  text?: string | undefined;
+  /** The caller's own limit ended it, and not a failure. */
+  isAtLimit?: boolean;
+}
+
+export interface Question extends Stretch {
   kind: "question";
   promptId: string;
   /** In epoch milliseconds. */
@@ -18,48 +37,125 @@ export interface Question extends Part {
   stop?: Stop | undefined;
 }
 
-/** What a turn's pauses asked of people, and what they said. Both are by `toolUseId`. */
-export interface PauseRecord {
-  readonly asked: Map<string, PendingCall[]>;
-  readonly decisions: Map<string, Approval>;
-}
-
-export interface ReplyPart extends Part, ReplyNotes {
+export interface ReplyPart extends Stretch {
   kind: "reply";
   stopReason?: StopReason | undefined;
   /** Recorded, since the stop reason alone does not tell a masked answer from a blocked one. */
   state?: ReplyState;
+  /** The calls that a gateway passed on to another tool. */
+  forwarded?: string[] | undefined;
+  /** It is a last answer, asked for at this limit. */
+  limit?: "max_steps" | "token_budget";
 }
 
-/** A part of the history, with what the journal knows of it beyond its blocks. */
-export type RecordedPart =
+/** What is known of a call beside its result. */
+export interface ResultFacts {
+  outcome?: ToolOutcome | undefined;
+  /** Its tool is external, or may need approval. */
+  isGated?: boolean | undefined;
+  /** The input that an approver gave it. Its result then ends in a note of that. */
+  editedInput?: Record<string, unknown> | undefined;
+}
+
+/** All by `toolUseId`. */
+export interface TurnRecord {
+  readonly facts: Map<string, ResultFacts>;
+  /** What the turn's pauses asked of people, and what they said. */
+  readonly asked: Map<string, PendingCall[]>;
+  readonly decisions: Map<string, Approval>;
+}
+
+export interface ResultsPart extends Stretch, Partial<TurnRecord> {
+  kind: "results";
+}
+
+/** A call that ran, as a note lists it. */
+export interface RanCall {
+  name: string;
+  input: string | undefined;
+  outcome: string;
+  /** It is among the last to be only counted. */
+  isWeighty: boolean;
+}
+
+export interface CallList {
+  listed: RanCall[];
+  /** By name, how many more ran. */
+  counted: ReadonlyMap<string, number>;
+}
+
+/** A stretch of a history. One user message can hold several: results, then a note, then a question. */
+export type Part =
   | Question
   | ReplyPart
-  | (Part & Partial<PauseRecord> & { kind: "results"; outcomes?: Map<string, ToolOutcome> })
-  | (Part & { kind: "note"; calls?: string[] })
-  | (Part & { kind: "correction" | "system" });
+  | ResultsPart
+  /** Our note of calls that are no longer shown. */
+  | (Stretch & { kind: "note"; calls: CallList })
+  /** Our request for a better answer, our mark of a content filter's stop, a system message, and what a hook has added. */
+  | (Stretch & { kind: "correction" | "filtered" | "system" | "added" });
 
-export function isQuestion(part: RecordedPart): part is Question {
+/** A part that has yet to join a history. */
+export type Draft<Kind = Part> = Kind extends Part ? Omit<Kind, "id"> : never;
+
+export interface HistoryBlock {
+  id: number;
+  part: Part;
+  block: ContentBlock;
+}
+
+export function blocksOfPart(part: Part): HistoryBlock[] {
+  return part.content.map((block, index) => ({ id: part.id + index, part, block }));
+}
+
+export function roleOf({ kind }: Pick<Part, "kind">): ConversationRole {
+  return kind === "reply" ? "assistant" : kind === "system" ? "system" : "user";
+}
+
+export function toMessage(part: Draft): Message {
+  return { ...part.ownFields, role: roleOf(part), content: part.content };
+}
+
+export function isQuestion(part: Part): part is Question {
   return part.kind === "question";
 }
 
 /** A reply's calls, each as a call of the tool that it was meant for. */
-export function callsOf(part: RecordedPart): ToolUseBlock[] {
+export function callsOf(part: Part, content = part.content): ToolUseBlock[] {
   if (part.kind !== "reply") return [];
-  return clientCalls(part.content).map((call) => {
+  return clientCalls(content).map((call) => {
     const inner = part.forwarded?.includes(call.toolUseId ?? "") ? innerCallIn(call.input) : undefined;
     return inner ? { ...call, name: inner.name, input: asDocument(inner.input) } : call;
   });
 }
 
-export function hasCalls(part: RecordedPart): boolean {
-  return part.kind === "reply" && clientCalls(part.content).length > 0;
+export function hasCalls(part: Part): boolean {
+  return callsOf(part).length > 0;
+}
+
+export function factsOf(part: Part | undefined, toolUseId = ""): ResultFacts {
+  return (part?.kind === "results" && part.facts?.get(toolUseId)) || {};
 }
 
 /** The first reply from `index` on that calls no tool and that we did not ask to have corrected. */
-export function answerFrom(parts: readonly RecordedPart[], index: number): ReplyPart | undefined {
+export function answerFrom(parts: readonly Part[], index: number): ReplyPart | undefined {
   return parts.find(
     (part, at): part is ReplyPart =>
       at >= index && part.kind === "reply" && !hasCalls(part) && parts[at + 1]?.kind !== "correction",
   );
+}
+
+/** The ids of each exchange that ended in a content filter's stop. One that no question follows runs to `Infinity`. */
+export function filteredExchanges(parts: readonly Part[]): { from: number; to: number }[] {
+  const exchanges: { from: number; to: number }[] = [];
+  let from = 0;
+  let isFiltered = false;
+  for (const [index, part] of parts.entries()) {
+    if (part.kind === "reply") isFiltered = part.stopReason === "content_filtered";
+    if (part.kind === "filtered") isFiltered = true;
+    if (!isQuestion(part) || parts[index - 1]?.kind === "question") continue;
+    if (isFiltered) exchanges.push({ from, to: part.id });
+    from = part.id;
+    isFiltered = false;
+  }
+  return isFiltered ? [...exchanges, { from, to: Infinity }] : exchanges;
 }

@@ -1,65 +1,63 @@
+// A plain `Message[]` says neither what its parts are nor what became of its calls. This works both out from the text.
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "../support/converse/blocks.js";
+import { blocksOf, clientCalls, textOf } from "../support/converse/blocks.js";
+import { innerCallIn } from "../support/converse/inner-call.js";
+import { textOfResult } from "../support/converse/result-text.js";
+import { copyInput } from "../support/converse/tool-input.js";
+import { outcomeIn } from "../support/errors/tool-failure.js";
+import { omit, parseJson } from "../support/values.js";
+import { readCallList } from "./call-list.js";
+import { editIn, OPENINGS } from "./own-texts.js";
+import type { Draft, Part, Question, ResultFacts } from "./parts.js";
 
-/**
- * What a stretch of a history is. One user message can hold several: results, then a note, then a question.
- * A `correction` asks for a better answer, and a `note` tells of calls that the history no longer shows. Both are ours.
- */
-export type PartKind = "question" | "reply" | "results" | "correction" | "note" | "system";
+/** A question gets its id and its time from the history that it joins. */
+export type PlainPart = Exclude<Draft, { kind: "question" }> | Omit<Draft<Question>, "promptId" | "at">;
 
-export interface Part {
-  kind: PartKind;
-  content: ContentBlock[];
-  /** The caller's own fields on the message that it came from, such as an id. */
-  ownFields?: object | undefined;
-}
-
-/** How our own texts begin, which is all that a bare `Message[]` has to tell them from the user's. */
-export const OPENINGS = {
-  wrongAnswer: "That answer does not fit the required schema.",
-  doubtfulAnswer: "That answer may have been cut short.",
-  lastAnswer: "No more tools can be run for this question.",
-  goneCalls: "[Part of this conversation was taken back.",
-  editedInput: "[A person changed this call's input to ",
-};
-
-export function partsOf(message: Message): Part[] {
-  if (message.role === "assistant") return [{ kind: "reply", content: blocksOf(message) }];
-  if (message.role === "system") return [{ kind: "system", content: blocksOf(message) }];
-  const parts: Part[] = [];
+export function partsOf(
+  message: Message,
+  before: Message | undefined,
+  isGated: (name: string) => boolean,
+): PlainPart[] {
+  const ownFields = omit(message, "role", "content");
+  const stretches: { kind: Part["kind"]; content: ContentBlock[] }[] = [];
   for (const block of blocksOf(message)) {
-    const last = parts.at(-1);
-    const kind = block.cachePoint && last ? last.kind : kindOf(block);
+    const last = stretches.at(-1);
+    const kind = block.cachePoint && last ? last.kind : kindOf(block, message.role);
     if (last?.kind === kind) last.content.push(block);
-    else parts.push({ kind, content: [block] });
+    else stretches.push({ kind, content: [block] });
   }
-  return parts;
+  return stretches.map(({ kind, content }) => {
+    if (kind === "note") return { kind, content, ownFields, calls: readCallList(textOf(content)) };
+    if (kind === "results") return { kind, content, ownFields, facts: factsIn(content, before, isGated) };
+    return { kind, content, ownFields };
+  });
 }
 
-export function toMessage({ kind, content, ownFields }: Part): Message {
-  if (kind === "reply") return { ...ownFields, role: "assistant", content };
-  return { ...ownFields, role: kind === "system" ? "system" : "user", content };
-}
-
-export function holdsQuestion(message: Message): boolean {
-  return message.role === "user" && partsOf(message).some(({ kind }) => kind === "question");
-}
-
-/** The JSON of the input that an approver gave a call, from the note that ends its result. */
-export function editIn(result: readonly { text?: string | undefined }[]): string | undefined {
-  const last = result.length > 1 ? result.at(-1)?.text : undefined;
-  return last?.startsWith(OPENINGS.editedInput) ? last.slice(OPENINGS.editedInput.length, -1) : undefined;
-}
-
-function kindOf({ toolResult, text }: ContentBlock): PartKind {
+function kindOf({ toolResult, text }: ContentBlock, role: Message["role"]): Part["kind"] {
+  if (role !== "user") return role === "system" ? "system" : "reply";
   if (toolResult) return "results";
   if (text?.startsWith(OPENINGS.goneCalls)) return "note";
+  if (text === OPENINGS.filtered) return "filtered";
   const { wrongAnswer, doubtfulAnswer, lastAnswer } = OPENINGS;
   const isCorrection = [wrongAnswer, doubtfulAnswer, lastAnswer].some((opening) => text?.startsWith(opening));
   return isCorrection ? "correction" : "question";
 }
 
-/** A result as its tool gave it, without the note of an approver's edit. */
-export function withoutEditNote<Block extends { text?: string | undefined }>(result: Block[]): Block[] {
-  return editIn(result) ? result.slice(0, -1) : result;
+function factsIn(
+  results: ContentBlock[],
+  reply: Message | undefined,
+  isGatedTool: (name: string) => boolean,
+) {
+  const calls = new Map(clientCalls(blocksOf(reply)).map((call) => [call.toolUseId, call]));
+  const facts = new Map<string, ResultFacts>();
+  for (const { toolUseId = "", status, content } of results.flatMap(({ toolResult }) => toolResult ?? [])) {
+    const { name = "", input } = calls.get(toolUseId) ?? {};
+    const isGated = isGatedTool(name) || isGatedTool(innerCallIn(input)?.name ?? "");
+    facts.set(toolUseId, {
+      outcome: status === "error" ? outcomeIn(textOfResult({ toolUseId, content })) : undefined,
+      isGated,
+      editedInput: isGated ? copyInput(parseJson(editIn(content) ?? "")) : undefined,
+    });
+  }
+  return facts;
 }

@@ -1,18 +1,26 @@
 import type { ContentBlock, ToolResultContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
-import { editIn, withoutEditNote } from "./plain.js";
-import { withoutMark } from "../support/converse/names.js";
 import { stillWaits, type PendingCall } from "../support/converse/decisions.js";
-import type { ToolOutcome } from "../support/errors/tool-failure.js";
+import { withoutMark } from "../support/converse/names.js";
 import { copyInput } from "../support/converse/tool-input.js";
-import { parseJson } from "../support/values.js";
+import type { ToolOutcome } from "../support/errors/tool-failure.js";
+import type { History } from "./history.js";
 import { pendingIn, resultsOf, type OpenTurn } from "./open-turn.js";
-import { answerFrom, callsOf, isQuestion, type Question, type RecordedPart } from "./parts.js";
-import { loadJournal, stateOf, type StoredConversation } from "../journal/reading.js";
-import type { ConversationStore } from "../journal/store.js";
+import {
+  answerFrom,
+  callsOf,
+  factsOf,
+  isQuestion,
+  type Part,
+  type Question,
+  type ResultsPart,
+} from "./parts.js";
+
+/** `unfinished` means that the newest question has no answer, and that no run is at work on it. */
+export type ConversationStatus = "empty" | "running" | "paused" | "unfinished" | "answered";
 
 /** A conversation as people would read it: each call is with its result, and the library's own notes are left out. */
 export interface Transcript {
-  state: StoredConversation["state"];
+  state: ConversationStatus;
   exchanges: Exchange[];
 }
 
@@ -48,18 +56,19 @@ export interface TranscriptCall {
   };
 }
 
-type Results = RecordedPart & { kind: "results" };
+export function statusOf(history: History, isRunning: boolean): ConversationStatus {
+  if (isRunning) return "running";
+  if (history.openTurn) return history.openTurn.isClaimed ? "unfinished" : "paused";
+  if (history.hasUnansweredQuestion) return "unfinished";
+  return history.parts.length > 0 ? "answered" : "empty";
+}
 
-/** A stored conversation, to show to people. This only reads. */
-export async function loadTranscript(store: ConversationStore, conversationId: string): Promise<Transcript> {
-  const journal = await loadJournal(store, conversationId);
-  const { parts, openTurn } = journal.state;
-  const state = stateOf(journal);
+export function transcriptOf({ parts, openTurn, nextId }: History, state: ConversationStatus): Transcript {
   const paused = state === "paused" && openTurn?.hasPaused ? openTurn : undefined;
   const waiting = paused ? waitingCalls(paused) : [];
   const unanswered = state === "running" ? "running" : paused ? "paused" : "unfinished";
 
-  const groups = byQuestion(openTurn ? [...parts, resultsOf(openTurn)] : parts);
+  const groups = byQuestion(openTurn ? [...parts, { ...resultsOf(openTurn), id: nextId }] : parts);
   const exchanges = groups.map(({ question, rest }, index): Exchange => {
     const { promptId, at, content, stop } = question;
     const state = stateOfAnswer(rest) ?? (index === groups.length - 1 ? unanswered : "unfinished");
@@ -81,8 +90,8 @@ function waitingCalls(turn: OpenTurn): PendingCall[] {
   return pendingIn(turn).filter((call) => stillWaits(call, turn.decisions.get(call.toolUseId)));
 }
 
-function byQuestion(parts: readonly RecordedPart[]) {
-  const groups: { question: Question; rest: RecordedPart[] }[] = [];
+function byQuestion(parts: readonly Part[]) {
+  const groups: { question: Question; rest: Part[] }[] = [];
   for (const part of parts) {
     if (isQuestion(part)) groups.push({ question: part, rest: [] });
     else groups.at(-1)?.rest.push(part);
@@ -90,32 +99,36 @@ function byQuestion(parts: readonly RecordedPart[]) {
   return groups;
 }
 
-function stateOfAnswer(parts: RecordedPart[]): Exchange["state"] | undefined {
+function stateOfAnswer(parts: Part[]): Exchange["state"] | undefined {
   const answer = answerFrom(parts, 0);
   if (!answer) return undefined;
   if (answer.limit) return "cut";
   return answer.state === "cut" || answer.state === "blocked" ? answer.state : "answered";
 }
 
-function repliesIn(parts: RecordedPart[], waiting: PendingCall[]): Exchange["replies"] {
+function repliesIn(parts: Part[], waiting: PendingCall[]): Exchange["replies"] {
   return parts.flatMap((part, index) => {
     const { kind, content } = part;
     const next = parts[index + 1];
     if (kind !== "reply" || next?.kind === "correction") return [];
-    const results: Results = next?.kind === "results" ? next : { kind: "results", content: [] };
+    const results = next?.kind === "results" ? next : undefined;
     return { content, calls: callsOf(part).map((call) => callOf(call, results, waiting)) };
   });
 }
 
-function callOf(block: ToolUseBlock, results: Results, waiting: PendingCall[]): TranscriptCall {
+function callOf(
+  block: ToolUseBlock,
+  results: ResultsPart | undefined,
+  waiting: PendingCall[],
+): TranscriptCall {
   const { toolUseId = "", name = "" } = block;
   const waits = waiting.filter((call) => call.toolUseId === toolUseId);
-  const asked = results.asked?.get(toolUseId) ?? waits;
-  const decision = results.decisions?.get(toolUseId);
-  const { toolResult } = results.content.find((part) => part.toolResult?.toolUseId === toolUseId) ?? {};
+  const asked = results?.asked?.get(toolUseId) ?? waits;
+  const decision = results?.decisions?.get(toolUseId);
+  const { toolResult } = results?.content.find((part) => part.toolResult?.toolUseId === toolUseId) ?? {};
   const { status = "success", content = [] } = toolResult ?? {};
-  const input = decision?.input ?? parseJson(editIn(content) ?? "") ?? asked.at(-1)?.input ?? block.input;
-  const outcome = results.outcomes?.get(toolUseId);
+  const { outcome, editedInput } = factsOf(results, toolUseId);
+  const input = decision?.input ?? editedInput ?? asked.at(-1)?.input ?? block.input;
   return {
     toolUseId,
     name: withoutMark(name),
@@ -123,6 +136,6 @@ function callOf(block: ToolUseBlock, results: Results, waiting: PendingCall[]): 
     askedFor: [...new Set(asked.map(({ waitsFor }) => waitsFor))],
     waitsFor: waits[0]?.waitsFor,
     isRefused: decision?.approved === false,
-    ...(toolResult && { result: { status, content: withoutEditNote(content), outcome } }),
+    ...(toolResult && { result: { status, content: editedInput ? content.slice(0, -1) : content, outcome } }),
   };
 }

@@ -50,6 +50,8 @@ function searchTools(search: Ranker, limit: number): Tool {
       required: ["query"],
     },
     gateway: "finds",
+    // A schema is of no use in part.
+    paged: false,
     async run({ query }, call) {
       const { hiddenTools = [] } = call;
       const byName = new Map(hiddenTools.map((tool) => [tool.name, tool]));

@@ -1,37 +1,24 @@
 import type { ContentBlock, Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import { History } from "../history/history.js";
+import { notePause, noteResult } from "../history/open-turn.js";
+import type { Draft, Question, ReplyPart, ResultFacts, Stop } from "../history/parts.js";
 import type { ToolResultPart } from "../support/converse/blocks.js";
-import type { Cure } from "../view/omissions.js";
 import type { Approval, PendingCall } from "../support/converse/decisions.js";
-import type { ReplyState } from "../support/converse/stop-reasons.js";
-import type { ToolOutcome } from "../support/errors/tool-failure.js";
-
-export interface ReplyNotes {
-  /** The calls that a gateway passed on to another tool. */
-  forwarded?: string[] | undefined;
-  /** It is a last answer, asked for at this limit. */
-  limit?: "max_steps" | "token_budget";
-}
-
-export interface Stop {
-  /** The text so far of a reply that broke off. */
-  text?: string | undefined;
-  /** The caller's own limit ended it, and not a failure. */
-  isAtLimit?: boolean;
-}
+import { invalidRequest, type ConversationError } from "../support/errors/conversation-error.js";
+import { omit } from "../support/values.js";
+import { ending, FORMS, type Omission } from "../view/omissions.js";
+import { omissionsOfCure, type Cure } from "./old-cures.js";
 
 /** One thing that happened to a conversation. These are stored, so a released one never changes its meaning. */
 export type Change =
   /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
-  | { type: "question"; content: ContentBlock[]; promptId: string; at: number; replaces?: string | undefined }
-  | ({
-      type: "reply";
-      content: ContentBlock[];
-      stopReason: StopReason | undefined;
-      state: ReplyState;
-    } & ReplyNotes)
+  | ({ type: "question" } & Omit<Draft<Question>, "kind" | "stop">)
+  | ({ type: "reply" } & Omit<Draft<ReplyPart>, "kind">)
   /** A run ended with no answer. This is kept for people to read, and no model is sent it. */
   | ({ type: "stopped" } & Stop)
+  | { type: "omit"; omissions: readonly Omission[] }
+  /** Version 2 wrote this in place of `omit`. */
   | { type: "cure"; cure: Cure }
   | { type: "correction"; content: ContentBlock[] }
   /** The last reply's calls wait. A version 1 log does not say which. */
@@ -41,8 +28,92 @@ export type Change =
   | { type: "claim" }
   /** They never did, and the turn is paused again. */
   | { type: "unclaim" }
-  | ({ type: "result"; outcome?: ToolOutcome | undefined } & ToolResultPart)
-  /** Takes out the newest question, or with `all` everything that was said since the last reply and its results. */
-  | { type: "withdraw"; all?: boolean }
+  | ({ type: "result" } & ToolResultPart & ResultFacts)
+  /** As `History.withdraw`. From version 3 on it `restores` what a question that it takes out had replaced. */
+  | { type: "withdraw"; all?: boolean; restores?: boolean }
   /** Goes back to a question: to keep it and its calls, or to drop it too. */
   | { type: "regenerate" | "replace"; promptId: string };
+
+/** A conversation as its changes have left it: what happened, and how much of that a model is shown. */
+export class Conversation {
+  readonly history = new History();
+  #omissions: readonly Omission[] = [];
+  /** Until an edit has a reply. */
+  #undoEdit: (() => void) | undefined;
+
+  get omissions(): readonly Omission[] {
+    return this.#omissions;
+  }
+
+  apply(change: Change): void {
+    const { history } = this;
+    switch (change.type) {
+      case "messages":
+        return history.addMessages(change.messages, change);
+      case "question":
+        this.endGuesses(change.at);
+        return history.add({ kind: "question", ...omit(change, "type") });
+      case "reply":
+        this.#undoEdit = undefined;
+        history.setStop(undefined);
+        return history.add({ kind: "reply", ...omit(change, "type") });
+      case "correction":
+        return history.add({ kind: "correction", content: change.content });
+      case "stopped":
+        return history.setStop(change);
+      case "omit":
+        return this.#omit(change.omissions);
+      case "cure":
+        return this.#omit(omissionsOfCure(change.cure, history.blocks));
+      case "pause":
+        return history.updateTurn((turn) => notePause(turn, change.pending));
+      case "decision":
+        return history.updateTurn((turn) => turn.decisions.set(change.toolUseId, change.decision));
+      case "claim":
+      case "unclaim":
+        return history.updateTurn((turn) => (turn.isClaimed = change.type === "claim"));
+      case "result":
+        return history.updateTurn((turn) => noteResult(turn, change, change));
+      case "withdraw":
+        history.withdraw(change.all ?? false);
+        return change.restores && history.justReplaced !== undefined ? this.#undoEdit?.() : undefined;
+      case "regenerate":
+      case "replace":
+        return this.#goBack(change.type, change.promptId);
+      default:
+        throw unknown("change", (change as { type: unknown }).type);
+    }
+  }
+
+  /** For a question that is asked at this time. */
+  endGuesses(at: number): void {
+    this.#omissions = ending(this.#omissions, ({ until = Infinity }) => until <= at, this.history.nextId);
+  }
+
+  #omit(omissions: readonly Omission[]): void {
+    for (const { form } of omissions) if (!FORMS.includes(form)) throw unknown("omission", form);
+    this.#omissions = [...this.#omissions, ...omissions];
+  }
+
+  #goBack(how: "regenerate" | "replace", promptId: string): void {
+    const omissions = this.#omissions;
+    const restore = how === "replace" ? this.history.bookmark() : undefined;
+    this.#undoEdit =
+      restore &&
+      (() => {
+        restore();
+        this.#omissions = omissions;
+        this.#undoEdit = undefined;
+      });
+    const firstGone = this.history.goBack(how, promptId);
+    const ends = ({ form, since }: Omission) => form !== "features" && since > firstGone;
+    this.#omissions = ending(omissions, ends, this.history.nextId);
+  }
+}
+
+/** Going on without it could run a tool twice, or show a model what it must not see. */
+function unknown(what: string, name: unknown): ConversationError {
+  return invalidRequest(
+    `The conversation holds the ${what} ${JSON.stringify(name)}, which this release does not know. Upgrade converse-tools.`,
+  );
+}

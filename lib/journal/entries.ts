@@ -3,8 +3,8 @@ import { fromStored, toStored } from "../support/json/stored-form.js";
 import type { Change } from "./changes.js";
 import type { StoreEntry } from "./store.js";
 
-/** Version 1 has no lease, so a release that reads only that must refuse these. */
-const VERSION = 2;
+/** Earlier releases pass over a change that they do not know, so they must refuse these entries whole. */
+const VERSION = 3;
 
 /** What one append says. */
 export interface Entry {
@@ -14,7 +14,7 @@ export interface Entry {
   /** Until this time, in epoch milliseconds, the writer has the conversation. */
   leaseUntil?: number | undefined;
   /** Only as it is read. */
-  isVersionOne?: true;
+  version?: number;
 }
 
 /** Where an entry stands. It records this, since a store does not say which of its rows are missing. */
@@ -45,7 +45,7 @@ export function readEntries(stored: StoreEntry[]): { chain: (Entry & Place)[]; s
   const chain: (Entry & Place)[] = [];
   const strays = new Set<number>();
   for (const [seq, row] of stored.entries()) {
-    const read = fromStored<(Entry & Place & { version: 2 }) | VersionOneEntry>(
+    const read = fromStored<(Entry & Place & { version: 2 | 3 }) | VersionOneEntry>(
       row,
       `Entry ${seq} of this conversation`,
       VERSION,
@@ -64,5 +64,5 @@ function fromVersionOne(entry: VersionOneEntry, place: Place): Entry & Place {
   const changes: Change[] = [{ type: "messages", messages, stopReason, at: 0 }];
   if (withdraw) changes.push({ type: "withdraw", all: true });
   changes.push({ type: claimedUntil === undefined ? "pause" : "claim" });
-  return { ...place, writer, changes, leaseUntil: claimedUntil, isVersionOne: true };
+  return { ...place, writer, changes, leaseUntil: claimedUntil, version: 1 };
 }

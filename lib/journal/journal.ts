@@ -1,8 +1,7 @@
 import { ConversationError } from "../support/errors/conversation-error.js";
-import type { Change } from "./changes.js";
+import { Conversation, type Change } from "./changes.js";
 import type { Entry } from "./entries.js";
 import { Overtaken, type Log } from "./log.js";
-import { ConversationState } from "../history/history.js";
 
 const LEASE_MS = 60_000;
 const RENEW_AFTER_MS = 20_000;
@@ -27,7 +26,7 @@ export interface JournalOptions {
  * the next save. The first save takes the lease, each later one renews it, and `close` gives it up.
  */
 export class Journal {
-  readonly state = new ConversationState();
+  readonly conversation = new Conversation();
   #unsaved: Change[] = [];
   /** An entry whose append failed. It may yet have landed, so it goes first and unchanged. */
   #inDoubt: Entry | undefined;
@@ -54,15 +53,15 @@ export class Journal {
 
   async load(): Promise<void> {
     const entries = (await this.log?.read()) ?? [];
-    for (const change of entries.flatMap(({ changes }) => changes)) this.state.apply(change);
-    const { leaseUntil = 0, isVersionOne } = entries.at(-1) ?? {};
+    for (const change of entries.flatMap(({ changes }) => changes)) this.conversation.apply(change);
+    const { leaseUntil = 0, version } = entries.at(-1) ?? {};
     // A version 1 claim lasted as long as its tools might.
-    const isCredible = isVersionOne || leaseUntil < Date.now() + LEASE_MS + MAX_CLOCK_LEAD_MS;
+    const isCredible = version === 1 || leaseUntil < Date.now() + LEASE_MS + MAX_CLOCK_LEAD_MS;
     this.#othersLeaseUntil = isCredible ? leaseUntil : 0;
   }
 
   record(change: Change): void {
-    this.state.apply(change);
+    this.conversation.apply(change);
     if (this.log) this.#unsaved.push(change);
   }
 

@@ -1,12 +1,12 @@
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { ConversationError } from "../support/errors/conversation-error.js";
-import { toMessage } from "../history/plain.js";
-import type { PendingCall } from "../support/converse/decisions.js";
+import { pendingIn } from "../history/open-turn.js";
+import { isQuestion, roleOf, type Part } from "../history/parts.js";
 import { Repairer } from "../history/repair/repair.js";
+import { statusOf, transcriptOf, type ConversationStatus, type Transcript } from "../history/transcript.js";
+import type { PendingCall } from "../support/converse/decisions.js";
+import { ConversationError } from "../support/errors/conversation-error.js";
 import { Journal } from "./journal.js";
 import { Log } from "./log.js";
-import { pendingIn } from "../history/open-turn.js";
-import { isQuestion, type RecordedPart } from "../history/parts.js";
 import type { ConversationStore } from "./store.js";
 
 export interface StoredPrompt {
@@ -18,8 +18,7 @@ export interface StoredPrompt {
 }
 
 export interface StoredConversation {
-  /** `unfinished` means that the newest question has no answer, and that no run is at work on it. */
-  state: "empty" | "running" | "paused" | "unfinished" | "answered";
+  state: ConversationStatus;
   messages: Message[];
   /** Empty unless it is paused. */
   pending: PendingCall[];
@@ -31,9 +30,8 @@ export async function loadConversation(
   store: ConversationStore,
   conversationId: string,
 ): Promise<StoredConversation> {
-  const journal = await loadJournal(store, conversationId);
-  const { messages, openTurn, parts } = journal.state;
-  const state = stateOf(journal);
+  const { history, state } = await loadJournal(store, conversationId);
+  const { messages, openTurn, parts } = history;
   return {
     state,
     messages,
@@ -44,7 +42,13 @@ export async function loadConversation(
 
 /** The history of a stored conversation, to show or export. Calls that wait or run have no results yet. */
 export async function loadMessages(store: ConversationStore, conversationId: string): Promise<Message[]> {
-  return (await loadJournal(store, conversationId)).state.messages;
+  return (await loadJournal(store, conversationId)).history.messages;
+}
+
+/** A stored conversation, to show to people. This only reads. */
+export async function loadTranscript(store: ConversationStore, conversationId: string): Promise<Transcript> {
+  const { history, state } = await loadJournal(store, conversationId);
+  return transcriptOf(history, state);
 }
 
 /**
@@ -57,35 +61,29 @@ export async function importMessages(
   messages: readonly Message[],
 ): Promise<void> {
   const repaired = new Repairer().history(messages).messages;
-  const journal = await loadJournal(store, conversationId);
-  if (stateOf(journal) !== "empty") {
+  const { journal, state } = await loadJournal(store, conversationId);
+  if (state !== "empty") {
     throw new ConversationError("conflict", "The conversation is not empty, so nothing was imported.");
   }
   journal.record({ type: "messages", messages: repaired, at: Date.now() });
   await journal.close();
 }
 
-export async function loadJournal(store: ConversationStore, conversationId: string): Promise<Journal> {
+async function loadJournal(store: ConversationStore, conversationId: string) {
   const journal = new Journal(new Log(store, conversationId));
   await journal.load();
-  return journal;
+  const { history } = journal.conversation;
+  return { journal, history, state: statusOf(history, journal.isBusy) };
 }
 
-export function stateOf({ isBusy, state }: Journal): StoredConversation["state"] {
-  if (isBusy) return "running";
-  if (state.openTurn) return state.openTurn.isClaimed ? "unfinished" : "paused";
-  if (state.hasUnansweredQuestion) return "unfinished";
-  return state.parts.length > 0 ? "answered" : "empty";
-}
-
-function promptsIn(parts: readonly RecordedPart[]): StoredPrompt[] {
+function promptsIn(parts: readonly Part[]): StoredPrompt[] {
   const prompts: StoredPrompt[] = [];
   let index = -1;
   let role: Message["role"];
   for (const part of parts.filter(({ content }) => content.length > 0)) {
     // Parts of one role share a message.
-    if (toMessage(part).role !== role) index++;
-    role = toMessage(part).role;
+    if (roleOf(part) !== role) index++;
+    role = roleOf(part);
     if (isQuestion(part)) prompts.push({ promptId: part.promptId, index, at: part.at });
   }
   return prompts;

@@ -1,9 +1,9 @@
 import type { Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/wire/reply-assembler.js";
-import type { Citation } from "../support/converse/citations.js";
+import type { ResultFacts } from "../history/parts.js";
 import type { Repair } from "../history/repair/repair.js";
-import type { ToolOutcome } from "../support/errors/tool-failure.js";
+import type { Citation } from "../support/converse/citations.js";
 import type { Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";
 import { deepCopy } from "../support/values.js";
@@ -14,7 +14,7 @@ import type { ConversationResult, ToolResultEvent } from "./result.js";
 export function resultEvent(
   name: string,
   result: ToolResultBlock,
-  outcome: ToolOutcome | undefined,
+  { outcome, editedInput }: ResultFacts,
 ): ToolResultEvent {
   const { toolUseId = "", status = "success", content = [] } = result;
   return {
@@ -24,6 +24,7 @@ export function resultEvent(
     status,
     content: deepCopy(content),
     ...(outcome && { outcome }),
+    ...(editedInput && { editedInput: deepCopy(editedInput) }),
   };
 }
 

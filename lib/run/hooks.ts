@@ -13,6 +13,7 @@ import type { Warning } from "../support/converse/warnings.js";
 import type { CallResult } from "../tools/results/results.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCall } from "../tools/types.js";
+import type { HookMessages } from "../view/hook-messages.js";
 
 /** What every hook gets last. It is the same object for all hooks of one run. */
 export interface RunHandle<Context = unknown> {
@@ -26,6 +27,13 @@ export interface RunHandle<Context = unknown> {
   readonly messages: readonly Message[];
   /** For a hook that keeps something from the model. The same warning is reported once in a run. */
   readonly warn: (warning: Warning) => void;
+}
+
+export const HOOK_MESSAGES = Symbol("hook messages");
+
+/** The handle as our own middleware knows it, which works on the blocks behind a request's messages. */
+export interface OwnHandle<Context = unknown> extends RunHandle<Context> {
+  readonly [HOOK_MESSAGES]: HookMessages;
 }
 
 /** What one step sends, and what it may run. */
@@ -98,6 +106,8 @@ export interface ModelOutcome {
   /** Of every request, the failed ones too. */
   usageByModel: Record<string, Usage>;
   unreportedUsage?: Usage | undefined;
+  /** What the conversation goes without from now on, for a replay to know. Only the library reads these. */
+  omissions?: readonly object[] | undefined;
   /** Under `output`, the model was never shown a file of the question, or of the newest results. */
   missedFile?: boolean;
   /** Who answered, and how far down `fallbackModels` that is: 0 for the plan's own model. */

@@ -1,14 +1,15 @@
 // The ways in which a caller ends a run before the model has answered.
-import { appendMessage, blocksOf, copyMessages, isBlank, textOf } from "../support/converse/blocks.js";
-import { OPENINGS } from "../history/plain.js";
+import { OPENINGS } from "../history/own-texts.js";
+import { callsOf, factsOf } from "../history/parts.js";
+import { blocksOf, copyMessages, isBlank, textOf } from "../support/converse/blocks.js";
 import { withoutMark } from "../support/converse/names.js";
-import { callsOf } from "../history/parts.js";
-import type { Asker } from "./step/ask.js";
-import { noteCitations } from "./step/conclude.js";
+import { withInstruction } from "../view/blocks.js";
 import { resultEvent } from "./events.js";
-import { planStep } from "./step/plan.js";
 import type { Ending } from "./result.js";
 import type { Run } from "./run.js";
+import type { Asker } from "./step/ask.js";
+import { noteCitations } from "./step/conclude.js";
+import { planStep } from "./step/plan.js";
 import type { Turn } from "./turn/turn.js";
 
 export type Limit = "max_steps" | "token_budget";
@@ -17,13 +18,14 @@ const ASK_FOR_LAST_ANSWER = `${OPENINGS.lastAnswer} Give your best answer from w
 
 export function limitReached<Context>({
   options,
+  command,
   lifetime,
   tally,
 }: Run<Context>): Limit | "deadline" | undefined {
   const { maxSteps = 20 } = options;
   lifetime.throwIfStopping();
   if (!lifetime.hasTimeFor(1)) return "deadline";
-  if (tally.totals.steps >= maxSteps) return "max_steps";
+  if (command !== "run" || tally.totals.steps >= maxSteps) return "max_steps";
   return tally.isSpent() ? "token_budget" : undefined;
 }
 
@@ -35,8 +37,10 @@ export async function askForLastAnswer<Context>(
 ): Promise<Ending> {
   const plan = await planStep(run);
   const { toolConfig } = plan.request;
-  const messages = [...(plan.request.messages ?? [])];
-  appendMessage(messages, { role: "user", content: [{ text: ASK_FOR_LAST_ANSWER }] });
+  const { hookMessages } = run;
+  const messages = hookMessages.handOut(
+    withInstruction(hookMessages.takeBack(plan.request.messages), ASK_FOR_LAST_ANSWER),
+  );
   const request = { ...plan.request, messages, toolConfig: toolConfig && { tools: toolConfig.tools } };
   const { response, state } = await asker.ask({ ...plan, request }, { dropsCalls: true });
 
@@ -45,7 +49,7 @@ export async function askForLastAnswer<Context>(
   run.tally.noteContent(said);
   const partialText = state === "blocked" ? "" : textOf(said);
   if (!isBlank(partialText)) {
-    const { content } = run.history.repairer.reply(said);
+    const { content } = run.handover.repairer.reply(said);
     run.journal.record({ type: "reply", content, stopReason: response.stopReason, state, limit });
     noteCitations(run, said);
   }
@@ -59,7 +63,7 @@ export async function stopIfWanted<Context>(
 ): Promise<Ending | undefined> {
   const { stopWhen } = run.options;
   if (!stopWhen) return undefined;
-  const { parts, messages, openTurn } = run.journal.state;
+  const { parts, messages, openTurn } = run.history;
   const [reply, answered] = parts.slice(-2);
   if (!reply || openTurn || answered?.kind !== "results") return undefined;
 
@@ -69,7 +73,7 @@ export async function stopIfWanted<Context>(
   const results = answered.content.flatMap(({ toolResult }) => {
     const { toolUseId = "" } = toolResult ?? {};
     const name = withoutMark(names.get(toolUseId) ?? "");
-    return toolResult ? resultEvent(name, toolResult, answered.outcomes?.get(toolUseId)) : [];
+    return toolResult ? resultEvent(name, toolResult, factsOf(answered, toolUseId)) : [];
   });
   const isWanted = await run.lifetime.bounded(
     stopWhen({ step: run.tally.step, messages: copyMessages(messages), results }),

@@ -1,28 +1,31 @@
 import { NoTimeToRetry } from "../bedrock/refusals/failures.js";
-import { blocksOf, clientCalls, copyMessages } from "../support/converse/blocks.js";
-import { ConversationError } from "../support/errors/conversation-error.js";
 import { markFlawedCalls } from "../history/repair/pairing.js";
+import { blocksOf, clientCalls } from "../support/converse/blocks.js";
+import { ConversationError } from "../support/errors/conversation-error.js";
 import { notRun, unknownTool } from "../support/errors/tool-failure.js";
 import { refusalOfReply } from "../tools/reply.js";
-import { Asker } from "./step/ask.js";
-import { concludeAgain, concludeAnswer, interruptedEnding, judge, noteCitations } from "./step/conclude.js";
-import { failIfIncomplete, warnOfEarlierCuts } from "./step/fail-on.js";
-import { mayWithdraw } from "./start/decide.js";
+import { holdsPlaceholder } from "../view/placeholders.js";
 import { askForLastAnswer, limitReached, stopIfWanted, type Limit } from "./limits.js";
-import { open } from "./start/begin.js";
-import { offeredTools, planStep } from "./step/plan.js";
 import type { Ending } from "./result.js";
+import type { Run } from "./run.js";
+import { begin } from "./start/begin.js";
+import { mayWithdraw } from "./start/decide.js";
+import { Asker } from "./step/ask.js";
+import { concludeAnswer, interruptedEnding, judge, noteCitations } from "./step/conclude.js";
+import { failIfIncomplete } from "./step/fail-on.js";
+import { offeredTools, planStep } from "./step/plan.js";
 import { pause } from "./turn/resume.js";
 import { review } from "./turn/review.js";
-import type { Run } from "./run.js";
-import { answer, forwardedIn, readTurn, type Turn } from "./turn/turn.js";
+import { emitStep, finishTurn, forwardedIn, readTurn } from "./turn/turn.js";
+
+const COPIED_PLACEHOLDER =
+  "its input holds a placeholder for text that is not shown. Write the real text in its place";
 
 /** The one loop, streamed or not. */
 export async function loop<Context>(run: Run<Context>): Promise<Ending> {
   try {
     const asker = new Asker(run);
     let ending = await begin(run);
-    if (!ending) warnOfEarlierCuts(run);
     while (!ending) {
       await run.journal.save();
       await run.waitForReader();
@@ -39,35 +42,6 @@ export async function loop<Context>(run: Run<Context>): Promise<Ending> {
   }
 }
 
-/** Settles what an earlier run left, and adds the new question. Without an ending, the model is asked. */
-async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
-  const { journal, history, tally } = run;
-  const opening = await open(run);
-  if (opening.answer) {
-    tally.noteReply({ stopReason: opening.answer.stopReason });
-    tally.noteContent(opening.answer.content);
-    failIfIncomplete(run);
-    return concludeAgain(run, opening.answer);
-  }
-  let ending = opening.ending;
-  if (opening.turn) {
-    ending = await finishTurn(run, opening.turn);
-    // A new question is still to be answered, whatever came of the turn before it.
-    if (!opening.question) ending ??= await stopIfWanted(run, opening.turn);
-  }
-  if (!opening.turn && !opening.question && isRetry(run)) ending ??= await stopIfWanted(run);
-  if (opening.question && !journal.state.openTurn) {
-    const content = history.repairer.prompt(opening.question.content);
-    journal.record({ type: "question", ...opening.question, content, at: Date.now() });
-  }
-  return ending;
-}
-
-/** The caller may have lost the response of a run that stopped. One that only says "go on" has none of these. */
-function isRetry<Context>({ options: { prompt, promptId, decisions }, journal }: Run<Context>): boolean {
-  return journal.isStored && (prompt ?? promptId ?? decisions) !== undefined;
-}
-
 /** Plans, asks the model, and takes its reply into the history. Without an ending, the model is asked again. */
 async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<Ending | undefined> {
   const { journal } = run;
@@ -80,12 +54,12 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   run.tally.noteContent(written);
 
   // Left in the history, a blocked question would block every later turn.
-  if (isInputBlocked && mayWithdraw(run.options, journal)) {
-    journal.record({ type: "withdraw", all: true });
+  if (isInputBlocked && mayWithdraw(run.options, run.history)) {
+    journal.record({ type: "withdraw", all: true, restores: true });
     return interrupted;
   }
 
-  const { content, flaws } = run.history.repairer.reply(written);
+  const { content, flaws } = run.handover.repairer.reply(written);
   if (clientCalls(content).length === 0) {
     // It is judged first, so that a run which fails in between leaves the question unanswered.
     const judgement = await judge(run, { content: written, stopReason, state });
@@ -95,6 +69,8 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
     return concludeAnswer(run, judgement);
   }
 
+  for (const { toolUseId = "", input } of clientCalls(content))
+    if (holdsPlaceholder(input)) flaws.set(toolUseId, notRun(COPIED_PLACEHOLDER));
   // The calls have the ids that the history and `pending` know.
   run.tally.noteContent(content);
   const tools = offeredTools(run, plan, withheld);
@@ -125,42 +101,14 @@ async function endAt<Context>(
   asker: Asker<Context>,
   limit: Limit | "deadline",
 ): Promise<Ending> {
-  const { lastAnswer, maxSteps } = run.options;
-  if (!lastAnswer || limit === "deadline" || maxSteps === 0) return { status: limit };
+  if (!run.options.lastAnswer || limit === "deadline" || run.command !== "run") return { status: limit };
   startStep(run);
   const ending = await askForLastAnswer(run, asker, limit);
   emitStep(run);
   return ending;
 }
 
-async function finishTurn<Context>(run: Run<Context>, turn: Turn<Context>): Promise<Ending | undefined> {
-  const { isOutOfTime } = await answer(run, turn);
-  await run.journal.save();
-  if (run.journal.state.openTurn) run.lifetime.throwIfStopping();
-  else emitStep(run);
-  // Asking the model again would be no use if a tool could not start in the time that is left.
-  return isOutOfTime ? { status: "deadline" } : undefined;
-}
-
 function startStep<Context>({ emit, tally }: Run<Context>): void {
   tally.startStep();
   emit({ type: "step_start", step: tally.step });
-}
-
-function emitStep<Context>({ emit, tally, journal }: Run<Context>): void {
-  emit(() => {
-    const { usage, stopReason } = tally.totals;
-    const soFar = journal.state.messages;
-    let copy: typeof soFar | undefined;
-    return {
-      type: "step",
-      step: tally.step,
-      stopReason,
-      usage,
-      // An observer gets a copy, which is made only if it looks.
-      get messages() {
-        return (copy ??= copyMessages(soFar));
-      },
-    };
-  });
 }

@@ -69,6 +69,8 @@ export interface ConversationOptions<
   onEvent?: (event: ConversationEvent) => unknown;
   /** Model calls in this run. The last step's tool calls are still answered. Default 20. */
   maxSteps?: number;
+  /** `look` only gives the conversation's state as a result. `decide` takes decisions and runs their calls. Neither asks the model. */
+  command?: "look" | "decide";
   /** No new step starts once `usage.totalTokens` has reached it. */
   tokenBudget?: number;
   /** At `maxSteps` or `tokenBudget`, one more model call asks for the best answer so far, which is `partialText`. */
@@ -76,7 +78,7 @@ export interface ConversationOptions<
   /** Asked after each step that answered calls. If it is true, the status is `stopped`. */
   stopWhen?: (step: FinishedStep) => boolean | Promise<boolean>;
   /** A tool's second argument, which makes this run that tool's sub-agent. */
-  parent?: Pick<ToolCallContext, "signal" | "progress">;
+  parent?: Pick<ToolCallContext, "signal" | "progress" | "parentRun">;
   /** A time, or Lambda's context, which ends the run 2 s before the invocation does. */
   deadline?: Deadline;
   /** By `toolUseId`, for a history that is paused. */
@@ -84,7 +86,7 @@ export interface ConversationOptions<
   retry?: Partial<RetryPolicy>;
   /** Tried in order when the model is throttled or unavailable. The run stays with the one that answers. */
   fallbackModels?: readonly FallbackModel[];
-  /** `false` turns off the way out of unknown refusals, and the recovery from a context overflow. */
+  /** `false` turns off the plainer forms for unknown refusals, and the recovery from a context overflow. */
   recover?: boolean;
   timeouts?: Partial<Timeouts>;
   /** For an ARN that hides it. */

@@ -12,16 +12,8 @@ export interface Parent extends Budget {
 }
 
 /** What a sub-agent needs of a tool's second argument. */
-export type ParentCall = Pick<ToolCallContext, "signal" | "progress">;
+export type ParentCall = Pick<ToolCallContext, "signal" | "progress" | "parentRun">;
 
-/** No other call has the same signal or `progress`, so a copy of the argument that keeps either one still finds its run. */
-const parents = new WeakMap<object, Parent>();
-
-/** A tool in a caller's own loop has none. */
 export function parentOf(call: ParentCall | undefined): Parent | undefined {
-  return call && (parents.get(call.signal) ?? parents.get(call.progress));
-}
-
-export function setParent({ signal, progress }: ParentCall, parent: Parent): void {
-  parents.set(signal, parent).set(progress, parent);
+  return call?.parentRun as Parent | undefined;
 }

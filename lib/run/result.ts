@@ -20,6 +20,8 @@ export interface ToolResultEvent {
   content: ToolResultContentBlock[];
   /** Only for an error. */
   outcome?: ToolOutcome;
+  /** The input that an approver gave the call. The last block of `content` then tells the model of it. */
+  editedInput?: Record<string, unknown>;
 }
 
 export type Ending<Output = unknown> =

@@ -2,7 +2,7 @@ import type { Schema, Validated } from "../tools/schemas/types.js";
 import type { WithContext } from "../tools/types.js";
 import type { ConversationOptions } from "./options.js";
 import type { ConversationResult } from "./result.js";
-import { Runs } from "./run-hooks.js";
+import { RunHooks } from "./run-hooks.js";
 
 /** The type of `result.output` for an `output` option. Inferring a schema from it would overwhelm the compiler. */
 export type OutputOf<Output> = NoInfer<Output extends undefined ? undefined : Validated<Output>>;
@@ -15,5 +15,5 @@ export function runConversation<Context = unknown, const Output extends Schema |
   options: WithContext<ConversationOptions<Context, Output>, Context>,
 ): Promise<ConversationResult<OutputOf<Output>>>;
 export function runConversation<Context>(options: ConversationOptions<Context>): Promise<ConversationResult> {
-  return new Runs(options, undefined).throughHooks();
+  return new RunHooks(options, undefined).throughHooks();
 }

@@ -1,3 +1,4 @@
+import { onAbort } from "../support/abort.js";
 import {
   abortedBy,
   ConversationError,
@@ -5,26 +6,27 @@ import {
   type ConversationErrorDetails,
 } from "../support/errors/conversation-error.js";
 import { describeError } from "../support/errors/describe-error.js";
-import { onAbort } from "../support/abort.js";
 import { maskSecrets } from "../support/errors/secrets.js";
-import { checkWhatHooksNeed } from "./start/check-options.js";
+import { HookMessages } from "../view/hook-messages.js";
 import type { EventSink } from "./events.js";
-import { wrap, type Next, type RunHandle } from "./hooks.js";
+import { runToEnd } from "./finish.js";
+import { HOOK_MESSAGES, wrap, type Next, type OwnHandle, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
 import { parentOf } from "./parents.js";
 import type { ConversationResult } from "./result.js";
-import { SingleRun } from "./finish.js";
+import { Run } from "./run.js";
+import { checkWhatHooksNeed } from "./start/check-options.js";
 import { Tally } from "./tally.js";
 
 /** How long a `run` hook may work on the outcome of a run that was cancelled. */
 const AFTER_RUN_GRACE_MS = 1000;
 
-/** The runs that one call starts. Mostly there is one. */
-export class Runs<Context> {
+/** The `run` hooks of one call, around the runs that they start. Mostly there is one. */
+export class RunHooks<Context> {
   readonly #handle: RunHandle<Context>;
   readonly #active = new Set<Promise<unknown>>();
-  #latest: SingleRun<Context> | undefined;
+  #latest: Run<Context> | undefined;
   /** Of the hooks themselves. */
   #lifetime: Lifetime | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -63,7 +65,7 @@ export class Runs<Context> {
       );
       return await Promise.race([this.#givenUp(), hooked(given)]);
     } catch (error) {
-      const failure = withWork(error, { ...this.work, toolsRun: this.#latest?.toolsRun ?? [] });
+      const failure = withWork(error, { ...this.work, toolsRun: this.#latest?.tally.toolsRun ?? [] });
       parentOf(given.parent)?.noteFailure(failure);
       throw failure;
     } finally {
@@ -74,16 +76,18 @@ export class Runs<Context> {
   async #start(options: ConversationOptions<Context>): Promise<ConversationResult> {
     if (this.#isOver) throw abortedBy(this.#lifetime?.stopping.reason);
     const { checkpoints = options.checkpoints } = this.given;
-    const single = new SingleRun({ ...options, checkpoints }, this.sink);
     // Two runs at once must not see each other's context.
     const isAlone = this.#active.size === 0;
-    if (isAlone) this.#latest = single;
-    const running = single.run(isAlone ? this.#handle : this.#handleOn(() => single));
+    const run = new Run({ ...options, checkpoints }, this.sink, (own) =>
+      isAlone ? this.#handle : this.#handleOn(() => own),
+    );
+    if (isAlone) this.#latest = run;
+    const running = runToEnd(run);
     this.#active.add(running);
     try {
       return await running;
     } catch (error) {
-      throw withWork(error, { ...single.work, toolsRun: single.toolsRun });
+      throw withWork(error, { ...run.work, toolsRun: run.tally.toolsRun });
     } finally {
       this.#active.delete(running);
     }
@@ -116,7 +120,7 @@ export class Runs<Context> {
     return this.#lifetime;
   }
 
-  #handleOn(current: () => SingleRun<Context> | undefined): RunHandle<Context> {
+  #handleOn(current: () => Run<Context> | undefined): OwnHandle<Context> {
     const signal = () => (current()?.lifetime ?? this.#hooksLifetime()).signal;
     const context = () => (current() ?? this.given).context as Context;
     const work = () => (current() ?? this).work;
@@ -130,7 +134,10 @@ export class Runs<Context> {
         return context();
       },
       get step() {
-        return current()?.step ?? 0;
+        return current()?.tally.step ?? 0;
+      },
+      get [HOOK_MESSAGES]() {
+        return current()?.hookMessages ?? new HookMessages();
       },
       get messages() {
         return work().messages;
@@ -141,8 +148,8 @@ export class Runs<Context> {
 
 function withWork(error: unknown, work: ConversationErrorDetails): ConversationError {
   if (error instanceof ConversationError) {
-    const { code, message, cause, requestId } = error;
-    return new ConversationError(code, message, { cause, requestId, ...work });
+    const { code, message, cause, requestId, blamesContent } = error;
+    return new ConversationError(code, message, { cause, requestId, blamesContent, ...work });
   }
   const message = `The run failed: ${maskSecrets(describeError(error))}. See \`cause\`. ${GO_ON}`;
   return new ConversationError("internal", message, { cause: error, ...work });

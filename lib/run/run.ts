@@ -1,25 +1,87 @@
-import type { Journal } from "../journal/journal.js";
-import type { ConversationEvent } from "./events.js";
-import type { History } from "./start/load.js";
+import type { History } from "../history/history.js";
+import { Journal } from "../journal/journal.js";
+import { Log } from "../journal/log.js";
+import { untilAborted } from "../support/abort.js";
+import type { Warning } from "../support/converse/warnings.js";
+import { notify } from "../support/values.js";
+import { toolSetBehind } from "../tools/tool-set.js";
+import { HookMessages } from "../view/hook-messages.js";
+import type { ConversationEvent, EventSink } from "./events.js";
 import type { Checkpoints, RunHandle } from "./hooks.js";
-import type { Lifetime } from "./lifetime.js";
+import { Lifetime } from "./lifetime.js";
 import type { ConversationOptions, Middleware } from "./options.js";
+import { parentOf } from "./parents.js";
+import { checkOptions } from "./start/check-options.js";
+import { commandOf, type Command } from "./start/decide.js";
+import { Handover } from "./start/handover.js";
 import type { OutputSchema } from "./step/output.js";
-import type { Tally } from "./tally.js";
+import { Tally } from "./tally.js";
 
-/** What the steps of one run work with. None of it can be assigned: each part changes only through its own methods. */
-export interface Run<Context> {
-  readonly options: Readonly<ConversationOptions<Context>>;
+const NO_CHECKPOINTS: Checkpoints = {
+  model: (_, work) => work(),
+  approval: (_, work) => work(),
+  tool: (_, work) => work(),
+};
+
+/** One pass through the loop, from loading the history to saving it. */
+export class Run<Context> {
   readonly middleware: readonly Middleware<Context>[];
   readonly checkpoints: Checkpoints;
+  readonly command: Command;
+  readonly context: Context;
   readonly handle: RunHandle<Context>;
   readonly lifetime: Lifetime;
   readonly journal: Journal;
   readonly history: History;
+  readonly handover: Handover<Context>;
+  readonly hookMessages = new HookMessages();
   readonly tally: Tally;
-  readonly output: OutputSchema | undefined;
-  /** The event is made only if someone listens. */
-  readonly emit: (event: ConversationEvent | (() => ConversationEvent)) => void;
+  /** Once the run has started. */
+  output: OutputSchema | undefined;
+
+  constructor(
+    readonly options: Readonly<ConversationOptions<Context>>,
+    readonly sink: EventSink | undefined,
+    handleOf: (run: Run<Context>) => RunHandle<Context>,
+  ) {
+    checkOptions(options);
+    const { toolbox, store, conversationId = "", signal, tokenBudget, parent } = options;
+    const defaults = toolbox && toolSetBehind(toolbox.runTool)?.options;
+    this.middleware = options.middleware || [];
+    this.checkpoints = options.checkpoints ?? NO_CHECKPOINTS;
+    this.command = commandOf(options);
+    this.context = (options.context ?? defaults?.context) as Context;
+    this.tally = new Tally(options.modelId ?? "", tokenBudget, parentOf(parent));
+    this.lifetime = new Lifetime(options, [signal, defaults?.signal], sink?.signal);
+    const { savedBy } = this.lifetime;
+    const log = store && new Log(store, conversationId, { signal, savedBy });
+    this.journal = new Journal(log, { savedBy, onFailure: (error) => this.lifetime.stop(error) });
+    this.history = this.journal.conversation.history;
+    this.handover = new Handover(this.journal, options);
+    this.handle = handleOf(this);
+  }
+
+  /** The finished work so far. */
+  get work() {
+    return { ...this.tally.totals, messages: this.handover.messages, partialText: this.tally.partialText };
+  }
+
+  readonly warn = ({ code, message }: Warning): void => {
+    if (this.tally.addWarning({ code, message })) this.emit({ type: "warning", code, message });
+  };
+
+  /** The event is made only if someone listens. A stream gives its reader the `end` itself, after the `run` hooks. */
+  readonly emit = (given: ConversationEvent | (() => ConversationEvent)): void => {
+    const { onEvent, parent } = this.options;
+    if (!onEvent && !parent && !this.sink) return;
+    const event = typeof given === "function" ? given() : given;
+    notify(onEvent, event);
+    notify(parent?.progress, event);
+    if (event.type !== "end") this.sink?.push(event);
+  };
+
   /** Keeps the run from getting ahead of a stream's reader, who may yet leave. */
-  readonly waitForReader: () => Promise<void>;
+  async waitForReader(): Promise<void> {
+    if (this.sink) await untilAborted(this.sink.caughtUp(), this.lifetime.stopping).catch(() => {});
+  }
 }

@@ -5,7 +5,7 @@ import { EventQueue } from "./event-queue.js";
 import type { ConversationEvent } from "./events.js";
 import type { ConversationOptions } from "./options.js";
 import type { OutputOf } from "./run-conversation.js";
-import { Runs } from "./run-hooks.js";
+import { RunHooks } from "./run-hooks.js";
 
 export interface ConversationStream<Output = unknown> extends AsyncIterableIterator<
   ConversationEvent<Output>
@@ -22,9 +22,9 @@ export function streamConversation<Context = unknown, const Output extends Schem
   options: WithContext<ConversationOptions<Context, Output>, Context>,
 ): ConversationStream<OutputOf<Output>>;
 export function streamConversation<Context>(options: ConversationOptions<Context>): ConversationStream {
-  let runs: Runs<Context> | undefined;
+  let runs: RunHooks<Context> | undefined;
   const queue = new EventQueue((sink) => {
-    runs = new Runs(options, sink);
+    runs = new RunHooks(options, sink);
     return runs.throughHooks();
   }, options.signal);
   const iterator: ConversationStream = {

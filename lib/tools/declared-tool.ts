@@ -44,6 +44,7 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
     definition,
     listing: { name, description: definition.description, inputSchema: shownSchema },
     hidden: definition.hidden,
+    paged: definition.paged,
     builtIn,
     gateway: definition.gateway,
     timeoutMs,

@@ -26,6 +26,8 @@ export interface ToolDescription<S, Input, Context, WithDefaults extends boolean
   applyDefaults?: WithDefaults;
   /** One of Anthropic's own tools, such as `{ type: "bash_20250124" }`. Claude is sent this, and others the schema. */
   builtIn?: { type: string; [field: string]: unknown };
+  /** `false` has `pageResults` send its results whole. */
+  paged?: boolean;
   /** It may be called, but is not in `toolConfig`. The model learns of it through a `gateway`. */
   hidden?: boolean;
 }

@@ -7,6 +7,7 @@ export interface Callable<Context> {
   sequential?: boolean | undefined;
   external?: boolean | undefined;
   hidden?: boolean | undefined;
+  paged?: boolean | undefined;
   builtIn?: object | undefined;
   gateway?: "finds" | "calls" | undefined;
   /** Its schema is code, which may make something else of the same input next time. */
@@ -30,18 +31,19 @@ export interface ToolSet<Context> {
   options: RunToolsOptions<Context>;
 }
 
-/** By a toolbox's `runTool`, so that the toolbox itself shows no internals. */
-const declared = new WeakMap<object, unknown>();
-
-export function declareToolSet<Context>(runTool: object, tools: ToolSet<Context>): void {
-  declared.set(runTool, tools);
-}
+/** A toolbox's `runTool` has its tools under this key, so that `runTools` knows it from a switch. */
+export const TOOL_SET = Symbol("tools");
 
 /** The tools of a toolbox, given its `runTool`, with `options` over its defaults. */
 export function toolSetBehind<Context>(
   runTool: RunTool<Context>,
   options: RunToolsOptions<Context> = {},
 ): ToolSet<Context> | undefined {
-  const tools = declared.get(runTool) as ToolSet<Context> | undefined;
+  const tools = (runTool as { [TOOL_SET]?: ToolSet<Context> } | undefined)?.[TOOL_SET];
   return tools && { ...tools, options: { ...tools.options, ...withoutUndefined(options) } };
+}
+
+/** Whether a call of it may have to wait for someone. */
+export function isGated<Context>(tool: Callable<Context> | undefined): boolean {
+  return Boolean(tool?.needsApproval ?? tool?.external);
 }

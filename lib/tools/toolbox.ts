@@ -9,7 +9,7 @@ import { limitsOf } from "./limits.js";
 import { prepare } from "./prepare.js";
 import { runTools } from "./run-tools.js";
 import { toolConfigOf } from "./tool-config.js";
-import { declareToolSet, type ToolSet } from "./tool-set.js";
+import { TOOL_SET, type ToolSet } from "./tool-set.js";
 import type { Reply, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
 
 /** What every toolbox has. Its functions work destructured. */
@@ -111,11 +111,10 @@ function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): T
     if (prepared.fate !== "ready") throw whyNotReady(prepared);
     return prepared.tool.run(prepared.input, { ...given, toolUseId, signal, context, progress });
   }
-  declareToolSet(runTool, { find, inner, options: defaults });
 
   return {
     toolConfig: toolConfigOf(tools.filter(({ hidden }) => !hidden)),
-    runTool,
+    runTool: Object.assign(runTool, { [TOOL_SET]: { find, inner, options: defaults } }),
     runTools: (reply: Reply, options?: RunToolsOptions) => runTools(reply, runTool, options),
     async compile() {
       for (const tool of tools) await tool.compile();

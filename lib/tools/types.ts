@@ -27,6 +27,8 @@ export interface ToolCallContext<Context = unknown> {
   context: Context;
   /** Tells the caller how far the tool has got, as a `tool_progress` event. The model never sees it. */
   progress: (data: unknown) => void;
+  /** What a sub-agent that is given this argument as its `parent` shares with the run. Your own loop has none. */
+  parentRun?: object | undefined;
   /** Only for a tool with `gateway: "finds"`. */
   hiddenTools?: readonly ToolListing[];
 }

@@ -1,98 +1,118 @@
-import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, mediaKind, payloadOf } from "../support/converse/blocks.js";
-import { holdsQuestion, partsOf } from "../history/plain.js";
-import { fingerprint } from "../support/json/fingerprint.js";
-import { isObject } from "../support/values.js";
+import { isDeepStrictEqual } from "node:util";
+import type { Message } from "@aws-sdk/client-bedrock-runtime";
+import { blocksOfPart, roleOf, type HistoryBlock } from "../history/parts.js";
+import { mediaKind, type AnyBlock } from "../support/converse/blocks.js";
+import { tokensOfBlock } from "../support/converse/token-estimate.js";
+import type { Less } from "./omissions.js";
 
-/** One block of a request, as something that can be given up. */
-export interface Item {
-  /** Finds this block again in later requests, also after earlier ones have been trimmed away. */
-  key: string;
-  block: ContentBlock;
-  /** The index of its message. */
-  message: number;
-  role: Message["role"];
-  /** Before the question, in it, or after it. */
-  age: "old" | "question" | "new";
-  /** The blocks inside a result. */
-  inner: Item[];
+/** A block of a request, which still knows its id and its part whatever form it is in. */
+export interface ViewBlock extends HistoryBlock {
+  /** Our text stands in its place. */
+  isRewritten?: boolean;
+  /** It is reasoning, and the view of something before it has changed since it was signed. */
+  isStale?: boolean;
 }
 
-/** Where the newest prompt stands in a request. */
-export interface QuestionPlace {
-  message: number;
-  blocks: ContentBlock[];
+export type View = readonly ViewBlock[];
+
+/** A file among the blocks, or inside one of their results. */
+export interface ViewFile {
+  item: ViewBlock;
+  inner: number | undefined;
+  block: AnyBlock;
 }
 
-const prints = new WeakMap<object, string>();
-
-/** A file is hashed only once. */
-export function printOf(block: ContentBlock): string {
-  const payload = payloadOf(block);
-  if (!isObject(payload)) return fingerprint(payload);
-  const print = prints.get(payload) ?? fingerprint(payload);
-  prints.set(payload, print);
-  return print;
+/** What a user wrote, or the caller did in a user's turn or a system message. */
+export function isWords({ part: { kind } }: ViewBlock): boolean {
+  return kind === "question" || kind === "added" || kind === "system";
 }
 
-/** An unanswered prompt may share the question's message, and a hook may have added to it or made a copy of it. */
-export function locate(question: ContentBlock[], messages: Message[]): QuestionPlace {
-  const payloads = new Set(question.map(payloadOf));
-  const isAsked = (block: ContentBlock) => !block.toolResult && payloads.has(payloadOf(block));
-  const found = messages.findLastIndex(
-    (message) => message.role === "user" && blocksOf(message).some(isAsked),
-  );
-  const message = found >= 0 ? found : messages.findLastIndex(holdsQuestion);
-  const parts = partsOf(messages[message] ?? { role: "user", content: [] });
-  const said = parts.flatMap(({ kind, content }) => (kind === "question" ? content : []));
-  const own = said.filter(isAsked);
-  return {
-    message,
-    blocks: own.length >= question.length && found >= 0 ? own : said.slice(-question.length),
-  };
+/** The id that the history's next block will have. Blocks that are not the history's have fractions for ids. */
+export function idAfter(blocks: View): number {
+  return Math.floor(blocks.at(-1)?.id ?? -1) + 1;
 }
 
-export function itemsOf(messages: Message[], question: QuestionPlace): Item[] {
-  const seen = new Map<string, number>();
-  function keyOf(block: ContentBlock): string {
-    // A call and its result share a key, so that they change form together.
-    const call = block.toolUse ?? block.toolResult;
-    if (call) return `call:${call.toolUseId}`;
-    const print = printOf(block);
-    seen.set(print, (seen.get(print) ?? 0) + 1);
-    return `${print}:${seen.get(print)}`;
+/** Tells the blocks of the newest question, with what a hook has added to it. */
+export function askedIn(blocks: View): (item: ViewBlock) => boolean {
+  const from = blocks.findLast(({ part }) => part.kind === "question")?.part.id ?? Infinity;
+  const index = indexOfId(blocks, from);
+  const to = blocks.find(({ part }, at) => at > index && part.kind === "reply")?.id ?? Infinity;
+  return (item) => from <= item.id && item.id < to && isWords(item);
+}
+
+/** The index of the first block that has this id or a later one. */
+export function indexOfId(blocks: View, id: number): number {
+  let [low, high] = [0, blocks.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (blocks[middle]!.id < id) low = middle + 1;
+    else high = middle;
   }
-
-  return messages.flatMap((source, message) =>
-    blocksOf(source).map((block): Item => {
-      const key = keyOf(block);
-      const isAsked = message === question.message && question.blocks.includes(block);
-      const age = isAsked ? "question" : message > question.message ? "new" : "old";
-      const place = { message, role: source.role, age } as const;
-      const parts = (block.toolResult?.content ?? []) as ContentBlock[];
-      return {
-        ...place,
-        key,
-        block,
-        inner: parts.map((part, at) => ({ ...place, key: `${key}/${at}`, block: part, inner: [] })),
-      };
-    }),
-  );
+  return low;
 }
 
-/** Oldest first, those inside results included. */
-export function filesIn(items: Item[]): Item[] {
-  return items.flatMap((item) => [item, ...item.inner]).filter(({ block }) => mediaKind(block));
+/** The fewest ranges of ids that hold just the chosen blocks. */
+export function rangesOf(
+  blocks: View,
+  isChosen: (item: ViewBlock) => boolean,
+): { from: number; to: number }[] {
+  const ranges: { from: number; to: number }[] = [];
+  for (const [index, item] of blocks.entries()) {
+    if (!isChosen(item)) continue;
+    const to = blocks[index + 1]?.id ?? idAfter(blocks);
+    const last = ranges.at(-1);
+    if (last?.to === item.id) last.to = to;
+    else ranges.push({ from: item.id, to });
+  }
+  return ranges;
 }
 
-/** The key under which a result is cleared or cut, while its call stays as it is. */
-export const sizeKey = ({ key }: Item) => `size:${key}`;
+/** Oldest first. */
+export function filesIn(blocks: View): ViewFile[] {
+  const files: ViewFile[] = [];
+  for (const item of blocks) {
+    if (mediaKind(item.block)) files.push({ item, inner: undefined, block: item.block });
+    item.block.toolResult?.content?.forEach(
+      (block, inner) => mediaKind(block) && files.push({ item, inner, block }),
+    );
+  }
+  return files;
+}
 
-/** The key under which the exchange that this block opens is dropped, with all before it. */
-export const exchangeKey = ({ key }: Item) => `exchange:${key}`;
+export function withoutFile({ item, inner }: ViewFile): Less {
+  return { from: item.id, inner, form: "plain" };
+}
 
-/** The first block of each message that holds a question. */
-export function openersIn(items: Item[]): Item[] {
-  const asking = items.filter(({ role, block }) => holdsQuestion({ role, content: [block] }));
-  return asking.filter(({ message }, index) => asking[index - 1]?.message !== message);
+/** Blocks of one role share a message. */
+export function turnsOf(blocks: View): ViewBlock[][] {
+  const turns: ViewBlock[][] = [];
+  for (const item of blocks) {
+    const turn = turns.at(-1);
+    if (turn && roleOf(turn[0]!.part) === roleOf(item.part)) turn.push(item);
+    else turns.push([item]);
+  }
+  return turns;
+}
+
+export function messageOf(turn: View): Message {
+  return { role: roleOf(turn[0]!.part), content: turn.map(({ block }) => block) };
+}
+
+/** How many blocks two views begin with alike. */
+export function sharedLength(one: View, other: View): number {
+  const index = one.findIndex((item, at) => {
+    const twin = other[at];
+    return item !== twin && (item.id !== twin?.id || !isDeepStrictEqual(item.block, twin.block));
+  });
+  return index < 0 ? one.length : index;
+}
+
+export function tokensOfView(blocks: readonly { block: AnyBlock }[]): number {
+  return blocks.reduce((sum, { block }) => sum + tokensOfBlock(block), 0);
+}
+
+/** With a request of ours at the end, which the history will not hold. */
+export function withInstruction(blocks: View, text: string): View {
+  const id = ((blocks.at(-1)?.id ?? -1) + idAfter(blocks)) / 2;
+  return [...blocks, ...blocksOfPart({ kind: "correction", id, content: [{ text }] })];
 }

@@ -1,101 +1,219 @@
-import type { Treatment, Treatments } from "./omissions.js";
+import type { Part } from "../history/parts.js";
 import { fairShare, SHORT_RESULT_CHARS, textOfResult } from "../support/converse/result-text.js";
-import { tokensOfBlocks } from "../support/converse/token-estimate.js";
+import { tokensOfJson } from "../support/converse/token-estimate.js";
 import { ROOM_FOR_NOTICE } from "../support/cut-text.js";
-import { exchangeKey, filesIn, openersIn, sizeKey, type Item } from "./blocks.js";
-import { treatBlock, withoutGoneExchanges } from "./view.js";
+import {
+  askedIn,
+  filesIn,
+  idAfter,
+  indexOfId,
+  isWords,
+  rangesOf,
+  tokensOfView,
+  turnsOf,
+  withoutFile,
+  type View,
+  type ViewBlock,
+} from "./blocks.js";
+import { inForm } from "./forms.js";
+import type { Less, Omission } from "./omissions.js";
+import { briefInput } from "./placeholders.js";
+import { view } from "./view.js";
 
-/** Gives up part of a request that is too long, so that about `keptShare` of all but the question is left. */
-export class Shortening {
-  readonly added: Treatments = {};
-  readonly #all: Treatments;
-  readonly #items: Item[];
-  #excess: number;
+/** The note of the calls that ran may take a quarter of the target, up to this. */
+const MAX_NOTE_CHARS = 8000;
+const CHARS_PER_TOKEN = 3;
+/** About what the note's own sentences take, and at most each call's line in it. */
+const NOTE_TOKENS = 80;
+
+/** In tokens of the messages, by estimate. */
+export interface Budget {
+  /** What older steps make room for. It is well under the limit, so that many steps pass before the next change. */
+  target: number;
+  /** What the newest results, and the first question, give way to. */
+  limit: number;
+}
+
+/** The least that a view must give up to keep to a budget, oldest first. It never touches the newest question. */
+export function shrink(blocks: View, budget: Budget): Omission[] {
+  return new Shrinking(blocks, budget).run();
+}
+
+/** What only `withoutFirstQuestion` can lower. */
+export function tokensOfQuestions(blocks: View): number {
+  const isAsked = askedIn(blocks);
+  const first = firstQuestionIn(blocks);
+  return tokensOfView(blocks.filter((item) => isAsked(item) || item.part === first));
+}
+
+/** The very last thing to give up. */
+export function withoutFirstQuestion(blocks: View): Omission[] {
+  const isAsked = askedIn(blocks);
+  const first = firstQuestionIn(blocks);
+  const ranges = rangesOf(blocks, (item) => item.part === first && !isAsked(item));
+  return ranges.map((range) => ({ ...range, form: "nothing", why: "tooLong", since: idAfter(blocks) }));
+}
+
+function firstQuestionIn(blocks: View): Part | undefined {
+  return blocks.find(({ part }) => part.kind === "question")?.part;
+}
+
+class Shrinking {
+  readonly #omissions: Omission[] = [];
+  readonly #since: number;
+  readonly #isAsked: (item: ViewBlock) => boolean;
+  /** The id at which each step begins. */
+  readonly #steps: number[];
+  /** From this id on is the newest step, if the question is still being worked on. */
+  readonly #freshFrom: number;
+  #noteChars: number;
 
   constructor(
-    items: Item[],
-    treatments: Treatments,
-    private readonly keptShare: number,
+    private blocks: View,
+    private readonly budget: Budget,
   ) {
-    this.#all = { ...treatments };
-    this.#items = withoutGoneExchanges(items, treatments);
-    this.#excess = this.#tokensOf(this.#items.filter(({ age }) => age !== "question")) * (1 - keptShare);
+    this.#since = idAfter(blocks);
+    this.#isAsked = askedIn(blocks);
+    this.#steps = turnsOf(blocks).flatMap(([first]) => (first?.part.kind === "reply" ? first.id : []));
+    const lastStep = this.#steps.at(-1) ?? Infinity;
+    this.#freshFrom = blocks.some((item) => item.id > lastStep && this.#isAsked(item)) ? Infinity : lastStep;
+    this.#noteChars = Math.min(MAX_NOTE_CHARS, Math.floor((budget.target * CHARS_PER_TOKEN) / 4));
   }
 
-  /** What is still sent from before the question, and from after it. */
-  get tokens(): { old: number; fresh: number } {
-    const of = (age: Item["age"]) => this.#tokensOf(this.#items.filter((item) => item.age === age));
-    return { old: of("old"), fresh: of("new") };
+  run(): Omission[] {
+    const { target, limit } = this.budget;
+    // Nothing older should go for results that would not fit even so.
+    if (this.#freshTokens + tokensOfQuestions(this.blocks) > limit)
+      this.#cutFresh(Math.max(target - this.#olderTokens, target / 2));
+
+    // Nor should all of it go for results that are cleared a step or two later.
+    const goal = Math.min(limit, target + Math.max(this.#freshTokens - target / 2, 0));
+    this.#makeBrief(goal);
+    this.#dropSteps(goal, this.#steps.slice(1));
+    if (this.#tokens > goal) this.#dropWords(tokensOfView(this.blocks.filter(isWords)) - target);
+
+    this.#cutFresh(limit - this.#olderTokens);
+    this.#dropSteps(limit, [this.#since]);
+    this.#dropWords(this.#tokens - limit);
+    this.#noteChars = 0;
+    this.#dropSteps(limit, [this.#since]);
+    return this.#omissions;
   }
 
-  /** Files go first, then results, then whole exchanges. */
-  ofOldTurns(): Treatments {
-    const old = this.#items.filter(({ age }) => age === "old");
-    const noted = this.#noteFiles(old);
-    // A document's size says little about its tokens, so it alone may have been the cause.
-    if (noted.some(({ block }) => !block.image)) return this.added;
+  get #tokens(): number {
+    return tokensOfView(this.blocks);
+  }
 
-    for (const item of old) {
-      if (this.#excess > 0 && this.#charsOf(item) > SHORT_RESULT_CHARS)
-        this.#giveUp(item, sizeKey(item), "tooLong");
+  get #fresh(): View {
+    return this.blocks.slice(indexOfId(this.blocks, this.#freshFrom));
+  }
+
+  get #freshTokens(): number {
+    return tokensOfView(this.#fresh);
+  }
+
+  get #olderTokens(): number {
+    return this.#tokens - this.#freshTokens;
+  }
+
+  /** Files, long results and long inputs become notes. */
+  #makeBrief(goal: number): void {
+    const brief: Omission = { from: 0, form: "brief", why: "tooLong", since: this.#since };
+    // With a thinking budget, Claude wants the newest reasoning of the turn in progress.
+    const newestThought = this.blocks.findLast(({ block }) => block.reasoningContent)?.part;
+    const chosen = new Set<ViewBlock>();
+    let excess = this.#tokens - goal;
+    for (const item of this.blocks) {
+      if (excess <= 0 || item.id >= this.#freshFrom) break;
+      if (this.#isAsked(item) || (item.block.reasoningContent && item.part === newestThought)) continue;
+      const left = inForm(item, brief, () => {});
+      excess -= tokensOfView([item]) - tokensOfView(left ? [left] : []);
+      chosen.add(item);
     }
-    const openers = openersIn(this.#items.filter(({ age }) => age !== "new"));
-    const tokensByMessage = new Map<number, number>();
-    for (const item of old)
-      tokensByMessage.set(item.message, (tokensByMessage.get(item.message) ?? 0) + this.#tokensOf([item]));
-    for (const [index, opener] of openers.slice(0, -1).entries()) {
-      if (this.#excess <= 0) break;
-      this.added[exchangeKey(opener)] = "tooLong";
-      const end = openers[index + 1]?.message ?? 0;
-      for (let message = opener.message; message < end; message++)
-        this.#excess -= tokensByMessage.get(message) ?? 0;
+    this.#omit(
+      rangesOf(this.blocks, (item) => chosen.has(item)).map((range) => ({ ...range, form: "brief" })),
+    );
+  }
+
+  /** All but the users' words goes, up to the first of `ends` at which that is enough, or else the last. */
+  #dropSteps(goal: number, ends: number[]): void {
+    let excess = this.#tokens - goal + NOTE_TOKENS;
+    const from = this.blocks.find((item) => !isWords(item) || item.part.kind === "system")?.id;
+    if (excess <= NOTE_TOKENS || from === undefined) return;
+    let noteRoom = this.#noteChars / CHARS_PER_TOKEN;
+    let to: number | undefined;
+    for (const end of ends) {
+      for (const item of this.blocks.slice(indexOfId(this.blocks, to ?? from), indexOfId(this.blocks, end))) {
+        const tokens = isWords(item) ? 0 : tokensOfView([item]);
+        const isNoted = item.block.toolUse ?? item.part.kind === "note";
+        const inNote = isNoted ? Math.min(tokens, item.block.toolUse ? NOTE_TOKENS : Infinity, noteRoom) : 0;
+        noteRoom -= inNote;
+        excess -= tokens - inNote;
+      }
+      to = end;
+      if (excess <= 0) break;
     }
-    return this.added;
+    if (to !== undefined)
+      this.#omit([{ from, to, form: "nothing", keepsWords: true, maxChars: this.#noteChars }]);
   }
 
-  /** The results of the calls made for the question: whichever takes more room, their files or their text. */
-  ofNewResults(): Treatments {
-    const results = this.#items.filter(({ age, block }) => age === "new" && block.toolResult);
-    const lengths = results.map((item) => this.#charsOf(item));
-    const room = this.keptShare * lengths.reduce((sum, length) => sum + length, 0);
-    // Short results stay whole for as long as there is anything else to give up.
-    const isAllShort = lengths.every((length) => length <= SHORT_RESULT_CHARS) && !this.#hasFiles(results);
-    const maxChars = fairShare(lengths, room, isAllShort ? ROOM_FOR_NOTICE : SHORT_RESULT_CHARS);
-    const long = results.filter((_, index) => (lengths[index] ?? 0) > maxChars);
-    const fileTokens = this.#tokensOf(filesIn(results));
-    if (long.length === 0 || 2 * fileTokens > this.#tokensOf(results)) this.#noteFiles(results);
-    else for (const item of long) this.added[sizeKey(item)] = maxChars;
-    return this.added;
-  }
-
-  #hasFiles(items: Item[]): boolean {
-    return filesIn(items).some(({ key }) => !this.#all[key]);
-  }
-
-  #noteFiles(items: Item[]): Item[] {
-    const noted: Item[] = [];
-    for (const file of filesIn(items.filter((item) => this.#all[sizeKey(item)] !== "tooLong"))) {
-      if (this.#excess <= 0 || this.#all[file.key]) continue;
-      this.#giveUp(file, file.key, "tooLong");
-      noted.push(file);
+  /** Whole questions between the first and the newest go, until they make up for `excess`. */
+  #dropWords(excess: number): void {
+    const first = firstQuestionIn(this.blocks);
+    const chosen = new Set<Part>();
+    for (const item of this.blocks) {
+      if (!isWords(item) || item.part === first || this.#isAsked(item)) continue;
+      if (excess <= 0 && !chosen.has(item.part)) break;
+      excess -= tokensOfView([item]);
+      chosen.add(item.part);
     }
-    return noted;
+    if (chosen.size === 0) return;
+    // The note so far goes too, so that a single one takes the place of both.
+    const ranges = rangesOf(this.blocks, ({ part }) => chosen.has(part) || part.kind === "note");
+    this.#omit(ranges.map((range) => ({ ...range, form: "nothing", maxChars: this.#noteChars })));
   }
 
-  #giveUp(item: Item, key: string, treatment: Treatment): void {
-    const before = this.#tokensOf([item]);
-    this.added[key] = treatment;
-    this.#all[key] = treatment;
-    this.#excess -= before - this.#tokensOf([item]);
+  /** The newest step gives up whichever takes more room first, its files or its text. Short results are the last. */
+  #cutFresh(room: number): void {
+    const isOver = () => this.#freshTokens > Math.max(room, 0);
+    if (isOver() && 2 * tokensOfView(filesIn(this.#fresh)) > this.#freshTokens) this.#noteFreshFiles(room);
+    if (isOver()) {
+      const calls = this.#fresh.filter(
+        ({ block }) => block.toolUse && briefInput(block.toolUse.input) !== block.toolUse.input,
+      );
+      this.#omit(calls.map(({ id }) => ({ from: id, form: "brief" })));
+    }
+    if (isOver()) this.#cutFreshText(room, SHORT_RESULT_CHARS);
+    if (isOver()) this.#noteFreshFiles(room);
+    if (isOver()) this.#cutFreshText(room, ROOM_FOR_NOTICE);
   }
 
-  #tokensOf(items: Item[]): number {
-    return tokensOfBlocks(items.flatMap((item) => treatBlock(item, this.#all)));
+  #noteFreshFiles(room: number): void {
+    let excess = this.#freshTokens - room;
+    const files = filesIn(this.#fresh).filter((file) => {
+      const isNeeded = excess > 0;
+      excess -= tokensOfView([file]);
+      return isNeeded;
+    });
+    this.#omit(files.map(withoutFile));
   }
 
-  #charsOf(item: Item): number {
-    if (!item.block.toolResult) return 0;
-    const [sent] = treatBlock(item, this.#all);
-    return sent?.toolResult ? textOfResult(sent.toolResult).length : (sent?.text?.length ?? 0);
+  #cutFreshText(room: number, leastChars: number): void {
+    const results = this.#fresh.flatMap(({ id, block }) =>
+      block.toolResult ? { id, text: textOfResult(block.toolResult) } : [],
+    );
+    const lengths = results.map(({ text }) => text.length);
+    const textTokens = results.reduce((sum, { text }) => sum + tokensOfJson(text), 0);
+    // A tenth is spare, since a text's ends may have more tokens to a character than its middle.
+    const share = 0.9 * (1 - (this.#freshTokens - room) / textTokens);
+    const maxChars = fairShare(lengths, share * lengths.reduce((sum, length) => sum + length, 0), leastChars);
+    const long = results.filter(({ text }) => text.length > maxChars);
+    this.#omit(long.map(({ id }) => ({ from: id, form: "cut", maxChars })));
+  }
+
+  #omit(less: Less[]): void {
+    const omissions = less.map((what): Omission => ({ ...what, why: "tooLong", since: this.#since }));
+    for (const omission of omissions) this.#omissions.push(omission);
+    this.blocks = view(this.blocks, omissions);
   }
 }

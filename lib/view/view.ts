@@ -1,117 +1,92 @@
-import type {
-  ContentBlock,
-  Message,
-  ToolResultBlock,
-  ToolResultContentBlock,
-} from "@aws-sdk/client-bedrock-runtime";
-import { isBlank, mediaKind, mediaNote, quoted, textOf } from "../support/converse/blocks.js";
-import type { Treatment, Treatments } from "./omissions.js";
+import { callListOf, describeCalls } from "../history/call-list.js";
+import { blocksOfPart } from "../history/parts.js";
+import type { Warn } from "../support/converse/warnings.js";
+import { cutText } from "../support/cut-text.js";
 import { toJsonText } from "../support/json/json-text.js";
-import { cleared, shortened } from "../support/converse/result-text.js";
-import {
-  fileLeftOut,
-  historyShortened,
-  reasoningLeftOut,
-  type Warn,
-  type Warning,
-} from "../support/converse/warnings.js";
-import { exchangeKey, openersIn, sizeKey, type Item } from "./blocks.js";
+import { indexOfId, type View, type ViewBlock } from "./blocks.js";
+import { inForm, SIMPLIFIED } from "./forms.js";
+import type { Omission } from "./omissions.js";
+import { briefInput } from "./placeholders.js";
 
-const REASONS = {
-  refused: "the model refused it",
-  plain: "Bedrock refused the request that held it",
-  tooLong: "it does not fit in the context",
-  tooMany: "the request holds more files than the model takes",
-  stale: "what came before it has changed",
-};
-const TOO_LONG = historyShortened("all of it does not fit in the context");
-export const SIMPLIFIED: Warning = {
-  code: "request_simplified",
-  message: "Bedrock refused this conversation's request, so it is sent in a plainer form.",
-};
+const MAX_INPUT_CHARS = 200;
 
-/** The messages as the treatments leave them, each with the index of the one that it was made from. */
-export function treatMessages(
-  items: Item[],
-  treatments: Treatments,
-  warn: Warn,
-): { message: Message; source: number }[] {
-  const kept = withoutGoneExchanges(items, treatments);
-  if (kept.length < items.length) warn(TOO_LONG);
+/** Blocks that have left the view together, by their indexes. One note stands where the last of them stood. */
+interface Gap {
+  indexes: number[];
+  omission: Omission;
+}
 
-  const treated: { message: Message & { content: ContentBlock[] }; source: number }[] = [];
-  let plainText: { text: string } | undefined;
-  for (const item of kept) {
-    const isPlain = treatments[item.key] === "plain";
-    const role = isPlain && item.role === "system" ? "user" : item.role;
-    if (treated.at(-1)?.message.role !== role)
-      treated.push({ message: { role, content: [] }, source: item.message });
-    const { content } = (treated.at(-1) as (typeof treated)[number]).message;
-    for (const block of treatBlock(item, treatments, warn)) {
-      const isPlainText = isPlain && block.text !== undefined;
-      // At its plainest, a turn is a single text.
-      if (isPlainText && plainText && content.at(-1) === plainText) plainText.text += `\n${block.text}`;
-      else content.push(isPlainText ? (plainText = { text: block.text }) : block);
+/** What a model is shown of the blocks under these omissions. It is pure, and `warn` hears of all that is missing. */
+export function view(blocks: View, omissions: readonly Omission[], warn: Warn = () => {}): View {
+  if (omissions.length === 0) return blocks;
+  const shown: (ViewBlock | undefined)[] = [...blocks];
+  const gaps = new Map<unknown, Gap>();
+  const changes: { index: number; since: number }[] = [];
+
+  for (const omission of omissions) {
+    const { from, to, form, why, since } = omission;
+    if (form === "features" && why === "unknown") warn(SIMPLIFIED);
+    if (form === "stale") changes.push({ index: 0, since });
+    if (form === "features" || form === "stale") continue;
+
+    const start = indexOfId(blocks, from);
+    const end = to === undefined ? start + Number(blocks[start]?.id === from) : indexOfId(blocks, to);
+    const changed: number[] = [];
+    for (let index = start; index < end; index++) {
+      const item = shown[index];
+      shown[index] = item && inForm(item, omission, warn);
+      if (shown[index] !== item) changed.push(index);
     }
+    if (changed[0] === undefined) continue;
+    changes.push({ index: changed[0], since });
+    if (form !== "nothing") continue;
+    // Each filtered exchange has a note of its own.
+    const key = why === "filtered" ? omission : why;
+    const gone = changed.filter((index) => !shown[index]);
+    gaps.set(key, { omission, indexes: [...(gaps.get(key)?.indexes ?? []), ...gone] });
   }
-  return treated;
+
+  for (const { indexes, omission } of gaps.values()) {
+    const last = indexes.sort((a, b) => a - b).at(-1);
+    if (last !== undefined)
+      shown[last] = noteOn(
+        indexes.map((index) => blocks[index]!),
+        omission,
+      );
+  }
+  const staleBefore = changes.reduce(
+    (id, { index, since }) =>
+      since > id && hasReasoning(shown, index, indexOfId(blocks, since)) ? since : id,
+    0,
+  );
+  return withStaleBefore(
+    staleBefore,
+    shown.filter((item) => item !== undefined),
+  );
 }
 
-export function withoutGoneExchanges(items: Item[], treatments: Treatments): Item[] {
-  const openers = openersIn(items).filter(({ age }) => age !== "new");
-  const lastGone = openers.slice(0, -1).findLastIndex((opener) => treatments[exchangeKey(opener)]);
-  const start = lastGone < 0 ? undefined : openers[lastGone + 1]?.message;
-  if (start === undefined) return items;
-  return items.filter(({ message, block }) => message > start || (message === start && !block.toolResult));
+export function withStaleBefore(id: number, blocks: View): View {
+  return blocks.map((item) =>
+    item.block.reasoningContent && item.id < id ? { ...item, isStale: true } : item,
+  );
 }
 
-/** What takes one block's place. The question is always sent as it is. */
-export function treatBlock(item: Item, treatments: Treatments, warn: Warn = () => {}): ContentBlock[] {
-  if (item.age === "question") return [item.block];
-  const { toolResult } = item.block;
-  const block: ContentBlock = toolResult
-    ? { toolResult: treatResult(item, toolResult, treatments, warn) }
-    : item.block;
-  const treatment = treatments[item.key];
-  if (treatment === undefined) return [block];
-
-  if (treatment === "plain") warn(SIMPLIFIED);
-  if (mediaKind(block) ?? block.audio) return [noteFor(block, treatment, warn)];
-  if (block.reasoningContent) warn(reasoningLeftOut(reasonFor(treatment)));
-  const plain = asText(block);
-  return item.role === "system" ? plain.map(({ text }) => ({ text: `[A system message: ${text}]` })) : plain;
+function hasReasoning(blocks: (ViewBlock | undefined)[], start: number, end: number): boolean {
+  return blocks.slice(start, end).some((item) => item?.block.reasoningContent);
 }
 
-function treatResult(
-  item: Item,
-  result: ToolResultBlock,
-  treatments: Treatments,
-  warn: Warn,
-): ToolResultBlock {
-  const size = treatments[sizeKey(item)];
-  if (size !== undefined) warn(TOO_LONG);
-  if (size === "tooLong") return cleared(result);
-  const content = item.inner.map(({ key, block }) => {
-    const treatment = treatments[key];
-    return treatment !== undefined && mediaKind(block)
-      ? noteFor(block, treatment, warn)
-      : (block as ToolResultContentBlock);
-  });
-  return typeof size === "number" ? shortened({ ...result, content }, size) : { ...result, content };
-}
-
-function noteFor(file: ContentBlock, treatment: Treatment, warn: Warn): { text: string } {
-  warn(fileLeftOut(reasonFor(treatment)));
-  return mediaNote(file, reasonFor(treatment));
-}
-
-function reasonFor(treatment: Treatment): string {
-  return REASONS[typeof treatment === "number" ? "tooLong" : treatment];
-}
-
-function asText(block: ContentBlock): ContentBlock[] {
-  if (block.toolUse ?? block.toolResult) return quoted(block);
-  if (block.reasoningContent ?? block.cachePoint) return [];
-  const text = block.text ?? (block.citationsContent ? textOf([block]) : toJsonText(block));
-  return isBlank(text) ? [] : [{ text }];
+function noteOn(gone: View, { why, maxChars = Infinity }: Omission): ViewBlock | undefined {
+  // An input may be what the filter stopped.
+  const calls = callListOf(gone, maxChars, (input) =>
+    why === "filtered"
+      ? undefined
+      : cutText(toJsonText(briefInput(input)), MAX_INPUT_CHARS).replaceAll("\n", " "),
+  );
+  const list = describeCalls(calls);
+  if (why === "filtered" && !list) return undefined;
+  const text =
+    why === "filtered"
+      ? `[An exchange is left out here, since a content filter stopped it.${list}]`
+      : `[Part of this conversation is left out to save room. The user's messages above were worked on there.${list}]`;
+  return blocksOfPart({ kind: "note", id: gone.at(-1)!.id, content: [{ text }], calls })[0];
 }

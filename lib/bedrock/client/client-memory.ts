@@ -1,13 +1,10 @@
-import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf } from "../../support/converse/blocks.js";
-import type { Cure } from "../../view/omissions.js";
 import { fingerprint } from "../../support/json/fingerprint.js";
 import { Pacer } from "../../support/pacer.js";
+import type { View } from "../../view/blocks.js";
+import type { Omission } from "../../view/omissions.js";
 import type { Traits } from "../families/families.js";
-import { printOf } from "../../view/blocks.js";
 
 const MAX_ENTRIES = 1000;
-const MAX_CURES_OF_A_HISTORY = 10;
 const MAX_AGE_MS = 3_600_000;
 
 /** A map that forgets its oldest entry when it is full, and any entry that was set too long ago. */
@@ -36,8 +33,11 @@ class Recent<Value> {
 /** What Bedrock's answers have taught one client. Another client may be in another account or region. */
 export class ClientMemory {
   readonly #lessons = new Recent<Partial<Traits>>();
-  /** By the history that they were found for. A later history that begins with it is the same conversation. */
-  readonly #cures = new Recent<Cure[]>();
+  /**
+   * Of conversations with no store, by their history up to a reply. A later history that begins with that is the same
+   * conversation: another may have the same words, but has its own replies.
+   */
+  readonly #omissions = new Recent<readonly Omission[]>();
   /** Those histories' first blocks, which spare most conversations the hashing of the rest. */
   readonly #beginnings = new Recent<true>();
   readonly #pacers = new Recent<Pacer>();
@@ -46,28 +46,25 @@ export class ClientMemory {
     return this.#lessons.get(modelId);
   }
 
-  learn(modelId: string, traits: Partial<Traits>): void {
+  learn(modelId: string, traits: Partial<Traits> | undefined): void {
     this.#lessons.set(modelId, { ...this.#lessons.get(modelId), ...traits });
   }
 
-  curesFor(history: Message[]): Cure[] {
-    if (this.#beginnings.isEmpty) return [];
-    const prints = prefixPrintsOf(history);
-    const { value: first = "" } = prints.next();
-    if (!this.#beginnings.get(first)) return [];
-    return [first, ...prints].flatMap((print) => {
-      const cures = this.#cures.get(print);
-      if (cures) this.#store(first, print, cures);
-      return cures ?? [];
-    });
+  omissionsFor(blocks: View): readonly Omission[] {
+    if (!this.#knows(blocks)) return [];
+    return (
+      printsOf(blocks)
+        .map((print) => this.#omissions.get(print))
+        .findLast(Boolean) ?? []
+    );
   }
 
-  keep(history: Message[], cure: Cure): void {
-    const prints = [...prefixPrintsOf(history)];
-    const [first] = prints;
-    const last = prints.at(-1);
-    if (first && last)
-      this.#store(first, last, [...(this.#cures.get(last) ?? []), cure].slice(-MAX_CURES_OF_A_HISTORY));
+  /** For a run that has had a reply. */
+  keep(blocks: View, omissions: readonly Omission[]): void {
+    const print = omissions.length > 0 || this.#knows(blocks) ? printsOf(blocks).at(-1) : undefined;
+    if (!print) return;
+    this.#beginnings.set(fingerprint(blocks[0]?.block), true);
+    this.#omissions.set(print, omissions);
   }
 
   pacerOf(modelId: string): Pacer {
@@ -76,9 +73,8 @@ export class ClientMemory {
     return pacer;
   }
 
-  #store(first: string, print: string, cures: Cure[]): void {
-    this.#beginnings.set(first, true);
-    this.#cures.set(print, cures);
+  #knows([first]: View): boolean {
+    return !this.#beginnings.isEmpty && this.#beginnings.get(fingerprint(first?.block)) === true;
   }
 }
 
@@ -90,11 +86,11 @@ export function memoryOf(client: object): ClientMemory {
   return memory;
 }
 
-/** One for each block, of all up to it. Blocks and not messages, since a later prompt may join the last message. */
-function* prefixPrintsOf(history: Message[]): Generator<string, undefined> {
+/** One for each block of a reply, of all up to it. */
+function printsOf(blocks: View): string[] {
   let print = "";
-  for (const block of history.flatMap(blocksOf)) {
-    print = fingerprint(print + printOf(block));
-    yield print;
-  }
+  return blocks.flatMap(({ part, block }) => {
+    print = fingerprint([print, block]);
+    return part.kind === "reply" ? print : [];
+  });
 }

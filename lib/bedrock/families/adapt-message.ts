@@ -12,10 +12,11 @@ import {
   mediaKind,
   mediaNote,
   quoted,
+  withTextBesideDocuments,
   type AnyBlock,
 } from "../../support/converse/blocks.js";
-import { toJsonText } from "../../support/json/json-text.js";
 import { fileLeftOut, type Warn } from "../../support/converse/warnings.js";
+import { toJsonText } from "../../support/json/json-text.js";
 import { isRecord, omit } from "../../support/values.js";
 import type { Traits } from "./families.js";
 import type { WireNames } from "./wire-names.js";
@@ -25,8 +26,8 @@ export interface Adaptation {
   /** Bedrock refuses tool blocks in a request that has no tools. */
   hasTools: boolean;
   names: WireNames;
-  /** Payloads of the question. An answer that ignored them would be wrong, so Bedrock may refuse them. */
-  asked: ReadonlySet<unknown>;
+  /** The blocks of the question. An answer that ignored them would be wrong, so Bedrock may refuse them. */
+  asked: ReadonlySet<AnyBlock>;
   warn: Warn;
 }
 
@@ -45,7 +46,7 @@ export function adaptMessage(message: Message, adaptation: Adaptation): Message[
   const others = blocks
     .filter((block) => !block.toolResult)
     .map((block) => noteFor(block, adaptation) ?? block);
-  const rest: ContentBlock[] = [...moved, ...others];
+  const rest: ContentBlock[] = withTextBesideDocuments([...moved, ...others]);
   if (traits.contentBesideResult || results.length === 0) return [{ role, content: [...results, ...rest] }];
   if (rest.every((block) => block.cachePoint)) return [{ role, content: results }];
   return [
@@ -132,14 +133,19 @@ function adaptResult(result: ToolResultBlock, moved: ContentBlock[], adaptation:
 }
 
 function noteFor(block: AnyBlock, { traits, asked, warn }: Adaptation): { text: string } | undefined {
-  const kind = mediaKind(block);
-  if (!kind || asked.has(block[kind])) return undefined;
-  const isTooLarge = (block.image?.source?.bytes?.length ?? 0) > traits.maxImageBytes;
-  const isOutOfReach = !traits.s3Documents && block.document?.source?.s3Location;
-  if (traits[kind] !== "none" && !isTooLarge && !isOutOfReach) return undefined;
-  const why = isTooLarge ? "it is too large for this model" : "this model cannot read it";
+  const why = asked.has(block) ? undefined : whyNotTaken(block, traits);
+  if (!why) return undefined;
   warn(fileLeftOut(why));
   return mediaNote(block, why);
+}
+
+/** For a file that the model does not take anywhere. */
+export function whyNotTaken(block: AnyBlock, traits: Traits): string | undefined {
+  const kind = mediaKind(block);
+  if ((block.image?.source?.bytes?.length ?? 0) > traits.maxImageBytes)
+    return "it is too large for this model";
+  const isOutOfReach = !traits.s3Documents && block.document?.source?.s3Location;
+  return kind && (traits[kind] === "none" || isOutOfReach) ? "this model cannot read it" : undefined;
 }
 
 function withShortId(block: ContentBlock): ContentBlock {

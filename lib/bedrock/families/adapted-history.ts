@@ -1,55 +1,68 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../../support/converse/blocks.js";
-import type { Warning } from "../../support/converse/warnings.js";
+import type { Warn, Warning } from "../../support/converse/warnings.js";
+import { askedIn, messageOf, sharedLength, turnsOf, type View } from "../../view/blocks.js";
 import { adaptMessage, type Adaptation } from "./adapt-message.js";
 
-type Rules = Omit<Adaptation, "warn">;
+type Rules = Pick<Adaptation, "traits" | "hasTools" | "names">;
 
-/** A history as one model takes it. A run's history changes at its end, so only that end is adapted for each request. */
+interface AdaptedTurn {
+  /** The index of its first block, and that block's id. */
+  start: number;
+  id: number;
+  messages: Message[];
+  warnings: Warning[];
+}
+
+/**
+ * A view as one model takes it. A run's view changes at its end, so only that end is adapted for each request.
+ * The earlier messages stay the same objects, and so are not serialised again either.
+ */
 export class AdaptedHistory {
-  readonly messages: Message[] = [];
-  /** For each of `messages`, the index of the one that it was made from. */
-  readonly origins: number[] = [];
-  /** The indexes in `messages` of those that hold a cache point. */
-  readonly marked: number[] = [];
-  readonly warnings: Warning[] = [];
-  /** The messages that were given, each with the lengths that the lists had before it. */
-  readonly #given: { message: Message; messages: number; marked: number; warnings: number }[] = [];
-  #rules: Rules | undefined;
+  #blocks: View = [];
+  #rules: unknown;
+  readonly #turns: AdaptedTurn[] = [];
 
-  update(history: Message[], rules: Rules): void {
-    const known = this.#rules;
-    const hasSameRules =
-      rules.traits === known?.traits &&
-      rules.hasTools === known.hasTools &&
-      rules.names.signature === known.names.signature;
-    this.#rules = rules;
-    this.#dropFrom(
-      hasSameRules ? this.#given.findIndex(({ message }, index) => message !== history[index]) : 0,
-    );
+  /** `marked` has the indexes of the messages that hold a cache point. */
+  update(
+    blocks: View,
+    rules: Rules,
+    warn: Warn,
+  ): { messages: Message[]; sources: number[]; marked: number[] } {
+    const signature = [rules.traits, rules.hasTools, rules.names.signature];
+    const shared = isDeepStrictEqual(signature, this.#rules) ? sharedLength(this.#blocks, blocks) : 0;
+    // The turn of the last shared block stays only if it ends there, in both views.
+    const endsThere = (view: View) => turnsOf(view.slice(shared - 1, shared + 1))[0]?.length !== 2;
+    const isWhole = shared > 0 && endsThere(blocks) && endsThere(this.#blocks);
+    const kept = Math.max(this.#turns.findLastIndex(({ start }) => start < shared) + Number(isWhole), 0);
+    let start = isWhole ? shared : (this.#turns[kept]?.start ?? 0);
+    this.#turns.length = kept;
+    this.#rules = signature;
+    this.#blocks = [...blocks];
 
-    const adaptation = { ...rules, warn: (warning: Warning) => void this.warnings.push(warning) };
-    for (const message of history.slice(this.#given.length)) this.#add(message, adaptation);
-  }
-
-  #dropFrom(index: number): void {
-    const before = this.#given[index];
-    if (!before) return;
-    this.#given.length = index;
-    this.messages.length = before.messages;
-    this.origins.length = before.messages;
-    this.marked.length = before.marked;
-    this.warnings.length = before.warnings;
-  }
-
-  #add(message: Message, adaptation: Adaptation): void {
-    const { messages, origins, marked, warnings } = this;
-    const entry = { message, messages: messages.length, marked: marked.length, warnings: warnings.length };
-    for (const sent of adaptMessage(message, adaptation)) {
-      if (blocksOf(sent).some((block) => block.cachePoint)) marked.push(messages.length);
-      messages.push(sent);
-      origins.push(this.#given.length);
+    const isAsked = askedIn(blocks);
+    for (const turn of turnsOf(blocks.slice(start))) {
+      const warnings: Warning[] = [];
+      const asked = new Set(turn.filter(isAsked).map(({ block }) => block));
+      const messages = adaptMessage(messageOf(turn), {
+        ...rules,
+        asked,
+        warn: (warning) => warnings.push(warning),
+      });
+      this.#turns.push({ start, id: turn[0]!.id, messages, warnings });
+      start += turn.length;
     }
-    this.#given.push(entry);
+
+    const adapted = { messages: [] as Message[], sources: [] as number[], marked: [] as number[] };
+    for (const { id, messages, warnings } of this.#turns) {
+      warnings.forEach(warn);
+      for (const message of messages) {
+        if (blocksOf(message).some((block) => block.cachePoint)) adapted.marked.push(adapted.messages.length);
+        adapted.messages.push(message);
+        adapted.sources.push(id);
+      }
+    }
+    return adapted;
   }
 }

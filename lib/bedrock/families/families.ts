@@ -1,3 +1,5 @@
+import { omit } from "../../support/values.js";
+
 /** Where a tool's media may go: inside its result, in the same turn beside it, or nowhere. */
 type Placement = "inside" | "beside" | "none";
 
@@ -158,4 +160,11 @@ export function traitsOf(modelId: string, family?: ModelFamily): Traits {
     return { ...UNKNOWN, signedReasoning: false, redactedReasoning: false };
   }
   return rows.reduce<Traits>((traits, row) => ({ ...traits, ...row?.[2] }), UNKNOWN);
+}
+
+/** A change only ever takes away, so that changes come to an end. */
+export function narrowed(traits: Traits, change: Partial<Traits> | undefined): Traits {
+  if (!change) return traits;
+  const atTheirLeast = (["image", "document", "video"] as const).filter((kind) => traits[kind] === "none");
+  return { ...traits, ...omit(change, ...atTheirLeast) };
 }

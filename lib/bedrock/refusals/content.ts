@@ -4,6 +4,8 @@ import {
   keepToStatedCount,
   leaveOut,
   leaveOutFiles,
+  leaveOutReasoning,
+  leaveOutS3Files,
   modelLacks,
 } from "./remedies.js";
 import { unsupported, type Refusal } from "./row.js";
@@ -19,7 +21,7 @@ export const CONTENT_REFUSALS: Refusal[] = [
     wording:
       /`?signature`? in `?thinking|signature: field required|encrypted content|redacted_thinking|be `thinking`/i,
     blames: "content",
-    remedies: [leaveOut(({ block }) => block.reasoningContent)],
+    remedies: [leaveOutReasoning],
   },
   {
     examples: [
@@ -78,7 +80,7 @@ export const CONTENT_REFUSALS: Refusal[] = [
     examples: ["This model doesn't support the s3Uri field. Remove s3Uri and try again."],
     wording: /s3Uri|s3Location/,
     blames: "content",
-    remedies: [leaveOut(({ block }) => (block.image ?? block.document ?? block.video)?.source?.s3Location)],
+    remedies: [leaveOutS3Files],
   },
   {
     examples: [
@@ -109,7 +111,7 @@ export const CONTENT_REFUSALS: Refusal[] = [
     wording:
       /(could not|unable to|failed to) \w+ (the )?image|image (exceeds|dimensions|does not match|is not valid)|\.image\.(source|format)|expected type image|invalid image|too many images/i,
     blames: "content",
-    remedies: [leaveOutFiles(({ block }) => block.image)],
+    remedies: [leaveOutFiles(({ image }) => image)],
   },
   {
     examples: [
@@ -122,7 +124,7 @@ export const CONTENT_REFUSALS: Refusal[] = [
     wording:
       /PDF (specified|pages)|supported file type: |could not process (the )?(PDF|document)|document (size|pages)|\.document\.(source|format)/i,
     blames: "content",
-    remedies: [leaveOutFiles(({ block }) => block.document)],
+    remedies: [leaveOutFiles(({ document }) => document)],
   },
   {
     examples: ["The detected file MIME type text/plain is not supported"],
@@ -130,7 +132,7 @@ export const CONTENT_REFUSALS: Refusal[] = [
     blames: "content",
     remedies: [leaveOutFiles()],
   },
-  // It names no cause that we know, so it is for the way out.
+  // It names no cause that we know, so it is for the plainer forms.
   {
     examples: ["The text field in the ContentBlock object at messages.3.content.0 is blank."],
     wording: /messages[./]\d|content block/i,

@@ -4,15 +4,16 @@ import {
   type ConversationErrorCode,
 } from "../../support/errors/conversation-error.js";
 import { describeError } from "../../support/errors/describe-error.js";
-import { isObject } from "../../support/values.js";
-import { refusalFor } from "./table.js";
 import type { Refusal } from "./row.js";
 import { CHECK_CREDENTIALS, MALFORMED, TOO_LONG, UPGRADE_SDK } from "./settings.js";
+import { refusalFor } from "./table.js";
 
 /** The model's fault, which asking again may cure. */
 export class MalformedReply extends Error {}
 export class OversizedReply extends Error {}
 export class OutdatedSdk extends Error {}
+/** Its cause was thrown before the request was ready to go. */
+export class UnsentRequest extends Error {}
 /** A failure that would have been retried, but for the deadline. */
 export class NoTimeToRetry extends ConversationError {}
 
@@ -50,20 +51,13 @@ const WAIT = `Wait a little. ${GO_ON}`;
 /** Node's codes for a bad argument, address or certificate, which no retry cures. */
 const SETUP_CODE = /^ERR_(INVALID|UNESCAPED|TLS_CERT)|CERT|^UNABLE_TO_/;
 
-const unsent = new WeakSet<object>();
-
-/** Notes that an error was thrown before its request was ready to go. */
-export function markUnsent(error: unknown): void {
-  if (isObject(error)) unsent.add(error);
-}
-
 /** An error's message less its ARNs, since a role's name may hold any word. */
 export function wordingOf(error: unknown): string {
   return describeError(error).replace(/\barn:\S+/g, "");
 }
 
 /** What a failed model call means. Exceptions inside a stream have a name but no status, and others the reverse. */
-export function classify(thrown: unknown): Failure {
+export function classify(thrown: unknown, { isUnsent }: { isUnsent: boolean }): Failure {
   const { name = "", $metadata: metadata = {} } = Object(thrown) as SdkError;
   const { httpStatusCode: status = 0 } = metadata;
 
@@ -112,7 +106,7 @@ export function classify(thrown: unknown): Failure {
   if (status === 404) return { code: "invalid_request", advice: NOT_FOUND };
   if (isInvalid || (refusal && status === 424))
     return { code: "invalid_request", remedy: "recover", advice: CORRECT_IT, refusal };
-  if (isSetupFault(thrown))
+  if (isSetupFault(thrown, isUnsent))
     return {
       code: "invalid_request",
       advice: "Nothing was sent. Correct the client's settings or the request.",
@@ -126,10 +120,10 @@ function adviceOnAccess(error: unknown): string {
   return action ? `Allow the IAM action ${action}.` : NO_ACCESS;
 }
 
-function isSetupFault(thrown: unknown): boolean {
+function isSetupFault(thrown: unknown, isUnsent: boolean): boolean {
   const { name, code, cause, $metadata } = Object(thrown) as SdkError;
   if ($metadata?.httpStatusCode) return false;
   if (typeof code === "string") return SETUP_CODE.test(code);
   // Fetching credentials comes before the request, and can time out.
-  return (unsent.has(thrown as object) && name !== "TimeoutError") || (name === "TypeError" && !cause);
+  return (isUnsent && name !== "TimeoutError") || (name === "TypeError" && !cause);
 }

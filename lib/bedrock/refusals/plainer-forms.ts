@@ -1,35 +1,53 @@
 // The plainer forms of a request, for a refusal that no row of the table cures. Each adds to the ones before.
-import type { Treatments } from "../../view/omissions.js";
-import type { Traits } from "../families/families.js";
-import { filesIn, type Item } from "../../view/blocks.js";
+import {
+  askedIn,
+  filesIn,
+  idAfter,
+  rangesOf,
+  withoutFile,
+  type View,
+  type ViewBlock,
+} from "../../view/blocks.js";
+import type { Less } from "../../view/omissions.js";
+import { without } from "./remedies.js";
 
-/** What a request gives up. */
-export interface Concessions {
-  traits?: Partial<Traits> | undefined;
-  blocks?: Treatments | undefined;
-}
+/** `named` is the turn that the refusal names, if it names one. */
+type PlainerForm = (blocks: View, named: View) => Less[];
 
-/** `named` is the index of the message that the refusal names, if it names one. */
-export type Form = (items: Item[], named: number | undefined) => Concessions;
-
-const namedMessageAsText: Form = (items, named) => {
-  const keys = new Set(items.filter(({ message }) => message === named).map(({ key }) => key));
-  return { blocks: madePlain(items.filter(({ key }) => keys.has(key))) };
+const namedTurnAsText: PlainerForm = (blocks, named) => {
+  // A call and its result change form together.
+  const keyOf = ({ id, block }: ViewBlock) => (block.toolUse ?? block.toolResult)?.toolUseId ?? id;
+  const keys = new Set(named.map(keyOf));
+  return madePlain(blocks, (item) => keys.has(keyOf(item)));
 };
 
-const withoutReasoning: Form = (items) => ({
-  blocks: madePlain(items.filter(({ block }) => block.reasoningContent)),
-});
+const withoutReasoning: PlainerForm = (blocks) => [{ from: 0, to: idAfter(blocks), form: "no reasoning" }];
 
-export const withoutExtras: Form = () => ({ traits: { cache: false, nativeOutput: false } });
+const withoutExtras: PlainerForm = () => [without({ cache: false, nativeOutput: false })];
 
-const withOnlyNewestFile: Form = (items) => ({ blocks: madePlain(filesIn(items).slice(0, -1)) });
+const withOnlyNewestFile: PlainerForm = (blocks) => {
+  const isAsked = askedIn(blocks);
+  return filesIn(blocks)
+    .slice(0, -1)
+    .filter(({ item }) => !isAsked(item))
+    .map(withoutFile);
+};
 
-const allAsText: Form = (items) => ({ blocks: madePlain(items), traits: { closingReply: false } });
+const allAsText: PlainerForm = (blocks) => [
+  ...madePlain(blocks, () => true),
+  without({ closingReply: false }),
+];
 
-export const FORMS = [namedMessageAsText, withoutReasoning, withoutExtras, withOnlyNewestFile, allAsText];
+export const PLAINER_FORMS = [
+  namedTurnAsText,
+  withoutReasoning,
+  withoutExtras,
+  withOnlyNewestFile,
+  allAsText,
+];
 
-function madePlain(items: Item[]): Treatments {
-  const givable = items.filter(({ age, block }) => age !== "question" && !block.guardContent);
-  return Object.fromEntries([...givable, ...filesIn(givable)].map(({ key }) => [key, "plain"]));
+function madePlain(blocks: View, isMeant: (item: ViewBlock) => boolean): Less[] {
+  const isAsked = askedIn(blocks);
+  const ranges = rangesOf(blocks, (item) => isMeant(item) && !isAsked(item) && !item.block.guardContent);
+  return ranges.map((range) => ({ ...range, form: "plain" }));
 }

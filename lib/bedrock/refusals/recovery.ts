@@ -1,17 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ContentBlock, ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, payloadOf } from "../../support/converse/blocks.js";
-import type { Treatments } from "../../view/omissions.js";
-import { omit } from "../../support/values.js";
+import { blocksOf, type AnyBlock } from "../../support/converse/blocks.js";
+import { askedIn, idAfter, tokensOfView, turnsOf, type View } from "../../view/blocks.js";
+import { GUESS_MS, type Less, type Omission } from "../../view/omissions.js";
+import { shrink, tokensOfQuestions, withoutFirstQuestion } from "../../view/shrink.js";
+import { buildRequest, type Outgoing, type Wanted } from "../build-request.js";
+import type { Model } from "../model.js";
 import { wordingOf, type Failure } from "./failures.js";
-import type { Traits } from "../families/families.js";
-import type { Item } from "../../view/blocks.js";
-import type { ModelFit, Outgoing, Terms } from "../build-request.js";
-import { Shortening } from "../../view/shrink.js";
 import { namesSetting } from "./named-settings.js";
+import { PLAINER_FORMS } from "./plainer-forms.js";
+import { without, type Remedy } from "./remedies.js";
 import type { Refusal } from "./row.js";
-import type { Remedy } from "./remedies.js";
-import { FORMS, withoutExtras, type Concessions } from "./plainer-forms.js";
 
 const MAX_EXTRA_REQUESTS = 8;
 /** A row that has failed twice is peeling off one block at a time. */
@@ -19,188 +17,152 @@ const MAX_USES_OF_A_ROW = 2;
 /** The smallest context on Bedrock has about this many. */
 const MIN_TOKENS_OF_AN_OVERFLOW = 4000;
 
-/** One thing that was given up, and how long that should last. */
-export interface Attempt extends Concessions {
+/** Something that a request gave up, and for whom that should hold. */
+export interface Finding {
+  omission: Omission;
   lasts: Remedy["lasts"];
-  cause: "row" | "form" | "extras" | "old turns" | "new results";
 }
 
 /** Finds, for one model call, what its request must give up for Bedrock to accept it. */
 export class Recovery {
-  #attempts: Attempt[] = [];
-  #terms: Terms;
+  #findings: Finding[] = [];
   #requestsLeft = MAX_EXTRA_REQUESTS;
   #nextForm = 0;
   #overflows = 0;
-  #isExhausted = false;
-  #items: Item[] | undefined;
   /** The refusal that no row cured, and what had been given up by then. */
-  #wayOut: { error: unknown; failure: Failure; attempts: Attempt[]; named: number | undefined } | undefined;
+  #unknown: { error: unknown; failure: Failure; findings: Finding[]; named: View } | undefined;
   readonly #rowUses = new Map<Refusal, number>();
 
   constructor(
-    private readonly request: ConverseRequest,
-    private readonly fit: ModelFit,
-    private readonly firstTerms: Terms,
-    /** Whether the way out and the cure for an overflow may be used, beside the table. */
+    private readonly wanted: Wanted,
+    private readonly model: Model,
+    /** Whether the plainer forms and the cure for an overflow may be used, beside the table. */
     private readonly mayRecover: boolean,
-  ) {
-    this.#terms = firstTerms;
-  }
+  ) {}
 
-  get terms(): Terms {
-    return this.#terms;
+  get findings(): readonly Finding[] {
+    return this.#findings;
   }
 
   /** If every plainer form is refused too, this is the one to report. */
   get firstRefusal(): { error: unknown; failure: Failure } | undefined {
-    return this.#wayOut;
+    return this.#unknown;
   }
 
-  /** What the accepted request gave up. What was probably not needed lasts only for this run. */
-  get attempts(): Attempt[] {
-    const lastCause = this.#attempts.at(-1)?.cause;
-    const isNeedless = ({ cause }: Attempt) =>
-      (cause === "old turns" && lastCause === "new results") ||
-      (cause === "extras" && lastCause !== "extras");
-    return this.#attempts.map((attempt) => (isNeedless(attempt) ? { ...attempt, lasts: "run" } : attempt));
+  outgoing(findings = this.#findings): Outgoing {
+    return buildRequest(
+      this.wanted,
+      this.model,
+      findings.map(({ omission }) => omission),
+    );
   }
 
   /** Gives up something more. `false` if nothing is left that would change the request. */
   tryAgain(error: unknown, failure: Failure, refused: Outgoing): boolean {
-    if (this.#requestsLeft === 0 || this.#isExhausted) return false;
-    const isChanged =
-      failure.code === "context_overflow"
-        ? this.#shorten(refused)
-        : this.#byRow(error, failure, refused) || this.#byForm(error, failure, refused);
-    if (isChanged) this.#requestsLeft--;
-    return isChanged;
+    if (this.#requestsLeft-- <= 0) return false;
+    if (failure.code === "context_overflow") return this.mayRecover && this.#shrink(refused);
+    return this.#byRow(error, failure, refused) || this.#byPlainerForm(error, failure, refused);
   }
 
   #byRow(error: unknown, { refusal, code }: Failure, refused: Outgoing): boolean {
     const uses = (refusal && this.#rowUses.get(refusal)) ?? 0;
     const reserve = this.mayRecover && code === "invalid_request" ? lastResortsFor(refused) : 0;
-    if (!refusal || uses >= MAX_USES_OF_A_ROW || this.#requestsLeft <= reserve) return false;
+    if (!refusal || uses >= MAX_USES_OF_A_ROW || this.#requestsLeft < reserve) return false;
     this.#rowUses.set(refusal, uses + 1);
 
     const words = wordingOf(error);
-    const isSent = ({ key, age }: Item) => age !== "question" && !this.#terms.blocks[key];
-    const items = this.#allItems()
-      .filter(isSent)
-      .map((item) => ({ ...item, inner: item.inner.filter(isSent) }));
-    const named = new Set(namedIn(words, refused).blocks.map(payloadOf));
-    for (const { givesUp, lasts } of refusal.remedies ?? []) {
-      if (this.#take([{ ...givesUp({ items, named, words }), lasts, cause: "row" }], refused)) return true;
-    }
-    return false;
+    const isAsked = askedIn(refused.shown);
+    const seen = {
+      blocks: refused.shown.filter((item) => !isAsked(item)),
+      named: namedIn(words, refused).blocks,
+      words,
+    };
+    return (refusal.remedies ?? []).some(({ givesUp, lasts }) =>
+      this.#take(givesUp(seen), { why: "refused" }, refused, lasts),
+    );
   }
 
-  #byForm(error: unknown, failure: Failure, refused: Outgoing): boolean {
+  #byPlainerForm(error: unknown, failure: Failure, refused: Outgoing): boolean {
+    const words = wordingOf(error);
     if (!this.mayRecover || failure.code !== "invalid_request") return false;
-    if (!failure.refusal && !this.#wayOut && namesSetting(wordingOf(error), this.request)) return false;
-    this.#wayOut ??= {
+    if (!failure.refusal && !this.#unknown && namesSetting(words, this.wanted.request)) return false;
+    const unknown = (this.#unknown ??= {
       error,
       failure,
-      attempts: this.#attempts,
-      named: namedIn(wordingOf(error), refused).message,
-    };
+      findings: this.#findings,
+      named: namedIn(words, refused).turn,
+    });
+    const guess = { why: "unknown", until: Date.now() + GUESS_MS } as const;
+    // If going without the cache did not help, the next run need not.
+    this.#findings = this.#findings.map((finding) =>
+      finding.omission.why === "unknown" && finding.omission.traits?.cache === false
+        ? { ...finding, lasts: "run" }
+        : finding,
+    );
 
-    while (this.#nextForm < FORMS.length) {
+    while (this.#nextForm < PLAINER_FORMS.length) {
       // Short of requests, it goes straight to the plainest form.
-      const count = this.#requestsLeft > lastResortsFor(refused) ? 1 : FORMS.length;
-      const forms = FORMS.slice(this.#nextForm, this.#nextForm + count);
-      this.#nextForm += count;
-      const attempts = forms.map((form): Attempt => {
-        const cause = form === withoutExtras ? "extras" : "form";
-        return { ...form(this.#allItems(), this.#wayOut?.named), lasts: "conversation", cause };
-      });
-      if (this.#take(attempts, refused)) return true;
+      const count = this.#requestsLeft >= lastResortsFor(refused) ? 1 : PLAINER_FORMS.length;
+      const forms = PLAINER_FORMS.slice(this.#nextForm, (this.#nextForm += count));
+      if (
+        this.#take(
+          forms.flatMap((form) => form(refused.shown, unknown.named)),
+          guess,
+          refused,
+        )
+      )
+        return true;
     }
 
-    if (this.#requestsLeft >= lastResortsFor(refused) && this.#shortenOnAGuess(refused)) return true;
+    // A long request that is refused at its plainest may be an overflow in words that no row has.
+    const isLong =
+      tokensOfView(refused.shown) - tokensOfQuestions(refused.shown) >= MIN_TOKENS_OF_AN_OVERFLOW;
+    const hasRequests = this.#requestsLeft + 1 >= lastResortsFor(refused);
+    if (isLong && hasRequests && this.#take(shrunkTo(1 / 4, refused), { ...guess, why: "tooLong" }, refused))
+      return true;
 
-    this.#isExhausted = true;
-    if (!refused.stream) return false;
-    this.#attempts = this.#wayOut.attempts;
-    return this.#take([{ traits: { streams: false }, lasts: "conversation", cause: "form" }], refused);
+    this.#requestsLeft = 0;
+    this.#findings = unknown.findings;
+    return refused.stream && this.#take([without({ streams: false })], guess, refused);
   }
 
-  #shorten(refused: Outgoing): boolean {
-    if (!this.mayRecover) return false;
-    // The first cuts are gentle, and the later ones must get there within the requests that are left.
+  /** The first cuts are gentle, and the later ones must get there within the requests that are left. */
+  #shrink(refused: Outgoing): boolean {
     const isGentle = ++this.#overflows <= 3 && this.#requestsLeft > 4;
-    const keptShare = this.#requestsLeft === 1 ? 0 : isGentle ? 1 / 2 : 1 / 4;
-    const shortening = () => new Shortening(this.#allItems(), this.#terms.blocks, keptShare);
-    return (
-      this.#take(
-        [{ blocks: shortening().ofOldTurns(), lasts: "conversation", cause: "old turns" }],
-        refused,
-      ) ||
-      this.#take(
-        [{ blocks: shortening().ofNewResults(), lasts: "conversation", cause: "new results" }],
-        refused,
-      )
+    const shares = this.#requestsLeft <= 1 ? [0] : isGentle ? [1 / 2, 1 / 4, 0] : [1 / 4, 0];
+    const isShrunk = shares.some((share) =>
+      this.#take(shrunkTo(share, refused), { why: "tooLong" }, refused),
     );
+    if (isShrunk && this.#requestsLeft > 0) return true;
+    // Beside the next question, the first one may fit again.
+    return this.#take(withoutFirstQuestion(refused.shown), { why: "tooLong" }, refused, "run") || isShrunk;
   }
 
-  /** A long request that is refused at its plainest may be an overflow in words that no row has. */
-  #shortenOnAGuess(refused: Outgoing): boolean {
-    const shortening = new Shortening(this.#allItems(), this.#terms.blocks, 1 / 4);
-    const { old, fresh } = shortening.tokens;
-    if (old + fresh < MIN_TOKENS_OF_AN_OVERFLOW) return false;
-    const attempt: Attempt =
-      old > fresh
-        ? { blocks: shortening.ofOldTurns(), lasts: "conversation", cause: "old turns" }
-        : { blocks: shortening.ofNewResults(), lasts: "conversation", cause: "new results" };
-    return this.#take([attempt], refused);
-  }
-
-  /** Keeps the attempts only if they change the request. */
-  #take(added: Attempt[], refused: Outgoing): boolean {
-    const { request, stream } = this.fit.outgoing(
-      this.request,
-      withConcessions(this.firstTerms, [...this.#attempts, ...added]),
-    );
+  /** Keeps the omissions only if they change the request. */
+  #take(
+    less: Less[],
+    cause: Pick<Omission, "why" | "until">,
+    refused: Outgoing,
+    lasts: Remedy["lasts"] = "conversation",
+  ): boolean {
+    const place = { since: idAfter(this.wanted.blocks), modelId: this.model.choice.modelId };
+    const added = less.map((what): Finding => {
+      // A block that a hook has added may be another one in the next run.
+      const isHooks = what.form === "plain" && Math.ceil(what.from) >= (what.to ?? Math.floor(what.from) + 1);
+      return { omission: { ...what, ...place, ...cause }, lasts: isHooks ? "run" : lasts };
+    });
+    const { request, stream } = this.outgoing([...this.#findings, ...added]);
     if (stream === refused.stream && isDeepStrictEqual(request, refused.request)) return false;
-    const changesMessages = added.some(({ blocks = {} }) => Object.keys(blocks).length > 0);
-    this.#attempts = [
-      ...this.#attempts,
-      ...added.map((attempt) => (changesMessages ? this.#withStaleReasoning(attempt) : attempt)),
-    ];
-    this.#terms = withConcessions(this.firstTerms, this.#attempts);
+    this.#findings = [...this.#findings, ...added];
     return true;
   }
-
-  /** Where a signature holds only while all before it is unchanged, sending it on would cost one more refusal. */
-  #withStaleReasoning(attempt: Attempt): Attempt {
-    if (!this.#terms.traits.bindsReasoning) return attempt;
-    const reasoning = this.#allItems().filter(
-      ({ key, block }) => block.reasoningContent && !this.#terms.blocks[key],
-    );
-    const stale: Treatments = Object.fromEntries(reasoning.map(({ key }) => [key, "stale"]));
-    return { ...attempt, blocks: { ...stale, ...attempt.blocks } };
-  }
-
-  #allItems(): Item[] {
-    this.#items ??= this.fit.itemsOf(this.request);
-    return this.#items;
-  }
 }
 
-export function withConcessions(terms: Terms, concessions: Concessions[]): Terms {
-  return concessions.reduce<Terms>(
-    (sum, { traits = {}, blocks }) => ({
-      traits: narrowed(sum.traits, traits),
-      blocks: { ...sum.blocks, ...blocks },
-    }),
-    terms,
-  );
-}
-
-/** A concession only ever takes away, so that they come to an end. */
-function narrowed(traits: Traits, change: Partial<Traits>): Traits {
-  const atTheirLeast = (["image", "document", "video"] as const).filter((kind) => traits[kind] === "none");
-  return { ...traits, ...omit(change, ...atTheirLeast) };
+/** The limit is unknown, so it aims to keep a share of all but the first and the newest question. */
+function shrunkTo(share: number, { shown }: Outgoing): Omission[] {
+  const questions = tokensOfQuestions(shown);
+  const rest = tokensOfView(shown) - questions;
+  return shrink(shown, { target: questions + share * rest, limit: questions + 1.5 * share * rest });
 }
 
 /** The plainest form, and the unstreamed request. The table always leaves room for these. */
@@ -209,14 +171,12 @@ function lastResortsFor({ stream }: Outgoing): number {
 }
 
 /** What a path such as `messages.2.content.0.toolResult.content.1` points at in the refused request. */
-function namedIn(
-  words: string,
-  { request, sources }: Outgoing,
-): { message: number | undefined; blocks: ContentBlock[] } {
+function namedIn(words: string, { request, sources, shown }: Outgoing): { turn: View; blocks: AnyBlock[] } {
   const [, message, position, inner] =
     /messages[./](\d+)(?:[./]content[./](\d+)(?:\D{1,30}content[./](\d+))?)?/.exec(words) ?? [];
   const block = blocksOf(request.messages?.[Number(message)])[Number(position)];
-  const parts = (block?.toolResult?.content ?? (block ? [block] : [])) as ContentBlock[];
+  const parts = block?.toolResult?.content ?? (block ? [block] : []);
   const part = parts[Number(inner)];
-  return { message: sources[Number(message)], blocks: part ? [part] : parts };
+  const turn = turnsOf(shown).find((items) => items.some(({ id }) => id === sources[Number(message)]));
+  return { turn: turn ?? [], blocks: part ? [part] : parts };
 }

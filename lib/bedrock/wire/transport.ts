@@ -8,8 +8,8 @@ import type {
 } from "@aws-sdk/client-bedrock-runtime";
 import { IN_PLACE_OF_RETRIES } from "../../support/retries.js";
 import { deepCopy } from "../../support/values.js";
-import { markUnsent } from "../refusals/failures.js";
 import { isStock } from "../client/shared-client.js";
+import { UnsentRequest } from "../refusals/failures.js";
 import { WrittenMessages } from "./written-messages.js";
 
 type Command<Output extends ServiceOutputTypes> = $Command<
@@ -56,8 +56,7 @@ export class Transport {
     try {
       return await this.client.send(command, { abortSignal });
     } catch (error) {
-      if (isBeingPrepared) markUnsent(error);
-      throw error;
+      throw isBeingPrepared ? new UnsentRequest("The request was not sent.", { cause: error }) : error;
     }
   }
 }

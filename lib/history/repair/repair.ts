@@ -4,12 +4,18 @@ import type {
   Message,
   ToolResultBlock,
 } from "@aws-sdk/client-bedrock-runtime";
-import { repairBlocks } from "./block-repairs.js";
-import { appendMessage, blocksOf, clientCalls, mediaKind } from "../../support/converse/blocks.js";
+import {
+  appendMessage,
+  blocksOf,
+  clientCalls,
+  mediaKind,
+  withTextBesideDocuments,
+} from "../../support/converse/blocks.js";
 import { documentNames, toolUseIds } from "../../support/converse/names.js";
+import type { ToolFailure } from "../../support/errors/tool-failure.js";
+import { repairBlocks } from "./block-repairs.js";
 import { answerCalls, markFlawedCalls, settleCalls, type ModelTurn } from "./pairing.js";
 import { readMessages } from "./read-messages.js";
-import type { ToolFailure } from "../../support/errors/tool-failure.js";
 
 /** One change that made a history sendable. */
 export interface Repair {
@@ -17,9 +23,6 @@ export interface Repair {
   index: number;
   description: string;
 }
-
-/** Bedrock refuses a document that has no text beside it. */
-export const BESIDE_DOCUMENT = "(See the attached document.)";
 
 interface Turn {
   role: ConversationRole;
@@ -146,7 +149,7 @@ function pointToMedia(block: ContentBlock): ContentBlock {
 }
 
 function withTextForDocuments(content: ContentBlock[], report: (repair: string) => void): ContentBlock[] {
-  if (!content.some((block) => block.document) || content.some((block) => block.text)) return content;
-  report("added the text that a document needs beside it");
-  return [...content, { text: BESIDE_DOCUMENT }];
+  const whole = withTextBesideDocuments(content);
+  if (whole !== content) report("added the text that a document needs beside it");
+  return whole;
 }

@@ -1,18 +1,19 @@
 // What a post may do to the stored conversation. Every limit on the browser's power is in this file.
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import type {
-  ConversationOptions,
-  Decision,
-  Decisions,
-  Exchange,
-  Transcript,
-  TranscriptCall,
+import {
+  repairMessages,
+  type ConversationOptions,
+  type Decision,
+  type Decisions,
+  type Exchange,
+  type Transcript,
+  type TranscriptCall,
 } from "../../index.js";
-import { ConversationError, invalidRequest } from "../../support/errors/conversation-error.js";
-import { fingerprint } from "../../support/json/fingerprint.js";
-import { Repairer } from "../../history/repair/repair.js";
+import { blocksOf } from "../../support/converse/blocks.js";
 import { copyInput } from "../../support/converse/tool-input.js";
 import { cutText } from "../../support/cut-text.js";
+import { ConversationError, invalidRequest } from "../../support/errors/conversation-error.js";
+import { fingerprint } from "../../support/json/fingerprint.js";
 import type { Permissions } from "./options.js";
 import type { Answer, Post } from "./post.js";
 import { showQuestion } from "./visibility.js";
@@ -23,7 +24,7 @@ export type Wish = "ask" | "edit" | "regenerate" | "go_on";
 
 export type RunFields = Pick<
   ConversationOptions,
-  "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "maxSteps"
+  "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "command"
 >;
 
 export function wishOf(post: Post, prompt: ContentBlock[], { exchanges }: Transcript): Wish {
@@ -70,7 +71,7 @@ export function runFor(
     askedFor.includes("approval") && !permissions.approves(name);
   if (open.some(isServers) && (waits || wish !== "ask")) {
     // The user's answers count even so, and may be all that the turn still waits for.
-    if (wish === "ask" && hasDecisions) return { promptId: newest?.promptId, decisions, maxSteps: 0 };
+    if (wish === "ask" && hasDecisions) return { promptId: newest?.promptId, decisions, command: "decide" };
     throw new ConversationError(
       "conflict",
       "A call of this conversation waits for a decision on the server.",
@@ -118,5 +119,5 @@ function decisionOn(call: TranscriptCall, answer: Answer, permissions: Permissio
 function isSame(prompt: ContentBlock[], stored: ContentBlock[]): boolean {
   const printOf = (content: ContentBlock[]) =>
     fingerprint(showQuestion(content).map((part) => ("text" in part ? part.text : part.base64)));
-  return printOf(new Repairer().prompt(prompt)) === printOf(stored);
+  return printOf(blocksOf(repairMessages([{ role: "user", content: prompt }])[0])) === printOf(stored);
 }

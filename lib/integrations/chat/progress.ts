@@ -25,7 +25,7 @@ const FIELDS: Record<ConversationEvent["type"], string[]> = {
   end: ["result"],
 };
 
-const OPTIONAL_FIELDS = ["index", "title", "source", "location", "outcome"];
+const OPTIONAL_FIELDS = ["index", "title", "source", "location", "outcome", "editedInput"];
 
 /** What a browser may see of a shown tool's progress, or `undefined` for nothing. */
 export function showProgress(data: unknown, permissions: Permissions): unknown {

@@ -5,18 +5,17 @@ import {
   type ConversationOptions,
   type Transcript,
 } from "../../index.js";
-import { ConversationError } from "../../support/errors/conversation-error.js";
-import { withoutEditNote } from "../../history/plain.js";
 import { onAbort, sleep } from "../../support/abort.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
 import { notify, omit } from "../../support/values.js";
-import { Reconciler, type Encoder } from "./reconciler.js";
 import type { Outlet } from "./event-stream.js";
 import { runFor, wishOf, type RunFields, type Wish } from "./next-move.js";
 import { permissionsOf, type ChatOptions, type Permissions } from "./options.js";
 import type { Post } from "./post.js";
 import { showProgress } from "./progress.js";
-import { isSettled, showExchange, showResult, type ShownExchange } from "./visibility.js";
+import { Reconciler, type Encoder } from "./reconciler.js";
 import { StoreView } from "./store-view.js";
+import { isSettled, showExchange, showResult, type ShownExchange } from "./visibility.js";
 
 /** How long a post waits for another run: for one that was just stopped, or for the one whose work it repeats. */
 const PATIENCE_MS = { change: 1000, repeat: 10_000 };
@@ -66,7 +65,12 @@ export class Responder<Context> {
 
     // A message that was turned away has no answer, and the one to its earlier wording is not that.
     const isKnown = this.#wish === "go_on" || this.#wish === "regenerate";
-    const isTurnedAway = errorCode !== undefined && !this.#hasRun && !isKnown;
+    const isUndone = () =>
+      this.#view.current().then(
+        (now) => wishOf(this.post, this.prompt, now) === "edit",
+        () => false,
+      );
+    const isTurnedAway = !isKnown && ((errorCode !== undefined && !this.#hasRun) || (await isUndone()));
     const chat = isTurnedAway ? [] : await this.#match().catch(() => []);
     const stored = chat.findLast(({ promptId }) => promptId === this.post.promptId);
     this.encoder.endText();
@@ -153,7 +157,7 @@ export class Responder<Context> {
         return call && data !== undefined ? this.encoder.progress(call, data) : undefined;
       }
       case "tool_result": {
-        const content = withoutEditNote(event.content);
+        const content = event.editedInput ? event.content.slice(0, -1) : event.content;
         return reconciler.updateCall(
           event.toolUseId,
           showResult(event.name, { ...event, content }, permissions),

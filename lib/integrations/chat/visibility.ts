@@ -1,9 +1,8 @@
 // What a browser may know of a conversation. Both protocols draw from this alone, live and after a reload.
 import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Citation, Exchange, ToolOutcome, TranscriptCall } from "../../index.js";
-import { textOf } from "../../support/converse/blocks.js";
+import { BESIDE_DOCUMENT, textOf } from "../../support/converse/blocks.js";
 import { citationsIn } from "../../support/converse/citations.js";
-import { BESIDE_DOCUMENT } from "../../history/repair/repair.js";
 import { parseJson } from "../../support/values.js";
 import { dataUrlOf, fileOf } from "./attachments.js";
 import type { Permissions } from "./options.js";

@@ -21,7 +21,7 @@ interface Approver {
 
 /** A step that an earlier release recorded has only `response` or `failure`. */
 interface ModelStep extends Partial<ModelOutcome> {
-  failure?: Pick<ConversationError, "code" | "message" | "usage" | "requestId">;
+  failure?: Pick<ConversationError, "code" | "message" | "usage" | "requestId"> & { blamesContent?: boolean };
 }
 
 const VERSION = 1;
@@ -90,9 +90,9 @@ function fits(fields: object): boolean {
 
 /** A failure is kept as a value, since the engine would give back only its message. A trace is never kept. */
 function toModelStep({ response, failure, ...rest }: ModelOutcome): ModelStep {
-  const failed = ({ code, message, usage, requestId }: ConversationError) => ({
+  const failed = ({ code, message, usage, requestId, blamesContent }: ConversationError) => ({
     ...rest,
-    failure: { code, message, usage, requestId },
+    failure: { code, message, usage, requestId, blamesContent },
   });
   if (failure instanceof ConversationError) return failed(failure);
   if (!response) return failed(new ConversationError("internal", maskSecrets(describeError(failure))));

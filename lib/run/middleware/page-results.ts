@@ -1,21 +1,14 @@
-import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import type { Plan, RunHandle } from "../hooks.js";
-import type { Middleware } from "../options.js";
-import { blocksOf, clientCalls, mediaKind } from "../../support/converse/blocks.js";
-import { invalidRequest } from "../../support/errors/conversation-error.js";
-import { innerCallIn } from "../../support/converse/inner-call.js";
 import { textOfResult } from "../../support/converse/result-text.js";
-import type { Warning } from "../../support/converse/warnings.js";
-import { lastChars } from "../../support/cut-text.js";
-import { READ_RESULT, readResultTool, remarkOnCut } from "./read-result.js";
-
-/** A page is short enough already, and a tool's schema is of no use in part. */
-const NEVER_PAGED = [READ_RESULT, "search_tools"];
-
-const PAGED: Warning = {
-  code: "result_paged",
-  message: "The model was shown a preview of a long result, and can read what maxResultChars kept of it.",
-};
+import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { toToolCall } from "../../tools/run-tools.js";
+import { toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
+import type { View } from "../../view/blocks.js";
+import type { Omission } from "../../view/omissions.js";
+import { READ_RESULT } from "../../view/placeholders.js";
+import { view } from "../../view/view.js";
+import { HOOK_MESSAGES, type OwnHandle, type Plan, type RunHandle } from "../hooks.js";
+import type { Middleware } from "../options.js";
+import { readResultTool } from "./read-result.js";
 
 /**
  * Middleware that sends only the start and the end of a result that is longer than `previewChars`, and gives the model
@@ -25,24 +18,7 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
   if (!(Number.isInteger(previewChars) && previewChars >= 1)) {
     throw new RangeError("pageResults needs a whole number from 1 up as previewChars.");
   }
-  const pagedMessages = new WeakMap<Message, Message>();
   const toolboxes = new WeakMap<RunHandle, { given: Plan["toolbox"]; extended: Plan["toolbox"] }>();
-
-  function paged(message: Message, reply: Message | undefined): Message {
-    const known = pagedMessages.get(message);
-    if (known) return known;
-    const calls = clientCalls(blocksOf(reply)).filter(({ name, input }) =>
-      NEVER_PAGED.every((exempt) => exempt !== name && exempt !== innerCallIn(input)?.name),
-    );
-    const pageable = new Set(calls.map(({ toolUseId }) => toolUseId));
-    const content = blocksOf(message).map((block) =>
-      pageable.has(block.toolResult?.toolUseId) ? preview(block, previewChars) : block,
-    );
-    const isChanged = content.some((block, index) => block !== blocksOf(message)[index]);
-    const result = isChanged ? { ...message, content } : message;
-    pagedMessages.set(message, result);
-    return result;
-  }
 
   return {
     plan(plan, run) {
@@ -57,26 +33,24 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
         toolbox = { given: plan.toolbox, extended };
         toolboxes.set(run, toolbox);
       }
-      const whole = plan.request.messages ?? [];
-      const messages = whole.map((message, index) => paged(message, whole[index - 1]));
-      if (messages.some((message, index) => message !== whole[index])) run.warn(PAGED);
+      const hookMessages = (run as OwnHandle)[HOOK_MESSAGES];
+      const blocks = hookMessages.takeBack(plan.request.messages);
+      const previews = previewsIn(blocks, toolSetBehind(toolbox.extended.runTool), previewChars);
+      const messages =
+        previews.length > 0 ? hookMessages.handOut(view(blocks, previews, run.warn)) : plan.request.messages;
       return { ...plan, toolbox: toolbox.extended, request: { ...plan.request, messages } };
     },
   };
 }
 
-function preview(block: ContentBlock, previewChars: number): ContentBlock {
-  const { toolResult } = block;
-  // The model cites a search result by its place in the request.
-  if (!toolResult || toolResult.content?.some(({ searchResult }) => searchResult)) return block;
-  const whole = textOfResult(toolResult);
-  if (whole.length <= previewChars) return block;
-
-  const start = whole.slice(0, Math.ceil(previewChars / 2));
-  const end = lastChars(whole, previewChars - start.length);
-  const notice = `[Characters ${start.length} to ${whole.length - end.length} of ${whole.length} are not shown. To read them, call ${READ_RESULT} with the toolUseId "${toolResult.toolUseId}".${remarkOnCut(whole)}]`;
-  const text = `${start}\n${notice}\n${end}`.toWellFormed();
-  return {
-    toolResult: { ...toolResult, content: [{ text }, ...(toolResult.content ?? []).filter(mediaKind)] },
-  };
+function previewsIn(blocks: View, tools: ToolSet<unknown> | undefined, maxChars: number): Omission[] {
+  const names = new Map<string | undefined, string | undefined>();
+  return blocks.flatMap(({ id, part, block: { toolUse, toolResult } }): Omission[] => {
+    if (toolUse) names.set(toolUse.toolUseId, tools?.inner(toToolCall(toolUse)).name);
+    if (!toolResult || part.kind !== "results" || textOfResult(toolResult).length <= maxChars) return [];
+    // The model cites a search result by its place in the request.
+    const isCited = toolResult.content?.some(({ searchResult }) => searchResult);
+    if (isCited || tools?.find(names.get(toolResult.toolUseId) ?? "")?.paged === false) return [];
+    return [{ from: id, form: "preview", maxChars, why: "paged", since: id }];
+  });
 }

@@ -1,11 +1,9 @@
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../../support/converse/blocks.js";
 import { textOfResult } from "../../support/converse/result-text.js";
-import { CUT_NOTICE } from "../../support/cut-text.js";
 import { defineTool, type Tool } from "../../tools/define-tool.js";
 import { toolContent } from "../../tools/results/tool-content.js";
-
-export const READ_RESULT = "read_result";
+import { READ_RESULT, remarkOnCut } from "../../view/placeholders.js";
 
 const INPUT_SCHEMA = {
   type: "object",
@@ -20,11 +18,6 @@ const INPUT_SCHEMA = {
   required: ["toolUseId"],
 } as const;
 
-/** The notice of a cut stands in the middle of a result, which is just what a page or a preview leaves out. */
-export function remarkOnCut(text: string): string {
-  return text.search(CUT_NOTICE) < 0 ? "" : " The tool's output was longer, and its middle was not kept.";
-}
-
 /** It reads the history, which holds each result whole whatever a request leaves out. */
 export function readResultTool(history: () => readonly Message[], pageChars: number): Tool {
   return defineTool({
@@ -32,6 +25,7 @@ export function readResultTool(history: () => readonly Message[], pageChars: num
     description:
       "Reads more of an earlier tool result that is shown only in part, or that was cleared to save room.",
     inputSchema: INPUT_SCHEMA,
+    paged: false,
     run({ toolUseId, offset = 0, find }) {
       const blocks = history().flatMap(blocksOf);
       const result = blocks.find(({ toolResult }) => toolResult?.toolUseId === toolUseId)?.toolResult;

@@ -1,64 +1,48 @@
-import { OPENINGS } from "../../history/plain.js";
-import { Overtaken } from "../../journal/log.js";
-import { pendingIn } from "../../history/open-turn.js";
-import { answerFrom, isQuestion } from "../../history/parts.js";
-import { readIntent, unknownQuestion, type Intent } from "./decide.js";
-import { pausedOn } from "../result.js";
-import { close, resume, type Resumption } from "../turn/resume.js";
+import { OPENINGS } from "../../history/own-texts.js";
+import { stopIfWanted } from "../limits.js";
+import type { Ending } from "../result.js";
 import type { Run } from "../run.js";
-import { warnIfTooLate } from "./too-late.js";
+import { concludeAgain } from "../step/conclude.js";
+import { warnOfEarlierCuts } from "../step/fail-on.js";
+import { outputSchemaOf } from "../step/output.js";
+import { close, resume } from "../turn/resume.js";
+import { finishTurn } from "../turn/turn.js";
+import { decideStart } from "./decide.js";
 
-/** Where the loop starts: at an ending, at an answer that is there already, at a resumed turn, or at the model. */
-export interface Opening<Context> extends Resumption<Context>, Pick<Intent, "answer" | "question"> {}
+/** Loads the history, settles what an earlier run left, and adds the new question. Without an ending, the model is asked. */
+export async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
+  const { options, journal, history, handover } = run;
+  const repairs = await handover.load();
+  if (repairs.length > 0) run.emit({ type: "repair", repairs });
+  run.output = await outputSchemaOf(options);
 
-export async function open<Context>(run: Run<Context>): Promise<Opening<Context>> {
-  const { options, journal } = run;
-  const { state } = journal;
-  if (journal.isStored && isLook(run)) return look(run);
-  if (journal.isBusy) throw new Overtaken();
-
-  const { answer, goBack, question } = readIntent(options, state, journal.isStored);
-  warnIfTooLate(run);
-  if (answer) return { answer };
+  const start = decideStart(options, journal, run.warn);
+  const { answer, goBack, question } = start;
+  if (answer) return concludeAgain(run, answer);
+  if (start.ending) return start.ending;
   if (goBack) {
-    if (state.openTurn?.isClaimed) await close(run, state.openTurn, "unknown");
+    if (history.openTurn?.isClaimed) await close(run, history.openTurn, "unknown");
     // Calls that have finished stand. Those that only wait are void.
-    else if (state.openTurn?.results.size) await close(run, state.openTurn, "not_run");
+    else if (history.openTurn?.results.size) await close(run, history.openTurn, "not_run");
     journal.record(goBack);
   }
-  if (state.openTurn) return { ...(await resume(run, state.openTurn, question !== undefined)), question };
-
-  // Only a store knows whether a last answer was whole. With neither option, the caller wrote it as the start of one.
-  if (
-    !question &&
-    !journal.isStored &&
-    state.parts.at(-1)?.kind === "reply" &&
-    (options.decisions ?? run.output)
-  ) {
+  if (start.doubtsAnswer)
     journal.record({
       type: "correction",
       content: [{ text: `${OPENINGS.doubtfulAnswer} Give the whole answer again.` }],
     });
-  }
-  return { question };
-}
 
-export function isLook<Context>({ options }: Run<Context>): boolean {
-  const { maxSteps, prompt, regenerate, decisions = {} } = options;
-  return maxSteps === 0 && prompt === undefined && !regenerate && Object.keys(decisions).length === 0;
-}
-
-/** Takes no lease, and writes nothing. */
-async function look<Context>(run: Run<Context>): Promise<Opening<Context>> {
-  const { state, isBusy } = run.journal;
-  const { openTurn, parts } = state;
-  const { promptId } = run.options;
-  const asked = promptId === undefined ? parts.findLastIndex(isQuestion) : state.indexOfQuestion(promptId);
-  if (promptId !== undefined && asked < 0) throw unknownQuestion("promptId", promptId);
-  const answer = answerFrom(parts, asked);
-  if (answer && !openTurn) return { answer };
-  if (isBusy || openTurn?.isClaimed) return { ending: { status: "max_steps" } };
-  if (openTurn?.hasPaused && !openTurn.savedPending && openTurn.decisions.size === 0)
-    return resume(run, openTurn, false);
-  return { ending: openTurn ? pausedOn(pendingIn(openTurn)) : { status: "max_steps" } };
+  const resumed = history.openTurn ? await resume(run, history.openTurn, question !== undefined) : {};
+  let ending = resumed.turn ? await finishTurn(run, resumed.turn) : resumed.ending;
+  // A new question is still to be answered, whatever came of the turn before it.
+  if (!question && (resumed.turn ?? start.isRetry)) ending ??= await stopIfWanted(run, resumed.turn);
+  if (question && !history.openTurn)
+    journal.record({
+      type: "question",
+      ...question,
+      content: handover.repairer.prompt(question.content),
+      at: Date.now(),
+    });
+  if (!ending) warnOfEarlierCuts(run);
+  return ending;
 }

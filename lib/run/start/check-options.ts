@@ -73,6 +73,10 @@ function checkStoreOptions<Context>(options: ConversationOptions<Context>): void
   demand(!store || !messages?.length, "Pass either messages or a store, not both.");
   demand(store || !(regenerate ?? replace), "regenerate and replace need a store.");
   demand(!regenerate || (prompt === undefined && !replace), "regenerate takes neither a prompt nor replace.");
+  demand(
+    options.command !== "look" || (prompt ?? regenerate ?? options.decisions) === undefined,
+    'The command "look" takes no prompt, regenerate or decisions.',
+  );
   demand(!replace || prompt !== undefined, "replace needs a prompt.");
   demand(
     !options.checkpoints || (!store && !options.deadline),

@@ -1,125 +1,164 @@
-import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { clientCalls } from "../../support/converse/blocks.js";
-import { invalidRequest } from "../../support/errors/conversation-error.js";
-import { fingerprint } from "../../support/json/fingerprint.js";
-import { flawOfMedia, MAX_DOCUMENTS } from "../../support/converse/media.js";
-import { readContent } from "../../history/repair/read-messages.js";
-import { Repairer } from "../../history/repair/repair.js";
-import { tokensOfBlocks } from "../../support/converse/token-estimate.js";
+// The one place that decides how a run starts. It only reads, which is what makes calling again with the same options safe.
+import type { History } from "../../history/history.js";
+import { pendingIn } from "../../history/open-turn.js";
+import {
+  answerFrom,
+  factsOf,
+  isQuestion,
+  type Draft,
+  type Question,
+  type ReplyPart,
+} from "../../history/parts.js";
 import type { Change } from "../../journal/changes.js";
-import { answerFrom, type Question, type RecordedPart, type ReplyPart } from "../../history/parts.js";
-import type { ConversationState } from "../../history/history.js";
+import type { Journal } from "../../journal/journal.js";
+import { Overtaken } from "../../journal/log.js";
+import { clientCalls } from "../../support/converse/blocks.js";
+import { isApproved, isExternalOutcome } from "../../support/converse/decisions.js";
+import type { Warn, Warning } from "../../support/converse/warnings.js";
+import { invalidRequest } from "../../support/errors/conversation-error.js";
 import type { ConversationOptions } from "../options.js";
+import { pausedOn, type Ending } from "../result.js";
+import { isSame, readPrompt } from "./prompt.js";
+
+export type Command = "run" | "look" | "decide";
 
 /** What a call asks for, given what the conversation holds already. With none of these it goes on. */
-export interface Intent {
+export interface Start {
   /** It has been answered before, so the answer is given again. */
   answer?: ReplyPart | undefined;
-  goBack?: (Change & { type: "regenerate" | "replace" }) | undefined;
+  /** There is nothing to do but say how things stand. */
+  ending?: Ending;
+  goBack?: Change & { type: "regenerate" | "replace" };
   /** A question that the conversation does not have yet. */
-  question?: Omit<Question, "kind" | "at"> | undefined;
+  question?: Omit<Draft<Question>, "kind" | "at"> | undefined;
+  /** The history ends in an answer that may have been cut. */
+  doubtsAnswer?: boolean;
+  /** It repeats an earlier call, whose caller may have lost the response. */
+  isRetry?: boolean;
 }
 
 type Options = Pick<
   ConversationOptions,
-  "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "modelId"
+  | "prompt"
+  | "promptId"
+  | "regenerate"
+  | "replace"
+  | "decisions"
+  | "modelId"
+  | "output"
+  | "command"
+  | "maxSteps"
 >;
 
-/** This only reads. It is what makes calling again with the same options safe. */
-export function readIntent(options: Options, state: ConversationState, isStored: boolean): Intent {
-  const { promptId, regenerate, replace, modelId } = options;
-  const content = readPrompt(options.prompt);
-  const decided = Object.keys(options.decisions ?? {}).map((id) => indexOfCall(id, state));
-  const question = content && { content, promptId: promptId ?? crypto.randomUUID(), replaces: replace };
+export function commandOf({ command, maxSteps, prompt, regenerate, decisions }: Options): Command {
+  if (command || maxSteps !== 0) return command ?? "run";
+  return prompt === undefined && !regenerate && Object.keys(decisions ?? {}).length === 0 ? "look" : "decide";
+}
 
-  if (!question && state.parts.length === 0 && !regenerate) {
+export function decideStart(
+  options: Options,
+  { conversation: { history }, isStored, isBusy }: Journal,
+  warn: Warn,
+): Start {
+  if (isStored && commandOf(options) === "look") return looking(options, history, isBusy);
+  if (isBusy) throw new Overtaken();
+  const { prompt, promptId, regenerate, replace, modelId, decisions } = options;
+  const content = readPrompt(prompt);
+  const decided = Object.keys(decisions ?? {}).map((id) => indexOfCall(id, history));
+  const question = content && { content, promptId: promptId ?? crypto.randomUUID(), replaces: replace };
+  tooLateIn(options, question, history).forEach(warn);
+
+  if (!question && history.parts.length === 0 && !regenerate) {
     // A prompt ARN brings its own messages.
     if (modelId?.includes(":prompt/")) return {};
     throw invalidRequest("There is nothing to send. Pass a prompt.");
   }
-  if (!isStored) return { question };
-  if (regenerate) return regenerating(regenerate, state, decided);
-  if (question && replace) return replacing(replace, question, promptId, state);
+  if (!isStored) {
+    // A plain history has no ids, and does not say whether its last answer was whole.
+    // With neither option, the caller wrote that answer as the start of one.
+    const endsInAnswer = history.parts.at(-1)?.kind === "reply" && !history.openTurn;
+    return { question, doubtsAnswer: !question && endsInAnswer && Boolean(decisions ?? options.output) };
+  }
+  const isRetry = (prompt ?? promptId ?? decisions) !== undefined;
+  if (regenerate) return { ...regenerating(regenerate, history, decided), isRetry };
+  if (question && replace) return { ...replacing(replace, question, promptId, history), isRetry };
+  return { ...asking(question, promptId, history, decided), isRetry };
+}
 
-  const known = promptId === undefined ? -1 : state.indexOfQuestion(promptId);
-  if (known >= 0) return { answer: answerFrom(state.parts, known) };
-  if (promptId !== undefined && (!question || state.goneIds.prompts.has(promptId)))
+/** Only a question that the model has never taken. One that is being regenerated had an answer. */
+export function mayWithdraw({ regenerate }: Options, { parts }: History): boolean {
+  return !regenerate && parts.at(-1)?.kind === "question";
+}
+
+/** Takes no lease, and writes nothing. */
+function looking({ promptId }: Options, history: History, isBusy: boolean): Start {
+  const { openTurn, parts } = history;
+  const asked = promptId === undefined ? parts.findLastIndex(isQuestion) : history.indexOfQuestion(promptId);
+  if (promptId !== undefined && asked < 0) throw unknownQuestion("promptId", promptId);
+  const answer = answerFrom(parts, asked);
+  if (answer && !openTurn) return { answer };
+  if (isBusy || !openTurn || openTurn.isClaimed) return { ending: { status: "max_steps" } };
+  // Version 1 did not save what waits, so that has to be checked anew.
+  const isUnsaid = openTurn.hasPaused && !openTurn.savedPending && openTurn.decisions.size === 0;
+  return isUnsaid ? {} : { ending: pausedOn(pendingIn(openTurn)) };
+}
+
+function asking(
+  question: Start["question"],
+  promptId: string | undefined,
+  history: History,
+  decided: number[],
+): Start {
+  const known = promptId === undefined ? -1 : history.indexOfQuestion(promptId);
+  if (known >= 0) return { answer: answerFrom(history.parts, known) };
+  if (promptId !== undefined && (!question || history.goneIds.prompts.has(promptId)))
     throw unknownQuestion("promptId", promptId);
   if (question) {
     const isRepeated =
-      promptId === undefined && state.hasUnansweredQuestion && isSame(question, state.question);
+      promptId === undefined && history.hasUnansweredQuestion && isSame(question, history.question);
     return isRepeated ? {} : { question };
   }
-  if (decided.length > 0) return { answer: answerFrom(state.parts, Math.max(...decided)) };
-  if (state.openTurn || state.hasUnansweredQuestion || state.parts.at(-1)?.kind === "results") return {};
+  if (decided.length > 0) return { answer: answerFrom(history.parts, Math.max(...decided)) };
+  if (history.openTurn || history.hasUnansweredQuestion || history.parts.at(-1)?.kind === "results")
+    return {};
   throw invalidRequest(
     "Nothing is unanswered. Pass a prompt, or read the conversation with loadConversation.",
   );
 }
 
-/** Only a question that the model has never taken. One that is being regenerated had an answer. */
-export function mayWithdraw({ regenerate }: Options, { state }: { state: ConversationState }): boolean {
-  return !regenerate && state.parts.at(-1)?.kind === "question";
-}
-
-/** Unanswered questions share one message. This says whether the earlier ones in it are longer than the newest. */
-export function isOutweighed(parts: readonly RecordedPart[]): boolean {
-  const unanswered = parts.slice(parts.findLastIndex(({ kind }) => kind !== "question") + 1);
-  const earlier = unanswered.map(({ content }) => tokensOfBlocks(content));
-  const newest = earlier.pop() ?? 0;
-  return earlier.reduce((sum, tokens) => sum + tokens, 0) > newest;
-}
-
-function regenerating(promptId: string, state: ConversationState, decided: number[]): Intent {
-  const index = state.indexOfQuestion(promptId);
+function regenerating(promptId: string, history: History, decided: number[]): Start {
+  const index = history.indexOfQuestion(promptId);
   if (index < 0) throw unknownQuestion("regenerate", promptId);
   // The decisions are for calls that an earlier try at this regeneration made.
-  if (decided.length > 0) return { answer: answerFrom(state.parts, Math.max(index, ...decided)) };
-  const isUnderWay = state.question?.promptId === promptId && state.hasUnansweredQuestion && !state.openTurn;
+  if (decided.length > 0) return { answer: answerFrom(history.parts, Math.max(index, ...decided)) };
+  const isUnderWay =
+    history.question?.promptId === promptId && history.hasUnansweredQuestion && !history.openTurn;
   return isUnderWay ? {} : { goBack: { type: "regenerate", promptId } };
 }
 
 function replacing(
   replace: string,
-  question: NonNullable<Intent["question"]>,
+  question: NonNullable<Start["question"]>,
   givenId: string | undefined,
-  state: ConversationState,
-): Intent {
+  history: History,
+): Start {
   const isEarlierTry = (part: Question) =>
     part.replaces === replace && (givenId ?? part.promptId) === part.promptId && isSame(question, part);
-  const earlierTry = state.parts.findLastIndex((part) => part.kind === "question" && isEarlierTry(part));
-  if (earlierTry >= 0) return { answer: answerFrom(state.parts, earlierTry) };
+  const earlierTry = history.parts.findLastIndex((part) => part.kind === "question" && isEarlierTry(part));
+  if (earlierTry >= 0) return { answer: answerFrom(history.parts, earlierTry) };
 
   const isTaken =
-    state.indexOfQuestion(question.promptId) >= 0 || state.goneIds.prompts.has(question.promptId);
+    history.indexOfQuestion(question.promptId) >= 0 || history.goneIds.prompts.has(question.promptId);
   if (isTaken && givenId !== replace)
     throw invalidRequest(`Another question has the promptId ${JSON.stringify(givenId)}.`);
-  if (state.indexOfQuestion(replace) >= 0)
+  if (history.indexOfQuestion(replace) >= 0)
     return { goBack: { type: "replace", promptId: replace }, question };
-  // An earlier try went back, and then its question was refused or never saved.
-  if (state.justReplaced === replace) return { question };
+  // An earlier try went back, and then its question was withdrawn by a release that did not restore the old one.
+  if (history.justReplaced === replace) return { question };
   throw unknownQuestion("replace", replace);
 }
 
-export function readPrompt(prompt: Options["prompt"]): ContentBlock[] | undefined {
-  if (prompt === undefined) return undefined;
-  const blocks = readContent(prompt, "prompt");
-  // An answer that ignored one of the question's files would be wrong.
-  for (const [index, flaw] of blocks.map(flawOfMedia).entries()) {
-    if (flaw) throw invalidRequest(`The file at prompt[${index}] cannot be sent: ${flaw}.`);
-  }
-  if (blocks.filter((block) => block.document).length > MAX_DOCUMENTS) {
-    throw invalidRequest(
-      `The prompt has more than the ${MAX_DOCUMENTS} documents that Bedrock takes. Send them in several.`,
-    );
-  }
-  const content = new Repairer().prompt(blocks);
-  if (content.length === 0)
-    throw invalidRequest("The prompt is blank. Pass some text, or leave it out to go on.");
-  return content;
-}
-
-function indexOfCall(toolUseId: string, { parts }: ConversationState): number {
+function indexOfCall(toolUseId: string, { parts }: History): number {
   const index = parts.findLastIndex(({ content }) =>
     clientCalls(content).some((call) => call.toolUseId === toolUseId),
   );
@@ -130,14 +169,25 @@ function indexOfCall(toolUseId: string, { parts }: ConversationState): number {
   );
 }
 
-/** A document's name does not count, since the history may have numbered it. */
-export function isSame(question: { content: ContentBlock[] }, other: Question | undefined): boolean {
-  const printOf = (content: ContentBlock[] = []) =>
-    fingerprint(content.map((block) => block.document?.source ?? block));
-  return printOf(question.content) === printOf(other?.content);
+/** A repeated call is answered from the history. If it said something else than the first, its caller must hear that. */
+function tooLateIn(
+  { promptId, replace, decisions }: Options,
+  question: Start["question"],
+  { parts }: History,
+): Warning[] {
+  const known = parts.filter(isQuestion).find((part) => part.promptId === promptId);
+  const isOther = known && question && !replace && !isSame(question, known);
+  const late = Object.entries(decisions ?? {}).flatMap(([toolUseId, decision]) => {
+    const part = parts.findLast((part) => part.kind === "results" && part.facts?.has(toolUseId));
+    const hasRun = factsOf(part, toolUseId).outcome !== "not_run";
+    if (!part || hasRun === (isApproved(decision) || isExternalOutcome(decision))) return [];
+    return `The call ${toolUseId} ${hasRun ? "had run" : "was closed"} before this decision.`;
+  });
+  const messages = isOther ? ["Another prompt has this promptId. To change it, use replace.", ...late] : late;
+  return messages.map((message) => ({ code: "too_late", message }));
 }
 
-export function unknownQuestion(option: string, id: string) {
+function unknownQuestion(option: string, id: string) {
   return invalidRequest(
     `${option} is ${JSON.stringify(id)}, and the conversation has no such question, or no longer has it.`,
   );

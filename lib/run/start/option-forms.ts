@@ -66,6 +66,7 @@ const OWN_OPTIONS: Record<OwnOption, OptionForm> = {
   context: ANYTHING,
   signal: [isSignal, "an AbortSignal, such as a controller's signal"],
   deadline: ANYTHING,
+  command: [(value) => value === "look" || value === "decide", '"look" or "decide"'],
   maxSteps: COUNT,
   tokenBudget: COUNT,
   onEvent: FUNCTION,

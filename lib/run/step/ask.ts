@@ -3,12 +3,13 @@ import { blocksOf } from "../../support/converse/blocks.js";
 import { stateOfReply, wasInputBlocked } from "../../support/converse/stop-reasons.js";
 import { addByModel, sumUsage, type Usage } from "../../support/converse/usage.js";
 import { omit } from "../../support/values.js";
+import type { Omission } from "../../view/omissions.js";
+import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "../hooks.js";
+import type { Run } from "../run.js";
 import { Deltas } from "./deltas.js";
 import { failIfIncomplete } from "./fail-on.js";
-import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "../hooks.js";
 import { Models, type Listeners } from "./models.js";
 import { withheldBy } from "./plan.js";
-import type { Run } from "../run.js";
 
 /** Asks the model for one run's steps, through the `model` hooks. */
 export class Asker<Context> {
@@ -23,10 +24,16 @@ export class Asker<Context> {
     plan: Plan<Context>,
     { dropsCalls = false } = {},
   ): Promise<ModelOutcome & { response: ConverseResponse }> {
-    const { checkpoints, tally, handle } = this.run;
+    const { checkpoints, journal, tally, handle } = this.run;
     const { modelId = "" } = plan.request;
     const deltas = new Deltas(this.run, plan, dropsCalls);
-    const outcome = await checkpoints.model(modelId, () => this.#throughHooks(plan, deltas));
+    let isReplayed = true;
+    const outcome = await checkpoints.model(modelId, () => {
+      isReplayed = false;
+      return this.#throughHooks(plan, deltas);
+    });
+    if (isReplayed && outcome.omissions)
+      journal.record({ type: "omit", omissions: outcome.omissions as Omission[] });
     const { response } = outcome;
     tally.spend(outcome);
     if (!response) throw outcome.failure;
@@ -45,6 +52,7 @@ export class Asker<Context> {
     let last = { sent: plan.request, modelId: plan.request.modelId ?? "", fallbacks: 0 };
     let unreportedUsage: Usage | undefined;
     let missedFile = false;
+    const omissions: Omission[] = [];
     let calls = 0;
     let lastError: unknown;
     const listeners: Listeners = {
@@ -52,7 +60,12 @@ export class Asker<Context> {
       onRetry: deltas.retry,
       onWarning: handle.warn,
       onUnreported: (usage) => (unreportedUsage = sumUsage(unreportedUsage, usage)),
-      onAnswered: ({ missesNewFile }) => (missedFile = missesNewFile),
+      onAnswered: (answered) => {
+        missedFile = answered.missedFile;
+        omissions.push(...answered.omissions);
+        if (answered.omissions.length > 0)
+          this.run.journal.record({ type: "omit", omissions: answered.omissions });
+      },
       onUsage: (modelId, usage) => (usageByModel = addByModel(usageByModel, { [modelId]: usage })),
     };
 
@@ -69,7 +82,7 @@ export class Asker<Context> {
         calls++;
         last = { ...last, sent: request };
         try {
-          const { response, ...answered } = await this.#models.call(this.#renewed(request), plan, listeners);
+          const { response, ...answered } = await this.#models.call(request, plan, listeners);
           last = answered;
           return response;
         } catch (error) {
@@ -93,29 +106,20 @@ export class Asker<Context> {
     const { sent, modelId, fallbacks } = last;
     const state = stateOfReply(response ?? {}, sent.inferenceConfig?.maxTokens);
     const isInputBlocked = state === "blocked" && wasInputBlocked(response ?? {});
-    const withheld = withheldBy(sent, plan.toolbox);
+    const withheld = withheldBy(sent, plan.toolbox, this.run.history);
     return {
       response,
       failure,
       usageByModel,
       unreportedUsage,
       missedFile,
+      omissions: omissions.length > 0 ? omissions : undefined,
       modelId,
       fallbacks,
       state,
       isInputBlocked,
       withheld,
       warnings: tally.totals.warnings,
-    };
-  }
-
-  /** A message that is sent again is known by its identity. A hook may have changed one of its own, so that gets a new one. */
-  #renewed(request: ConverseRequest): ConverseRequest {
-    if (this.run.middleware.length === 0) return request;
-    const ours = new Set(this.run.journal.state.messages);
-    return {
-      ...request,
-      messages: request.messages?.map((message) => (ours.has(message) ? message : { ...message })),
     };
   }
 }

@@ -1,15 +1,15 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { OPENINGS } from "../../history/own-texts.js";
+import type { ReplyPart } from "../../history/parts.js";
 import { textOf } from "../../support/converse/blocks.js";
 import { citationsIn } from "../../support/converse/citations.js";
-import { ConversationError } from "../../support/errors/conversation-error.js";
-import { OPENINGS } from "../../history/plain.js";
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
-import type { ReplyPart } from "../../history/parts.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
 import { deepCopy } from "../../support/values.js";
 import { listProblems } from "../../tools/schemas/validator.js";
-import { isLook } from "../start/begin.js";
 import type { Ending } from "../result.js";
 import type { Run } from "../run.js";
+import { failIfIncomplete } from "./fail-on.js";
 
 type Reply = Pick<ReplyPart, "content" | "stopReason" | "state">;
 
@@ -43,7 +43,7 @@ export function concludeAnswer<Context>(
   if (ending) return ending;
   // It is recorded even if this run gives up, so that the question counts as unanswered.
   const text = `${OPENINGS.wrongAnswer} ${problems}. Give the whole answer again, corrected.`;
-  run.journal.record({ type: "correction", content: run.history.repairer.prompt([{ text }]) });
+  run.journal.record({ type: "correction", content: run.handover.repairer.prompt([{ text }]) });
   if (run.output?.takeCorrection()) return undefined;
   throw unfit(problems);
 }
@@ -53,12 +53,16 @@ export async function concludeAgain<Context>(
   run: Run<Context>,
   reply: ReplyPart,
 ): Promise<Ending | undefined> {
+  run.tally.noteReply({ stopReason: reply.stopReason });
+  run.tally.noteContent(reply.content);
+  failIfIncomplete(run);
   noteCitations(run, reply.content);
   if (reply.limit) return { status: reply.limit, partialText: textOf(reply.content) };
   const judgement = await judge(run, reply);
-  if (run.journal.state.parts.at(-1) === reply && !isLook(run)) return concludeAnswer(run, judgement);
+  const isLook = run.command === "look";
+  if (run.history.parts.at(-1) === reply && !isLook) return concludeAnswer(run, judgement);
   const { ending, problems } = judgement;
-  if (ending || isLook(run)) return ending ?? { status: "max_steps" };
+  if (ending || isLook) return ending ?? { status: "max_steps" };
   throw unfit(problems);
 }
 

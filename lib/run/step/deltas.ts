@@ -76,7 +76,7 @@ export class Deltas<Context> {
   }
 
   #emit(given: Delta): void {
-    const { emit, tally, history, output } = this.run;
+    const { emit, tally, handover, output } = this.run;
     const index = this.#placeOf(given);
     const isAnswer = given.type === "tool_input" && given.name === output?.format.toolName;
     const delta: Delta = isAnswer ? { type: "text", delta: given.delta, index } : given;
@@ -85,7 +85,7 @@ export class Deltas<Context> {
     // The id as the history will have it: some models use the same ids in every turn.
     emit(
       delta.type === "tool_input"
-        ? { ...delta, toolUseId: history.repairer.ids.peek(delta.toolUseId) }
+        ? { ...delta, toolUseId: handover.repairer.ids.peek(delta.toolUseId) }
         : delta,
     );
     if (delta.type !== "text" || !output) return;

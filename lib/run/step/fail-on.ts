@@ -19,8 +19,8 @@ export function failIfIncomplete<Context>(
 }
 
 /** An earlier run may have cut the results that this one is the first to send. */
-export function warnOfEarlierCuts<Context>({ journal, handle }: Run<Context>): void {
-  const newest = journal.state.parts.at(-1)?.content ?? [];
+export function warnOfEarlierCuts<Context>({ history, handle }: Run<Context>): void {
+  const newest = history.parts.at(-1)?.content ?? [];
   const blocks = newest.flatMap(({ toolResult }) => toolResult?.content ?? []);
   if (blocks.some(({ text = "" }) => text.search(CUT_NOTICE) >= 0)) handle.warn(RESULT_CUT);
 }

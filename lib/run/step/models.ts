@@ -1,21 +1,19 @@
 import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import { missesNewFile, type Wanted } from "../../bedrock/build-request.js";
 import { callModel, type CallSettings } from "../../bedrock/call-model.js";
 import { Model, type ModelChoice } from "../../bedrock/model.js";
-import { ConversationError } from "../../support/errors/conversation-error.js";
-import { toMessage } from "../../history/plain.js";
 import type { Usage } from "../../support/converse/usage.js";
-import { isQuestion } from "../../history/parts.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
 import { withoutUndefined } from "../../support/values.js";
-import { toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
+import { toolSetBehind } from "../../tools/tool-set.js";
+import type { Omission } from "../../view/omissions.js";
 import type { Plan } from "../hooks.js";
 import type { Run } from "../run.js";
 
 export const DEFAULT_IDLE_MS = 120_000;
 
-export interface Listeners extends Pick<
-  CallSettings,
-  "onDelta" | "onRetry" | "onWarning" | "onUnreported" | "onAnswered"
-> {
+export interface Listeners extends Pick<CallSettings, "onDelta" | "onRetry" | "onWarning" | "onUnreported"> {
+  onAnswered: (answered: { missedFile: boolean; omissions: Omission[] }) => void;
   onUsage: (modelId: string, usage: Partial<Usage> | undefined) => void;
 }
 
@@ -24,8 +22,6 @@ export class Models<Context> {
   readonly #known: Model[] = [];
   /** By the planned model's id, how many fallbacks this run has moved down. */
   readonly #fallbacks = new Map<string | undefined, number>();
-  /** Those of the step in progress. */
-  #tools: ToolSet<Context> | undefined;
 
   constructor(private readonly run: Run<Context>) {}
 
@@ -40,16 +36,21 @@ export class Models<Context> {
     listeners: Listeners,
   ): Promise<{ response: ConverseResponse; modelId: string; fallbacks: number; sent: ConverseRequest }> {
     const { fallbackModels = [] } = this.run.options;
-    this.#tools = toolSetBehind(plan.toolbox.runTool);
     for (let fallbacks = this.#fallbacks.get(plan.request.modelId) ?? 0; ; fallbacks++) {
       const { sent, choice } = this.#choose(request, plan, fallbacks);
       const { modelId } = choice;
       const hasFallback = fallbacks < fallbackModels.length;
+      const wanted = this.#wanted(sent, plan);
       try {
-        const response = await callModel(sent, this.#modelFor(choice), {
+        const response = await callModel(wanted, this.#modelFor(choice), {
           ...this.#settings(),
           ...listeners,
           hasFallback,
+          onAnswered: (outgoing, omissions) =>
+            listeners.onAnswered({
+              missedFile: Boolean(wanted.format) && missesNewFile(wanted, outgoing),
+              omissions,
+            }),
         });
         listeners.onUsage(modelId, response.usage);
         const message = `The fallback model ${modelId} answered, since the one before was throttled or unavailable.`;
@@ -97,33 +98,23 @@ export class Models<Context> {
   #modelFor(choice: ModelChoice): Model {
     const isSame = ({ choice: { modelId, client, modelFamily } }: Model) =>
       modelId === choice.modelId && client === choice.client && modelFamily === choice.modelFamily;
-    const known = this.#known.find(isSame);
-    if (known) return known;
-
-    const { journal, options, output, handle } = this.run;
-    const { isStreamed } = handle;
-    const { state } = journal;
-    const model = new Model(
-      choice,
-      {
-        cache: options.cache,
-        format: output?.format,
-        isStreamed,
-        question: state.question?.content ?? [],
-        builtInOf: (name) => this.#tools?.find(name)?.builtIn,
-      },
-      {
-        history: () => state.messages,
-        beforeQuestion: () =>
-          state.parts
-            .filter((part, at, all) => at === 0 || at < all.length - 1 || !isQuestion(part))
-            .map(toMessage),
-        stored: journal.isStored ? state.cures : undefined,
-        keep: (cure) => journal.record({ type: "cure", cure }),
-      },
-    );
-    this.#known.push(model);
+    const model = this.#known.find(isSame) ?? new Model(choice);
+    if (!this.#known.includes(model)) this.#known.push(model);
     return model;
+  }
+
+  #wanted(request: ConverseRequest, { toolbox }: Plan<Context>): Wanted {
+    const { hookMessages, journal, options, output, handle } = this.run;
+    const tools = toolSetBehind(toolbox.runTool);
+    return {
+      request,
+      blocks: hookMessages.takeBack(request.messages),
+      omissions: journal.conversation.omissions,
+      cache: options.cache,
+      format: output?.format,
+      isStreamed: handle.isStreamed,
+      builtInOf: (name) => tools?.find(name)?.builtIn,
+    };
   }
 
   #settings() {

@@ -2,12 +2,15 @@ import type { ContentBlock, Tool } from "@aws-sdk/client-bedrock-runtime";
 import type { AnswerFormat } from "../../bedrock/answer-format.js";
 import { textOf } from "../../support/converse/blocks.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
+import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { describeError } from "../../support/errors/describe-error.js";
 import { mapReferences, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord, parseJson } from "../../support/values.js";
 import { withObjectRoot } from "../../tools/schemas/object-root.js";
 import { strictSchema } from "../../tools/schemas/strict.js";
 import type { Schema, Verdict } from "../../tools/schemas/types.js";
 import { Validator } from "../../tools/schemas/validator.js";
+import type { ConversationOptions } from "../options.js";
 import { PartialAnswer } from "./partial-answer.js";
 
 const MAX_CORRECTIONS = 2;
@@ -77,4 +80,18 @@ function findJson(content: ContentBlock[]): unknown {
     if (json !== undefined) return json;
   }
   return undefined;
+}
+
+export async function outputSchemaOf<Context>({ output, toolbox, toolConfig }: ConversationOptions<Context>) {
+  if (!output) return undefined;
+  try {
+    const schema = new OutputSchema(output, [
+      ...(toolbox?.toolConfig?.tools ?? []),
+      ...(toolConfig?.tools ?? []),
+    ]);
+    await schema.validator.compile();
+    return schema;
+  } catch (error) {
+    throw invalidRequest(describeError(error), error);
+  }
 }

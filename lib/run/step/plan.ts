@@ -1,16 +1,19 @@
 import type { ConverseRequest, Message, Tool, ToolChoice } from "@aws-sdk/client-bedrock-runtime";
 import { sharedClient } from "../../bedrock/client/shared-client.js";
+import type { History } from "../../history/history.js";
+import { filteredExchanges, isQuestion, type Part } from "../../history/parts.js";
 import { blocksOf, clientCalls } from "../../support/converse/blocks.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
-import { isQuestion, type RecordedPart } from "../../history/parts.js";
 import { notify } from "../../support/values.js";
 import { throughGateway } from "../../tools/gateways.js";
 import { toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
 import { createToolbox, type Toolbox } from "../../tools/toolbox.js";
+import type { Omission } from "../../view/omissions.js";
+import { view } from "../../view/view.js";
 import type { Plan } from "../hooks.js";
-import { isOwnOption } from "../start/option-forms.js";
 import type { ConversationOptions } from "../options.js";
 import type { Run } from "../run.js";
+import { isOwnOption } from "../start/option-forms.js";
 
 const NO_TOOLS = /* @__PURE__ */ createToolbox([]);
 
@@ -18,10 +21,10 @@ const NO_TOOLS = /* @__PURE__ */ createToolbox([]);
 export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context>> {
   const { toolbox = NO_TOOLS, client = sharedClient(), modelFamily, toolConfig } = run.options;
   const choice = toolConfig?.toolChoice;
-  const isForced = run.tally.step === 1 && choice && !wasMet(choice, run.journal.state.parts);
+  const isForced = run.tally.step === 1 && choice && !wasMet(choice, run.history.parts);
   const request = {
     ...requestFieldsOf(run.options),
-    messages: run.history.sendable(),
+    messages: messagesFor(run),
     toolConfig: { tools: toolConfig?.tools, toolChoice: isForced ? choice : undefined },
   };
 
@@ -38,11 +41,29 @@ export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context
   return plan;
 }
 
-/** The plan's tools that a request leaves out, or that a `toolRemoval` block in it withdraws. */
-export function withheldBy(request: ConverseRequest, toolbox: Pick<Toolbox, "toolConfig">): string[] {
-  const removed = removedIn(request.messages ?? []);
+/** The history as hooks get it. An exchange that a content filter stopped would stop every later request too. */
+function messagesFor<Context>({ history, handover, hookMessages, warn }: Run<Context>): Message[] {
+  const filtered = filteredExchanges(history.parts).filter(({ to }) => to !== Infinity);
+  const omissions = filtered.map((ids): Omission => ({
+    ...ids,
+    form: "nothing",
+    why: "filtered",
+    since: ids.to,
+  }));
+  const blocks = view([...history.blocks], omissions, warn);
+  hookMessages.startStep();
+  return handover.mended(hookMessages.handOut(blocks, filtered.length > 0 ? undefined : history.messages));
+}
+
+/** The plan's tools that a request leaves out, or that a `toolRemoval` block withdraws, in it or in the history. */
+export function withheldBy(
+  request: ConverseRequest,
+  toolbox: Pick<Toolbox, "toolConfig">,
+  history: History,
+): string[] {
+  const removed = [...removedIn(history.wholeMessages), ...removedIn(request.messages ?? [])];
   const sent = request.toolConfig?.tools ?? [];
-  if (toolbox.toolConfig?.tools?.every((tool, index) => tool === sent[index])) return [...removed];
+  if (toolbox.toolConfig?.tools?.every((tool, index) => tool === sent[index])) return removed;
   const offered = new Set(namesOf(sent));
   return [...namesOf(toolbox.toolConfig?.tools).filter((name) => !offered.has(name)), ...removed];
 }
@@ -107,7 +128,7 @@ function namesOf(tools: Tool[] = []): string[] {
   return tools.flatMap(({ toolSpec }) => toolSpec?.name ?? []);
 }
 
-function removedIn(messages: Message[]): Set<string> {
+function removedIn(messages: readonly Message[]): Set<string> {
   const removed = new Set<string>();
   for (const message of messages.filter(({ role }) => role === "system")) {
     for (const { toolRemoval, toolAddition } of blocksOf(message)) {
@@ -119,7 +140,7 @@ function removedIn(messages: Message[]): Set<string> {
 }
 
 /** A tool is forced once for each question, however many runs it takes to answer it. */
-function wasMet({ any, tool }: ToolChoice, parts: readonly RecordedPart[]): boolean {
+function wasMet({ any, tool }: ToolChoice, parts: readonly Part[]): boolean {
   const sinceQuestion = parts.slice(parts.findLastIndex(isQuestion) + 1);
   const calls = sinceQuestion.flatMap(({ content }) => clientCalls(content));
   return calls.some(({ name }) => any ?? name === tool?.name);

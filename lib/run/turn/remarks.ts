@@ -1,13 +1,13 @@
 // What an approver writes for the model. It is outside text that no `tool` hook sees, so it has a hook of its own.
-import { OPENINGS } from "../../history/plain.js";
-import { toJsonText } from "../../support/json/json-text.js";
+import { OPENINGS } from "../../history/own-texts.js";
 import { isExternalOutcome } from "../../support/converse/decisions.js";
-import type { ToolFailure } from "../../support/errors/tool-failure.js";
 import { cutText } from "../../support/cut-text.js";
+import type { ToolFailure } from "../../support/errors/tool-failure.js";
+import { toJsonText } from "../../support/json/json-text.js";
 import { deepCopy } from "../../support/values.js";
 import type { CallResult } from "../../tools/results/results.js";
-import { editOf, notApproved, type TurnCall } from "./decisions.js";
 import type { Run } from "../run.js";
+import { editOf, notApproved, type TurnCall } from "./decisions.js";
 
 /** The refusal of a call that its approver turned down with a reason. */
 export async function reasonedRefusal<Context>(

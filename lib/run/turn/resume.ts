@@ -1,6 +1,6 @@
-import { errorResult } from "../../support/converse/blocks.js";
-import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../../history/open-turn.js";
 import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
+import { errorResult } from "../../support/converse/blocks.js";
 import {
   isApproved,
   isExternalOutcome,
@@ -8,17 +8,17 @@ import {
   type PendingCall,
 } from "../../support/converse/decisions.js";
 import { copyInput } from "../../support/converse/tool-input.js";
-import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../../history/open-turn.js";
+import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { prepare } from "../../tools/prepare.js";
 import { toToolCall } from "../../tools/run-tools.js";
 import { asShown } from "../../tools/shown-input.js";
-import { toolSetBehind } from "../../tools/tool-set.js";
-import { asDecided, laterDecision, standingOf } from "./decisions.js";
-import { offeredTools, planStep, withheldBy } from "../step/plan.js";
+import { isGated, toolSetBehind } from "../../tools/tool-set.js";
 import { pausedOn, type Ending } from "../result.js";
-import { mayWait, review, type Reviewed } from "./review.js";
 import type { Run } from "../run.js";
-import { answerCall, readTurn, recordResult, type Turn } from "./turn.js";
+import { offeredTools, planStep, withheldBy } from "../step/plan.js";
+import { asDecided, laterDecision, standingOf } from "./decisions.js";
+import { review, type Reviewed } from "./review.js";
+import { answerCall, factsOfCall, readTurn, recordResult, type Turn } from "./turn.js";
 
 const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
 
@@ -45,7 +45,7 @@ export async function resume<Context>(
   }
 
   const turn = await reopen(run, open, given);
-  const isPaused = open.hasPaused || turn.calls.some((call) => mayWait(call, turn.tools));
+  const isPaused = open.hasPaused || turn.calls.some((call) => isGated(turn.tools.find(call.name)));
   if (!isPaused) return close(run, open, "unknown");
   const isDecided = hasNewDecisions || open.decisions.size > 0 || open.results.size > 0;
   if (!isDecided) return hasQuestion ? close(run, open, "not_run") : showPending(run, open, turn);
@@ -77,7 +77,7 @@ export async function close<Context>(
 ): Promise<Resumption<Context>> {
   await run.journal.save();
   const calls = unansweredIn(open);
-  const index = (run.options.messages?.length || run.journal.state.wholeMessages.length) - 1;
+  const index = (run.options.messages?.length || run.history.wholeMessages.length) - 1;
   run.emit({ type: "repair", repairs: calls.map(() => ({ index, description: CLOSED_CALL })) });
   const { toolbox } = run.options;
   const tools = toolbox && toolSetBehind(toolbox.runTool);
@@ -94,16 +94,16 @@ export async function close<Context>(
 
 async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, given: Map<string, Decision>) {
   const plan = await planStep(run);
-  const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox));
+  const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox, run.history));
   return readTurn(run, unansweredIn(open), tools, (toolUseId) => {
     const kept = open.decisions.get(toolUseId);
     const decision = laterDecision(kept, given.get(toolUseId));
     const isEdited = isApproved(decision) && decision.input;
     return {
-      refusal: run.history.flaws.get(toolUseId),
+      refusal: run.handover.flaws.get(toolUseId),
       decision,
       earlierEdit: isExternalOutcome(given.get(toolUseId)) ? kept?.input : undefined,
-      shownInput: isEdited ? undefined : run.history.shownInputOf(toolUseId),
+      shownInput: isEdited ? undefined : run.handover.shownInputOf(toolUseId),
     };
   });
 }
@@ -153,7 +153,7 @@ async function keepDecisions<Context>(run: Run<Context>, open: Readonly<OpenTurn
   await journal.save();
   // An external result is kept as the call's result, so that the store never holds what the hooks have not seen.
   for (const call of turn.calls.filter(({ decision }) => isExternalOutcome(decision))) {
-    recordResult(run, call, await answerCall(run, call, turn));
+    recordResult(run, call, await answerCall(run, call, turn), factsOfCall(call, turn));
   }
   return { ...turn, calls: turn.calls.filter(({ decision }) => !isExternalOutcome(decision)) };
 }

@@ -3,10 +3,10 @@ import { deepCopy, notify, ownMember } from "../../support/values.js";
 import { prepare } from "../../tools/prepare.js";
 import { inCallOrder } from "../../tools/run-tools.js";
 import { asShown } from "../../tools/shown-input.js";
-import type { ToolSet } from "../../tools/tool-set.js";
-import { asDecided, editOf, standingOf, type TurnCall } from "./decisions.js";
+import { isGated } from "../../tools/tool-set.js";
 import { wrap, type Review, type StepToolCall } from "../hooks.js";
 import type { Run } from "../run.js";
+import { asDecided, editOf, standingOf, type TurnCall } from "./decisions.js";
 import type { Turn } from "./turn.js";
 
 export interface Reviewed<Context> {
@@ -16,11 +16,6 @@ export interface Reviewed<Context> {
   pending: PendingCall[];
   /** Those of them that do not have it yet. */
   waiting: PendingCall[];
-}
-
-export function mayWait<Context>({ name }: TurnCall, { find }: ToolSet<Context>): boolean {
-  const tool = find(name);
-  return Boolean(tool?.needsApproval ?? tool?.external);
 }
 
 /**
@@ -38,7 +33,8 @@ export async function review<Context>(
   const isOpen = (call: TurnCall) =>
     !call.decision || (isApproved(call.decision) && (isExternal(call.name) || editOf(call)));
   const open = turn.calls.filter(
-    (call) => !call.refusal && isOpen(call) && (mayWait(call, turn.tools) || heldById.has(call.toolUseId)),
+    (call) =>
+      !call.refusal && isOpen(call) && (isGated(turn.tools.find(call.name)) || heldById.has(call.toolUseId)),
   );
   if (open.length === 0) return { turn, waiting: [], pending: [] };
 

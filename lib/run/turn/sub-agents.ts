@@ -1,10 +1,10 @@
+import { addByModel, sumUsage } from "../../support/converse/usage.js";
 import type { ConversationError } from "../../support/errors/conversation-error.js";
 import { subAgentFailed, whatRan } from "../../support/errors/tool-failure.js";
-import { addByModel, sumUsage } from "../../support/converse/usage.js";
 import type { PreparedCall } from "../../tools/prepare.js";
 import type { CallResult } from "../../tools/results/results.js";
 import type { StepToolCall } from "../hooks.js";
-import { setParent, type Parent } from "../parents.js";
+import type { Parent } from "../parents.js";
 import type { Run } from "../run.js";
 import type { Spending } from "../tally.js";
 
@@ -38,10 +38,8 @@ export async function withSubAgents<Context>(
   };
 
   function mayStartSubAgents(prepared: Ready<Context>): Ready<Context> {
-    const run: typeof prepared.tool.run = (input, context) => {
-      setParent(context, parent);
-      return prepared.tool.run(input, context);
-    };
+    const run: typeof prepared.tool.run = (input, call) =>
+      prepared.tool.run(input, { ...call, parentRun: parent });
     return { ...prepared, tool: { ...prepared.tool, run } };
   }
 

@@ -1,10 +1,12 @@
 // A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
 import { isDeepStrictEqual } from "node:util";
 import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
-import { clientCalls } from "../../support/converse/blocks.js";
+import type { ResultFacts } from "../../history/parts.js";
+import { clientCalls, copyMessages } from "../../support/converse/blocks.js";
+import { isExternalOutcome } from "../../support/converse/decisions.js";
+import { copyInput } from "../../support/converse/tool-input.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { describeError } from "../../support/errors/describe-error.js";
-import { isExternalOutcome } from "../../support/converse/decisions.js";
 import { notRun, type ToolFailure } from "../../support/errors/tool-failure.js";
 import { deepCopy } from "../../support/values.js";
 import { execute, type Running } from "../../tools/execute.js";
@@ -12,11 +14,12 @@ import { limitsOf } from "../../tools/limits.js";
 import { CANCELLED, prepare } from "../../tools/prepare.js";
 import { failure, type CallResult } from "../../tools/results/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../../tools/run-tools.js";
-import type { ToolSet } from "../../tools/tool-set.js";
-import { asDecided, standingOf, type TurnCall } from "./decisions.js";
+import { isGated, type ToolSet } from "../../tools/tool-set.js";
 import { resultEvent } from "../events.js";
-import { reasonedRefusal, withEditNoted } from "./remarks.js";
+import type { Ending } from "../result.js";
 import type { Run } from "../run.js";
+import { asDecided, editOf, standingOf, type TurnCall } from "./decisions.js";
+import { reasonedRefusal, withEditNoted } from "./remarks.js";
 import { withSubAgents } from "./sub-agents.js";
 import { throughToolHooks } from "./tool-hooks.js";
 
@@ -57,10 +60,7 @@ export function forwardedIn<Context>(reply: ContentBlock[], { calls }: Turn<Cont
 }
 
 /** Claims the turn and records a result for each call. With a store, no tool starts before the claim is saved. */
-export async function answer<Context>(
-  run: Run<Context>,
-  turn: Turn<Context>,
-): Promise<{ isOutOfTime: boolean }> {
+async function answer<Context>(run: Run<Context>, turn: Turn<Context>): Promise<{ isOutOfTime: boolean }> {
   const { journal, lifetime } = run;
   await run.waitForReader();
   journal.record({ type: "claim" });
@@ -79,9 +79,10 @@ export async function answer<Context>(
   await inCallOrder(turn.calls, turn.tools, async (call) => {
     if (!isExternalOutcome(call.decision) && staysOpen(call)) return;
     const result = await answerCall(run, call, turn, whyNotNow);
-    if (result.outcome !== "not_run" || !staysOpen(call)) recordResult(run, call, result);
+    if (result.outcome !== "not_run" || !staysOpen(call))
+      recordResult(run, call, result, factsOfCall(call, turn));
   });
-  if (journal.state.openTurn) journal.record({ type: "unclaim" });
+  if (run.history.openTurn) journal.record({ type: "unclaim" });
   return { isOutOfTime };
 }
 
@@ -98,7 +99,11 @@ export async function answerCall<Context>(
   // An external call has taken place already, so nothing that stops this run concerns it.
   const hasTakenPlace = Boolean(standing.supplied && tools.find(name)?.external);
   const refusal = standing.refusal ?? (hasTakenPlace ? undefined : whyNotNow(name));
-  if (refusal) return failure((await reasonedRefusal(run, call)) ?? refusal, call, tools.options);
+  const { maxResultChars } = limitsOf(tools.options);
+  if (refusal) {
+    const refused = failure((await reasonedRefusal(run, call)) ?? refusal, call, tools.options);
+    return withEditNoted(run, refused, call, maxResultChars);
+  }
 
   const decided = asDecided(call);
   const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
@@ -117,7 +122,7 @@ export async function answerCall<Context>(
         : execute(mayStartSubAgents(prepared), options, running);
     }),
   );
-  return withEditNoted(run, result, call, limitsOf(options).maxResultChars);
+  return withEditNoted(run, result, call, maxResultChars);
 }
 
 /** Hooks get a copy, so the very same object has met none. Comparing copies leaves prototypes out of it. */
@@ -125,15 +130,51 @@ function isSameInput(one: unknown, other: unknown): boolean {
   return one === other || isDeepStrictEqual(deepCopy(one), deepCopy(other));
 }
 
+export function factsOfCall<Context>(call: TurnCall, { tools }: Turn<Context>): ResultFacts {
+  return { isGated: isGated(tools.find(call.name)) || undefined, editedInput: copyInput(editOf(call)) };
+}
+
 export function recordResult<Context>(
   run: Run<Context>,
   { name }: { name: string },
   result: CallResult,
+  { isGated, editedInput }: Omit<ResultFacts, "outcome"> = {},
 ): void {
   const { outcome } = result;
   if (outcome !== "not_run") run.tally.noteToolRun(name);
-  const toolResult = run.history.repairer.result(result.toolResult);
-  run.journal.record({ type: "result", toolResult, outcome });
-  if (run.journal.state.openTurn?.isClaimed) run.journal.saveSoon();
-  run.emit(() => resultEvent(name, toolResult, outcome));
+  const toolResult = run.handover.repairer.result(result.toolResult);
+  run.journal.record({ type: "result", toolResult, outcome, isGated, editedInput });
+  if (run.history.openTurn?.isClaimed) run.journal.saveSoon();
+  run.emit(() => resultEvent(name, toolResult, { outcome, editedInput }));
+}
+
+/** Answers the turn and saves it. Without an ending, the model is asked again. */
+export async function finishTurn<Context>(
+  run: Run<Context>,
+  turn: Turn<Context>,
+): Promise<Ending | undefined> {
+  const { isOutOfTime } = await answer(run, turn);
+  await run.journal.save();
+  if (run.history.openTurn) run.lifetime.throwIfStopping();
+  else emitStep(run);
+  // Asking the model again would be no use if a tool could not start in the time that is left.
+  return isOutOfTime ? { status: "deadline" } : undefined;
+}
+
+export function emitStep<Context>({ emit, tally, history }: Run<Context>): void {
+  emit(() => {
+    const { usage, stopReason } = tally.totals;
+    const soFar = history.messages;
+    let copy: typeof soFar | undefined;
+    return {
+      type: "step",
+      step: tally.step,
+      stopReason,
+      usage,
+      // An observer gets a copy, which is made only if it looks.
+      get messages() {
+        return (copy ??= copyMessages(soFar));
+      },
+    };
+  });
 }

@@ -30,9 +30,15 @@ export function mediaKind(block: AnyBlock): MediaKind | undefined {
   return MEDIA_KINDS.find((kind) => block[kind]);
 }
 
-/** What a block holds. It stays the same object when the block is moved or rewrapped. */
+/** What a block holds. */
 export function payloadOf(block: AnyBlock): unknown {
   return Object.values(block).find((member) => member !== undefined);
+}
+
+/** Where a file's bytes are. It stays the same object when the file is moved, or put into `guardContent`. */
+export function fileSourceOf(block: AnyBlock): object | undefined {
+  return (block.image ?? block.document ?? block.video ?? (block as ContentBlock).guardContent?.image)
+    ?.source;
 }
 
 export function blocksOf(message: Message | undefined): ContentBlock[] {
@@ -46,11 +52,6 @@ export function isServerCall(call: ToolUseBlock): boolean {
 
 export function clientCalls(blocks: readonly ContentBlock[] = []): ToolUseBlock[] {
   return blocks.flatMap(({ toolUse }) => (toolUse && !isServerCall(toolUse) ? [toolUse] : []));
-}
-
-/** The calls of a history's last turn, which nothing has answered yet. */
-export function openCalls(messages: readonly Message[]): ToolUseBlock[] {
-  return clientCalls(messages.at(-1)?.content);
 }
 
 export function isBlank(text: string | undefined): boolean {
@@ -119,4 +120,12 @@ export function isFileNote({ text }: AnyBlock): boolean {
 /** For someone who might change them. A caller's own fields on a message are not ours to copy. */
 export function copyMessages(messages: readonly Message[]): Message[] {
   return messages.map((message) => ({ ...message, content: deepCopy(message.content) }));
+}
+
+export const BESIDE_DOCUMENT = "(See the attached document.)";
+
+/** Bedrock refuses a document that has no text beside it. */
+export function withTextBesideDocuments(content: ContentBlock[]): ContentBlock[] {
+  const isFine = !content.some((block) => block.document) || content.some((block) => block.text);
+  return isFine ? content : [...content, { text: BESIDE_DOCUMENT }];
 }

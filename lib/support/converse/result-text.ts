@@ -12,10 +12,6 @@ export function textOfResult({ content = [] }: ToolResultBlock): string {
     .join("\n");
 }
 
-export function cleared(result: ToolResultBlock): ToolResultBlock {
-  return { ...result, content: [{ text: "[This result was cleared to save room.]" }] };
-}
-
 /** The same result if its text fits. Its files stay. */
 export function shortened(result: ToolResultBlock, maxChars: number): ToolResultBlock {
   const text = textOfResult(result);

@@ -1,23 +1,17 @@
-import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, type AnyBlock } from "./blocks.js";
+import type { ContentBlock, ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
 import { toJsonText } from "../json/json-text.js";
+import { blocksOf, type AnyBlock } from "./blocks.js";
 
 /** Prose has about four bytes to a token, and JSON and other scripts fewer, so this errs on the high side. */
 const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1600;
 const BLOCK_TOKENS = 10;
 
-const known = new WeakMap<Message, number>();
-
-export function tokensOfMessage(message: Message): number {
-  const tokens = known.get(message) ?? tokensOfBlocks(blocksOf(message));
-  known.set(message, tokens);
-  return tokens;
-}
+const known = new WeakMap<AnyBlock, number>();
 
 export function tokensOfRequest({ messages = [], system, toolConfig }: ConverseRequest): number {
   const fixed = tokensOfJson([system, toolConfig?.tools]);
-  return messages.reduce((sum, message) => sum + tokensOfMessage(message), fixed);
+  return messages.reduce((sum, message) => sum + tokensOfBlocks(blocksOf(message)), fixed);
 }
 
 export function tokensOfJson(value: unknown): number {
@@ -29,10 +23,16 @@ export function tokensOfBytes(bytes: number): number {
 }
 
 export function tokensOfBlocks(blocks: AnyBlock[]): number {
-  return blocks.reduce((sum, block) => sum + BLOCK_TOKENS + tokensOfBlock(block as ContentBlock), 0);
+  return blocks.reduce((sum, block) => sum + tokensOfBlock(block), 0);
 }
 
-function tokensOfBlock(block: ContentBlock): number {
+export function tokensOfBlock(block: AnyBlock): number {
+  const tokens = known.get(block) ?? BLOCK_TOKENS + tokensOfContent(block as ContentBlock);
+  known.set(block, tokens);
+  return tokens;
+}
+
+function tokensOfContent(block: ContentBlock): number {
   const { toolResult, document } = block;
   if (toolResult)
     return tokensOfJson(toolResult.toolUseId) + BLOCK_TOKENS + tokensOfBlocks(toolResult.content ?? []);

@@ -21,6 +21,7 @@ export interface ConversationErrorDetails {
   messages?: Message[];
   partialText?: string;
   requestId?: string;
+  blamesContent?: boolean;
 }
 
 /** Why a run failed, with the work that it had finished. */
@@ -34,6 +35,8 @@ export class ConversationError extends Error {
   readonly toolsRun: string[] | undefined;
   /** AWS's id for the failed request, where there was one. */
   readonly requestId: string | undefined;
+  /** Bedrock refused the messages, for their length or for what they hold, and not a setting or the access. */
+  readonly blamesContent: boolean;
   readonly #messages: Message[];
   readonly #partialText: string | undefined;
 
@@ -44,6 +47,7 @@ export class ConversationError extends Error {
     this.unreportedUsage = details.unreportedUsage ?? sumUsage();
     this.toolsRun = details.toolsRun;
     this.requestId = details.requestId;
+    this.blamesContent = details.blamesContent ?? false;
     this.#messages = details.messages ?? [];
     this.#partialText = details.partialText;
   }

@@ -105,3 +105,10 @@ export function outcomeNoticeOf(error: unknown): OutcomeNotice | undefined {
   if (error instanceof UnknownTool) return NO_SUCH_TOOL;
   return { failed: undefined, not_run: DID_NOT_RUN, unknown: MAY_HAVE_RUN }[outcomeOf(error)];
 }
+
+/** The outcome that an error result's text states. */
+export function outcomeIn(text: string): ToolOutcome {
+  const states = (...notices: OutcomeNotice[]) => notices.some(({ gist }) => text.includes(gist));
+  if (states(MAY_HAVE_RUN, DID_RUN)) return "unknown";
+  return states(DID_NOT_RUN, NO_SUCH_TOOL) ? "not_run" : "failed";
+}

@@ -1,0 +1,98 @@
+import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
+import { roleOf } from "../history/parts.js";
+import { appendMessage, blocksOf } from "../support/converse/blocks.js";
+import { deepCopy } from "../support/values.js";
+import { messageOf, turnsOf, type View, type ViewBlock } from "./blocks.js";
+
+/** Between the ids of two blocks of the history, there is room for a million that hooks have added. */
+const ADDED_ID_STEP = 2 ** -20;
+
+/** Hooks see a view as plain messages, and may give back others. This finds the blocks behind those, for one step. */
+export class HookMessages {
+  #handedOut: { messages: Message[]; blocks: View }[] = [];
+
+  startStep(): void {
+    this.#handedOut = [];
+  }
+
+  /** The messages of a view, which are made here unless the history has them already. */
+  handOut(blocks: View, messages = turnsOf(blocks).map(messageOf)): Message[] {
+    this.#handedOut.unshift({ messages: [...messages], blocks });
+    return messages;
+  }
+
+  takeBack(messages: Message[] = []): View {
+    const distance = (known: { messages: Message[] }) => Math.abs(known.messages.length - messages.length);
+    const nearest = this.#handedOut.toSorted((a, b) => distance(a) - distance(b));
+    const same = nearest.find(
+      (known) => distance(known) === 0 && messages.every((message, at) => message === known.messages[at]),
+    );
+    return same?.blocks ?? aligned(messages, nearest[0]?.blocks ?? []);
+  }
+}
+
+/** A block keeps its id and its part if it is the same block, the same call, or of the same kind in the same place. */
+function aligned(messages: Message[], known: View): View {
+  const byKey = new Map(known.map((item) => [keyOf(item.block), item]));
+  const knownTurns = turnsOf(known);
+  const turnOf = new Map(knownTurns.flatMap((turn, index) => turn.map((item) => [item, index] as const)));
+  const turns: Message[] = [];
+  for (const message of messages) appendMessage(turns, message);
+  const found = turns.map((turn) => blocksOf(turn).map((block) => byKey.get(keyOf(block))));
+  const sources = sourcesOf(
+    found.map((items) => turnOf.get(items.find(Boolean)!)),
+    (index, knownIndex) => turns[index]?.role === messageOf(knownTurns[knownIndex]!).role,
+    knownTurns.length,
+  );
+
+  const blocks: ViewBlock[] = [];
+  for (const [index, turn] of turns.entries()) {
+    const taken = new Set(found[index]);
+    const unused = knownTurns[sources[index] ?? -1]?.filter((item) => !taken.has(item)) ?? [];
+    for (const [position, block] of blocksOf(turn).entries()) {
+      const like = found[index]?.[position]
+        ? -1
+        : unused.findIndex((item) => kindOfBlock(item.block) === kindOfBlock(block));
+      const source = like < 0 ? found[index]?.[position] : unused.splice(like, 1)[0];
+      const lastId = blocks.at(-1)?.id ?? -1;
+      const fits = source && source.id > lastId && roleOf(source.part) === turn.role;
+      // A hook may go on to change its own block in place.
+      if (fits) blocks.push(source.block === block ? source : { ...source, block: deepCopy(block) });
+      else blocks.push(added(deepCopy(block), turn.role, lastId + ADDED_ID_STEP));
+    }
+  }
+  return blocks;
+}
+
+/** For each turn, the known one that it stands for. One with no known block is counted back from the turn after it. */
+function sourcesOf(
+  anchors: (number | undefined)[],
+  hasSameRole: (index: number, knownIndex: number) => boolean,
+  count: number,
+) {
+  let floor = -1;
+  const floors = anchors.map((anchor) => (floor = anchor ?? floor));
+  const sources = [...anchors];
+  for (let index = anchors.length - 1, next = count; index >= 0; index--) {
+    if (anchors[index] === undefined && next - 1 > floors[index]! && hasSameRole(index, next - 1))
+      sources[index] = next - 1;
+    next = sources[index] ?? next;
+  }
+  return sources;
+}
+
+function keyOf(block: ContentBlock): unknown {
+  const call = block.toolUse ?? block.toolResult;
+  return call ? `${kindOfBlock(block)} ${call.toolUseId}` : block;
+}
+
+/** A hook that puts text into `guardContent` has not made it another's. */
+function kindOfBlock(block: ContentBlock): string | undefined {
+  return Object.keys(block.guardContent ?? block)[0];
+}
+
+function added(block: ContentBlock, role: Message["role"], id: number): ViewBlock {
+  const kind =
+    role === "assistant" ? "reply" : role === "system" ? "system" : block.toolResult ? "results" : "added";
+  return { id, part: { kind, id, content: [block] }, block };
+}
