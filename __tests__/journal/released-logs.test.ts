@@ -39,12 +39,12 @@ describe("a paused turn", () => {
     ]);
   });
 
-  test("going on adds version 2 entries, and leaves the old ones as they are", async () => {
+  test("going on adds version 3 entries, and leaves the old ones as they are", async () => {
     const chat = await chatOf(pausedTurn);
     await chat.run(["Paid."], { decisions: { p: APPROVED } });
     const entries = await chat.entries();
     expect(entries.splice(0, pausedTurn.length)).toEqual(pausedTurn);
-    expect(new Set(entries.map(({ version }) => version))).toEqual(new Set([2]));
+    expect(new Set(entries.map(({ version }) => version))).toEqual(new Set([3]));
   });
 
   test("its questions have ids, which are the same at each load", async () => {

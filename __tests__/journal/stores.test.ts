@@ -64,9 +64,9 @@ describe.each([
       assistant(call("p", "pay")),
     ]);
     expect((await approve(["Paid."])).result.text).toBe("Paid.");
-    await store.append("new", 0, { version: 3 });
+    await store.append("new", 0, { version: 4 });
     expect((await chat([], { conversationId: "new" })).error.message).toMatch(
-      /Entry 0 .* version 3.*Upgrade/,
+      /Entry 0 .* version 4.*Upgrade/,
     );
   });
 

@@ -99,7 +99,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       output,
       middleware: [trimHistory({ maxTokens: 2000 })],
     });
-    expect(requests[2].messages[0].content).toEqual([{ text: "Hi." }]);
+    expect(requests[2].messages[0].content[0]).toEqual({ text: "Hi." });
   });
 
   test("a model that refuses outputConfig gets the answer tool", async () => {

@@ -64,13 +64,15 @@ test("old results are cleared first, in rare cuts, and the history stays whole",
   expect(resultsIn(messages).every((kept) => said(kept).length === 1502)).toBe(true);
 });
 
-test("then whole exchanges are dropped, the same ones in every process", async () => {
+test("then whole steps go, and then the questions in the middle, the same ones in every process", async () => {
   const messages = exchanges(30);
   const first = await trimmed(3000, ["Done."], { messages });
   const sent = first.requests[0].messages;
   expect(tokensOf(first.requests[0])).toBeLessThan(3000);
-  expect(sent).toEqual([...messages.slice(-(sent.length - 1)), user("Hi.")]);
-  expect(sent.length % 4).toBe(1);
+  const questions = JSON.stringify(sent).match(/Question \d+/g);
+  expect(questions.slice(0, 2)).toEqual(["Question 0", "Question 21"]);
+  expect(questions.at(-1)).toBe("Question 29");
+  expect(sent.slice(-2)).toEqual([messages.at(-1), user("Hi.")]);
   expect((await trimmed(3000, ["Done."], { messages: first.messages })).requests[0].messages[0]).toEqual(
     sent[0],
   );
@@ -84,7 +86,11 @@ test("one long exchange loses its oldest turns, and keeps its prompt", async () 
   );
   expect(refusals).toEqual([]);
   expect(Math.max(...requests.map(tokensOf))).toBeLessThan(3000);
-  expect(requests.at(-1).messages[0]).toEqual(user("Hi."));
+  expect(requests.at(-1).messages[0].content).toEqual([
+    exchanges(1)[0].content[0],
+    { text: "Hi." },
+    { text: expect.stringMatching(/^\[Part of this conversation is left out.*Only counted: read ×\d+/s) },
+  ]);
 });
 
 test("a newest result that is over the budget by itself is cut", async () => {
@@ -132,7 +138,9 @@ test("an overflow that it did not foresee is cured, and later steps do not fail 
   for (const later of requests.slice(1)) expect(tokensOf(later)).toBeLessThan(tokensOf(requests[0]) * 0.6);
   const lasting = await trimmed(1e6, () => overflow, { messages: exchanges(30) });
   expect(lasting.error.code).toBe("context_overflow");
-  expect(lasting.requests.at(-1).messages).toEqual([user("Hi.")]);
+  expect(lasting.requests.at(-1).messages).toEqual([
+    user({ text: expect.stringMatching(/Only counted: read ×\d+/) }, "Hi."),
+  ]);
 });
 
 test("a document in the newest result that is over the budget becomes a note", async () => {

@@ -43,7 +43,11 @@ export function view(blocks: View, omissions: readonly Omission[], warn: Warn = 
     // Each filtered exchange has a note of its own.
     const key = why === "filtered" ? omission : why;
     const gone = changed.filter((index) => !shown[index]);
-    gaps.set(key, { omission, indexes: [...(gaps.get(key)?.indexes ?? []), ...gone] });
+    const gap = gaps.get(key);
+    gaps.set(key, {
+      omission: { ...gap?.omission, ...omission },
+      indexes: [...(gap?.indexes ?? []), ...gone],
+    });
   }
 
   for (const { indexes, omission } of gaps.values()) {
