@@ -1,5 +1,5 @@
-import type { ContentBlock, ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { asDocument, blocksOf } from "../support/converse/blocks.js";
+import type { ContentBlock, ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
+import { asDocument } from "../support/converse/blocks.js";
 import { copyJson, isTooDeep } from "../support/converse/tool-input.js";
 import type { JsonSchema } from "../support/json/json-schema.js";
 import type { Traits } from "./families/families.js";
@@ -44,14 +44,12 @@ export function askForFormat(
 }
 
 /** Turns a call of the answer tool into JSON text, so that the loop and the history know one kind of answer. */
-export function answerAsText(response: ConverseResponse, format: AnswerFormat | undefined): ConverseResponse {
-  if (!format) return response;
-  const content = blocksOf(response.output?.message).map((block): ContentBlock => {
-    if (block.toolUse?.name !== format.toolName) return block;
+export function answerAsText(reply: ContentBlock[], format: AnswerFormat | undefined): ContentBlock[] {
+  return reply.map((block) => {
+    if (!format || block.toolUse?.name !== format.toolName) return block;
     const { input = null } = block.toolUse;
     return {
       text: typeof input === "string" ? input : isTooDeep(input) ? "" : JSON.stringify(copyJson(input)),
     };
   });
-  return { ...response, output: { message: { role: "assistant", content } } };
 }

@@ -1,4 +1,4 @@
-import type { ContentBlock, ConverseRequest, ImageBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ConverseRequest, ImageBlock, Message } from "@aws-sdk/client-bedrock-runtime";
 import {
   blocksOf,
   fileSourceOf,
@@ -19,6 +19,7 @@ import { askForFormat, type AnswerFormat } from "./answer-format.js";
 import { placeCachePoints, type CacheOption } from "./cache-points.js";
 import { whyNotTaken } from "./families/adapt-message.js";
 import { adaptTools } from "./families/adapt-tools.js";
+import type { AdaptedTurn } from "./families/adapted-history.js";
 import { withBuiltInTools } from "./families/built-in-tools.js";
 import { narrowed } from "./families/families.js";
 import { WireNames } from "./families/wire-names.js";
@@ -43,8 +44,8 @@ export interface Outgoing {
   stream: boolean;
   /** The blocks under the omissions, before they were adapted to the model. */
   shown: View;
-  /** For each of the request's messages, the id of the first block of the turn that it was made from. */
-  sources: number[];
+  /** What the request's messages were made from. */
+  turns: AdaptedTurn[];
   names: WireNames;
   /** The tools that it offers, as the model knows them. */
   toolNames: string[];
@@ -76,11 +77,13 @@ export function buildRequest(wanted: Wanted, model: Model, tried: Omission[]): O
   const guarded = request.guardrailConfig
     ? withWordsGuarded(shown, { quotesResults: !hasTools, takesImage })
     : shown;
-  const { messages, sources, marked } = model.adapted.update(
-    traits.bindsReasoning ? withoutStaleReasoning(guarded, warn) : guarded,
-    { traits, hasTools, names },
-    warn,
-  );
+  const signed = traits.bindsReasoning ? withoutStaleReasoning(guarded, warn) : guarded;
+  const turns = model.adapted.update(signed, { traits, hasTools, names });
+  const messages: Message[] = [];
+  for (const turn of turns) {
+    messages.push(...turn.messages);
+    turn.warnings.forEach(warn);
+  }
   if (!traits.closingReply && messages.at(-1)?.role === "assistant")
     messages.push({ role: "user", content: [{ text: "Go on." }] });
 
@@ -94,10 +97,10 @@ export function buildRequest(wanted: Wanted, model: Model, tried: Omission[]): O
   if (!traits.thinking) fitted = withoutThinking(fitted, warn);
   if (traits.builtInTools) fitted = withBuiltInTools(fitted, wanted.builtInOf);
   return {
-    request: placeCachePoints(fitted, marked, wanted.cache, traits),
+    request: placeCachePoints(fitted, wanted.cache, traits),
     stream: wanted.isStreamed && traits.streams && (traits.streamsTools || !hasTools),
     shown,
-    sources,
+    turns,
     names,
     toolNames: toolConfig?.tools?.flatMap(({ toolSpec }) => toolSpec?.name ?? []) ?? [],
     warnings,

@@ -16,13 +16,9 @@ const MAX_POINTS = 4;
 const TOOLS = -2;
 const SYSTEM = -1;
 
-/**
- * The request with a legal set of cache points: the caller's own, then ours as far as there is room.
- * `marked` has the indexes of the messages that hold one already.
- */
+/** The request with a legal set of cache points: the caller's own, then ours as far as there is room. */
 export function placeCachePoints(
   request: ConverseRequest,
-  marked: number[],
   cache: CacheOption | undefined,
   traits: Traits,
 ): ConverseRequest {
@@ -39,7 +35,10 @@ export function placeCachePoints(
     return takesItBesideTools || !blocksAt(section).some((block) => block.toolUse ?? block.toolResult);
   }
 
-  const theirs = [TOOLS, SYSTEM, ...marked].flatMap((section) =>
+  const marked = [TOOLS, SYSTEM, ...messages.keys()].filter((section) =>
+    blocksAt(section).some((block) => block.cachePoint),
+  );
+  const theirs = marked.flatMap((section) =>
     blocksAt(section).flatMap(({ cachePoint }, position) =>
       cachePoint ? [{ section, position, cachePoint }] : [],
     ),

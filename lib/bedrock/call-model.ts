@@ -1,18 +1,27 @@
 import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import { blocksOf } from "../support/converse/blocks.js";
 import { stateOfReply } from "../support/converse/stop-reasons.js";
 import { sumUsage } from "../support/converse/usage.js";
-import type { Warn } from "../support/converse/warnings.js";
 import { abortedBy, ConversationError } from "../support/errors/conversation-error.js";
 import { describeError } from "../support/errors/describe-error.js";
 import { maskSecrets } from "../support/errors/secrets.js";
 import { isDailyQuota, Retries, type RetryPolicy } from "../support/retries.js";
 import type { Omission } from "../view/omissions.js";
-import { attempt } from "./attempt.js";
+import { answerAsText } from "./answer-format.js";
 import type { Outgoing, Wanted } from "./build-request.js";
+import { LeakFilter } from "./families/leaks.js";
+import { askingForTrace, withoutOurTrace, withoutUnscannedText } from "./guardrail.js";
 import type { Model } from "./model.js";
-import { classify, UnsentRequest, type Failure, NoTimeToRetry, type SdkError } from "./refusals/failures.js";
+import {
+  classify,
+  MalformedReply,
+  UnsentRequest,
+  type Failure,
+  NoTimeToRetry,
+  type SdkError,
+} from "./refusals/failures.js";
 import { Recovery } from "./refusals/recovery.js";
-import type { SendSettings } from "./wire/send.js";
+import { send, type SendSettings } from "./wire/send.js";
 
 export interface Retry {
   /** The attempt that failed, from 1. */
@@ -29,25 +38,22 @@ export interface CallSettings extends SendSettings {
   /** The run's deadline, in epoch milliseconds. */
   endsAt: number;
   onRetry: (retry: Retry) => void;
-  onWarning: Warn;
-  /** Hears which request was answered, and what the conversation should go without from now on. */
-  onAnswered: (outgoing: Outgoing, omissions: Omission[]) => void;
+}
+
+export interface Answer {
+  /** Its usage includes the replies that were thrown away. */
+  response: ConverseResponse;
+  outgoing: Outgoing;
+  /** What the conversation should go without from now on. */
+  omissions: Omission[];
 }
 
 const MAX_REASKS = 2;
 const MAX_ATTEMPTS_BEFORE_FALLBACK = 2;
 const DAILY_QUOTA = "The quota for the day is spent. Ask AWS to raise it, or set fallbackModels.";
 
-/** One model call with its retries and cures. Its usage includes the replies that were thrown away. */
-export async function callModel(
-  wanted: Wanted,
-  model: Model,
-  settings: CallSettings,
-): Promise<ConverseResponse> {
-  return new ModelCall(wanted, model, settings).run();
-}
-
-class ModelCall {
+/** One model call with its retries and cures. */
+export class ModelCall {
   readonly #recovery: Recovery;
   readonly #retries: Retries;
   #usage = sumUsage();
@@ -68,14 +74,14 @@ class ModelCall {
     });
   }
 
-  async run(): Promise<ConverseResponse> {
+  async run(): Promise<Answer> {
     const { signal } = this.settings;
     try {
       for (;;) {
         await this.#retries.turn(signal);
         const outgoing = this.#recovery.outgoing();
         try {
-          return this.#accept(await this.#send(outgoing), outgoing);
+          return this.#accept(await this.#attempt(outgoing), outgoing);
         } catch (error) {
           signal.throwIfAborted();
           this.#prepareRetry(error, outgoing);
@@ -86,29 +92,53 @@ class ModelCall {
     }
   }
 
-  #send(outgoing: Outgoing): Promise<ConverseResponse> {
-    const onAccepted = ({ usage }: ConverseResponse) => void (this.#usage = sumUsage(this.#usage, usage));
-    return attempt({ ...outgoing, stream: outgoing.stream && this.#mayStream }, this.model, {
-      ...this.settings,
-      format: this.wanted.format,
-      onAccepted,
-    });
+  /** Sends a request once, and gives the reply in the conversation's own terms: its tools' names, and no leaked markers. */
+  async #attempt({ request, names, toolNames, stream: mayStream }: Outgoing): Promise<ConverseResponse> {
+    const { markers, transport } = this.model;
+    const { format } = this.wanted;
+    const stream = mayStream && this.#mayStream;
+    const expectsJson = Boolean(format ?? request.outputConfig?.textFormat);
+    const leaks = new LeakFilter({ markers, toolNames, expectsJson }, (delta) =>
+      this.settings.onDelta(
+        delta.type === "tool_input" ? { ...delta, name: names.fromWire(delta.name) } : delta,
+      ),
+    );
+    const settings: SendSettings = { ...this.settings, onDelta: (delta) => leaks.push(delta) };
+    const response = withoutOurTrace(
+      await send({ request: askingForTrace(request), stream }, transport, settings),
+      request,
+    );
+    this.#usage = sumUsage(this.#usage, response.usage);
+    try {
+      const state = stateOfReply(response, request.inferenceConfig?.maxTokens);
+      if (state === "malformed") throw new MalformedReply(`the model's reply was ${response.stopReason}`);
+      const written =
+        withoutUnscannedText(response, { request, stream }) ??
+        leaks.finish(blocksOf(response.output?.message), state !== "whole", response.stopReason);
+      const content = written.map((block) =>
+        block.toolUse ? { toolUse: { ...block.toolUse, name: names.fromWire(block.toolUse.name) } } : block,
+      );
+      return {
+        ...response,
+        output: { message: { role: "assistant", content: answerAsText(content, format) } },
+      };
+    } catch (error) {
+      throw Object.assign(error as Error, { $metadata: (response as SdkError).$metadata });
+    }
   }
 
-  #accept(response: ConverseResponse, outgoing: Outgoing): ConverseResponse {
+  #accept(response: ConverseResponse, outgoing: Outgoing): Answer {
     const { choice, memory, passingOmissions } = this.model;
-    const lasting: Omission[] = [];
+    const omissions: Omission[] = [];
     for (const { omission, lasts } of this.#recovery.findings) {
       // A request that was blocked never reached the model, and so says nothing for a guess.
       if (omission.until && stateOfReply(response) === "blocked") continue;
       if (lasts === "model" || lasts === "client") memory.learn(choice.modelId, omission.traits);
-      (lasts === "run" || lasts === "client" ? passingOmissions : lasting).push(omission);
+      (lasts === "run" || lasts === "client" ? passingOmissions : omissions).push(omission);
     }
-    this.settings.onAnswered(outgoing, lasting);
-    for (const warning of outgoing.warnings) this.settings.onWarning(warning);
     // A stream can end before its usage, and 0 output tokens would say that the input was blocked.
-    if (!response.usage && this.#usage.totalTokens === 0) return response;
-    return { ...response, usage: { ...response.usage, ...this.#usage } };
+    if (!response.usage && this.#usage.totalTokens === 0) return { response, outgoing, omissions };
+    return { response: { ...response, usage: { ...response.usage, ...this.#usage } }, outgoing, omissions };
   }
 
   /** Gets ready for the next attempt, and throws if there is to be none. */

@@ -1,4 +1,5 @@
 import { ConversationError } from "../support/errors/conversation-error.js";
+import type { Omission } from "../view/omissions.js";
 import { Conversation, type Change } from "./changes.js";
 import type { Entry } from "./entries.js";
 import { Overtaken, type Log } from "./log.js";
@@ -63,6 +64,10 @@ export class Journal {
   record(change: Change): void {
     this.conversation.apply(change);
     if (this.log) this.#unsaved.push(change);
+  }
+
+  omit(omissions: readonly Omission[]): void {
+    if (omissions.length > 0) this.record({ type: "omit", omissions });
   }
 
   /** Resolves once all that was recorded is in the store, and this run holds the lease. */

@@ -3,6 +3,7 @@ import type { Part } from "../history/parts.js";
 import { Scope } from "../support/abort.js";
 import { tokensOfBlocks } from "../support/converse/token-estimate.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
+import { deepCopy } from "../support/values.js";
 import { loop } from "./loop.js";
 import type { ConversationOptions } from "./options.js";
 import type { ConversationResult, Ending } from "./result.js";
@@ -32,7 +33,7 @@ async function saveRest<Context>(
   status?: Ending["status"],
 ) {
   // Text that no guardrail has scanned yet is not kept.
-  const text = scansLate(options) ? undefined : tally.partialText;
+  const text = scansLate(options) ? undefined : tally.streamedText || undefined;
   const isAtLimit =
     status === "stopped" || (tally.step > 0 && (status === "max_steps" || status === "token_budget"));
   if (text || isAtLimit) journal.record({ type: "stopped", text, isAtLimit });
@@ -60,7 +61,7 @@ function resultOf<Context>(
   const result = {
     ...ending,
     ...totals,
-    content,
+    content: deepCopy(content),
     messages: handover.messages,
     ...(promptId && { promptId }),
   };

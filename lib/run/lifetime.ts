@@ -1,15 +1,11 @@
 import { types } from "node:util";
-import { abortedBy, invalidRequest } from "../support/errors/conversation-error.js";
 import { Scope, untilAborted } from "../support/abort.js";
-import { parentOf, type ParentCall } from "./parents.js";
+import { abortedBy, invalidRequest } from "../support/errors/conversation-error.js";
+import type { ConversationOptions } from "./options.js";
+import { parentOf } from "./tally.js";
 
 /** A time, or Lambda's context. */
 export type Deadline = Date | { getRemainingTimeInMillis(): number };
-
-interface Bounds {
-  deadline?: Deadline;
-  parent?: ParentCall;
-}
 
 const RESERVE_MS = 2000;
 /** How long a hook may take to hand back finished work once the run is cancelled. */
@@ -28,7 +24,11 @@ export class Lifetime {
   readonly #stopping: Scope;
   #deadlineReason: unknown;
 
-  constructor({ deadline, parent }: Bounds, cutBy: (AbortSignal | undefined)[], stoppedBy?: AbortSignal) {
+  constructor(
+    { deadline, parent }: Pick<ConversationOptions, "deadline" | "parent">,
+    cutBy: (AbortSignal | undefined)[],
+    stoppedBy?: AbortSignal,
+  ) {
     const own = timesOf(deadline);
     const endsAt = Math.min(own.endsAt, parentOf(parent)?.endsAt ?? Infinity);
     this.endsAt = endsAt;

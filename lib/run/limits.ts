@@ -46,7 +46,7 @@ export async function askForLastAnswer<Context>(
 
   // Reasoning was signed for a request that the history will not hold.
   const said = blocksOf(response.output?.message).filter((block) => block.text ?? block.citationsContent);
-  run.tally.noteContent(said);
+  run.tally.content = said;
   const partialText = state === "blocked" ? "" : textOf(said);
   if (!isBlank(partialText)) {
     const { content } = run.handover.repairer.reply(said);

@@ -51,7 +51,7 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   const { stopReason } = response;
   const written = blocksOf(response.output?.message);
   const interrupted = interruptedEnding({ content: written, stopReason, state });
-  run.tally.noteContent(written);
+  run.tally.content = written;
 
   // Left in the history, a blocked question would block every later turn.
   if (isInputBlocked && mayWithdraw(run.options, run.history)) {
@@ -72,7 +72,7 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   for (const { toolUseId = "", input } of clientCalls(content))
     if (holdsPlaceholder(input)) flaws.set(toolUseId, notRun(COPIED_PLACEHOLDER));
   // The calls have the ids that the history and `pending` know.
-  run.tally.noteContent(content);
+  run.tally.content = content;
   const tools = offeredTools(run, plan, withheld);
   const read = await readTurn(run, clientCalls(content), tools, (toolUseId) => ({
     refusal: refusalOfReply(response, state) ?? flaws.get(toolUseId),
@@ -109,6 +109,6 @@ async function endAt<Context>(
 }
 
 function startStep<Context>({ emit, tally }: Run<Context>): void {
-  tally.startStep();
+  tally.step++;
   emit({ type: "step_start", step: tally.step });
 }

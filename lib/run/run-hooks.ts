@@ -13,11 +13,10 @@ import { runToEnd } from "./finish.js";
 import { HOOK_MESSAGES, wrap, type Next, type OwnHandle, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
-import { parentOf } from "./parents.js";
 import type { ConversationResult } from "./result.js";
 import { Run } from "./run.js";
 import { checkWhatHooksNeed } from "./start/check-options.js";
-import { Tally } from "./tally.js";
+import { parentOf, Tally } from "./tally.js";
 
 /** How long a `run` hook may work on the outcome of a run that was cancelled. */
 const AFTER_RUN_GRACE_MS = 1000;
@@ -65,7 +64,7 @@ export class RunHooks<Context> {
       );
       return await Promise.race([this.#givenUp(), hooked(given)]);
     } catch (error) {
-      const failure = withWork(error, { ...this.work, toolsRun: this.#latest?.tally.toolsRun ?? [] });
+      const failure = withWork(error, { ...this.work, toolsRun: [...(this.#latest?.tally.toolsRun ?? [])] });
       parentOf(given.parent)?.noteFailure(failure);
       throw failure;
     } finally {
@@ -87,7 +86,7 @@ export class RunHooks<Context> {
     try {
       return await running;
     } catch (error) {
-      throw withWork(error, { ...run.work, toolsRun: run.tally.toolsRun });
+      throw withWork(error, { ...run.work, toolsRun: [...run.tally.toolsRun] });
     } finally {
       this.#active.delete(running);
     }

@@ -10,12 +10,11 @@ import type { ConversationEvent, EventSink } from "./events.js";
 import type { Checkpoints, RunHandle } from "./hooks.js";
 import { Lifetime } from "./lifetime.js";
 import type { ConversationOptions, Middleware } from "./options.js";
-import { parentOf } from "./parents.js";
 import { checkOptions } from "./start/check-options.js";
 import { commandOf, type Command } from "./start/decide.js";
 import { Handover } from "./start/handover.js";
 import type { OutputSchema } from "./step/output.js";
-import { Tally } from "./tally.js";
+import { parentOf, Tally } from "./tally.js";
 
 const NO_CHECKPOINTS: Checkpoints = {
   model: (_, work) => work(),
@@ -63,11 +62,18 @@ export class Run<Context> {
 
   /** The finished work so far. */
   get work() {
-    return { ...this.tally.totals, messages: this.handover.messages, partialText: this.tally.partialText };
+    return {
+      ...this.tally.totals,
+      messages: this.handover.messages,
+      partialText: this.tally.streamedText || undefined,
+    };
   }
 
   readonly warn = ({ code, message }: Warning): void => {
-    if (this.tally.addWarning({ code, message })) this.emit({ type: "warning", code, message });
+    const { warnings } = this.tally;
+    if (warnings.some((known) => known.code === code && known.message === message)) return;
+    warnings.push({ code, message });
+    this.emit({ type: "warning", code, message });
   };
 
   /** The event is made only if someone listens. A stream gives its reader the `end` itself, after the `run` hooks. */

@@ -2,130 +2,95 @@ import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-run
 import type { Citation } from "../support/converse/citations.js";
 import { addByModel, sumUsage, type Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";
-import { deepCopy } from "../support/values.js";
+import type { ConversationError } from "../support/errors/conversation-error.js";
+import type { ToolCallContext } from "../tools/types.js";
 
 export interface Spending {
   usageByModel?: Record<string, Usage> | undefined;
   unreportedUsage?: Usage | undefined;
 }
 
-/** Tokens that several runs may draw on. */
-export interface Budget {
-  spend(spending: Spending): void;
-  isSpent(): boolean;
-  noteToolRun(name: string): void;
+export function addSpending(one: Spending, other: Spending): Spending {
+  return {
+    usageByModel: addByModel(one.usageByModel ?? {}, other.usageByModel ?? {}),
+    unreportedUsage: sumUsage(one.unreportedUsage, other.unreportedUsage),
+  };
+}
+
+/** What a sub-agent shares with the run whose tool started it. */
+export interface Parent extends Pick<Tally, "spend" | "isSpent" | "noteToolRun"> {
+  /** In epoch milliseconds. */
+  endsAt: number;
+  /** Once it aborts, the sub-agent starts nothing new either. */
+  stopping: AbortSignal;
+  noteFailure(error: ConversationError): void;
+}
+
+export function parentOf(call: Pick<ToolCallContext, "parentRun"> | undefined): Parent | undefined {
+  return call?.parentRun as Parent | undefined;
 }
 
 /** A reply's fields, less its content. */
 export type ResponseFields = Partial<Omit<ConverseResponse, "output">>;
 
 /** What a run has done so far, beside its history. */
-export class Tally implements Budget {
-  #step = 0;
+export class Tally {
+  /** The step in progress. */
+  step = 0;
+  /** The blocks of the last reply, its other fields, and the sources that it names. */
+  content: ContentBlock[] = [];
+  response: ResponseFields | undefined;
+  citations: Citation[] = [];
+  /** Of a reply that is still streaming. */
+  streamedText = "";
+  /** The name of each call that has started. */
+  readonly toolsRun: string[] = [];
+  readonly warnings: Warning[] = [];
   #steps = 0;
-  #usage = sumUsage();
-  #unreportedUsage = sumUsage();
-  #content: ContentBlock[] = [];
-  readonly #toolsRun: string[] = [];
-  #response: ResponseFields | undefined;
-  #citations: Citation[] = [];
-  #streamedText = "";
-  #usageByModel: Record<string, Usage> = {};
-  readonly #warnings = new Map<string, Warning>();
+  #spent: Spending = {};
 
   constructor(
     private modelId: string,
     private readonly tokenBudget = Infinity,
-    private readonly parent?: Budget,
+    private readonly parent?: Parent,
   ) {}
 
-  /** The step in progress. */
-  get step(): number {
-    return this.#step;
-  }
-
   get totals() {
+    const { usageByModel = {}, unreportedUsage } = this.#spent;
     return {
       steps: this.#steps,
-      usage: { ...this.#usage },
-      usageByModel: this.#usageByModel,
-      unreportedUsage: { ...this.#unreportedUsage },
+      usage: Object.values(usageByModel).reduce((sum, usage) => sumUsage(sum, usage), sumUsage()),
+      usageByModel,
+      unreportedUsage: sumUsage(unreportedUsage),
       modelId: this.modelId,
-      stopReason: this.#response?.stopReason,
-      citations: this.#citations,
-      warnings: [...this.#warnings.values()],
+      stopReason: this.response?.stopReason,
+      citations: this.citations,
+      warnings: [...this.warnings],
     };
   }
 
-  /** The blocks of the last reply. */
-  get content(): ContentBlock[] {
-    return deepCopy(this.#content);
-  }
-
-  /** The name of each call that has started. */
-  get toolsRun(): string[] {
-    return [...this.#toolsRun];
-  }
-
-  get response(): ResponseFields | undefined {
-    return this.#response;
-  }
-
-  /** Of a reply that is still streaming. */
-  get partialText(): string | undefined {
-    return this.#streamedText || undefined;
-  }
-
-  startStep(): void {
-    this.#step++;
-  }
-
-  addText(delta: string): void {
-    this.#streamedText += delta;
-  }
-
-  discardText(): void {
-    this.#streamedText = "";
-  }
-
-  spend({ usageByModel = {}, unreportedUsage }: Spending): void {
-    if (unreportedUsage) this.#unreportedUsage = sumUsage(this.#unreportedUsage, unreportedUsage);
-    this.#usageByModel = addByModel(this.#usageByModel, usageByModel);
-    this.#usage = Object.values(usageByModel).reduce((sum, usage) => sumUsage(sum, usage), this.#usage);
-    this.parent?.spend({ usageByModel, unreportedUsage });
+  spend(spending: Spending): void {
+    this.#spent = addSpending(this.#spent, spending);
+    this.parent?.spend(spending);
   }
 
   isSpent(): boolean {
-    const spent = this.#usage.totalTokens + this.#unreportedUsage.totalTokens;
-    return spent >= this.tokenBudget || this.parent?.isSpent() === true;
-  }
-
-  noteContent(content: ContentBlock[]): void {
-    this.#content = content;
+    const { usage, unreportedUsage } = this.totals;
+    return (
+      usage.totalTokens + unreportedUsage.totalTokens >= this.tokenBudget || this.parent?.isSpent() === true
+    );
   }
 
   noteToolRun(name: string): void {
-    this.#toolsRun.push(name);
+    this.toolsRun.push(name);
     this.parent?.noteToolRun(name);
-  }
-
-  noteCitations(citations: Citation[]): void {
-    this.#citations = citations;
-  }
-
-  /** Says whether it is new in this run. */
-  addWarning({ code, message }: Warning): boolean {
-    const key = `${code} ${message}`;
-    if (this.#warnings.has(key)) return false;
-    this.#warnings.set(key, { code, message });
-    return true;
   }
 
   /** Notes the reply of the step in progress or, before the first step, a stored one. */
   noteReply(response: ResponseFields, modelId = this.modelId): void {
     this.modelId = modelId;
-    this.#steps = this.#step;
-    this.#response = response;
-    this.discardText();
+    this.#steps = this.step;
+    this.response = response;
+    this.streamedText = "";
   }
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { blocksOf, type AnyBlock } from "../../support/converse/blocks.js";
-import { askedIn, idAfter, tokensOfView, turnsOf, type View } from "../../view/blocks.js";
+import { askedIn, idAfter, tokensOfView, type View } from "../../view/blocks.js";
 import { GUESS_MS, type Less, type Omission } from "../../view/omissions.js";
 import { shrink, tokensOfQuestions, withoutFirstQuestion } from "../../view/shrink.js";
 import { buildRequest, type Outgoing, type Wanted } from "../build-request.js";
@@ -171,12 +171,12 @@ function lastResortsFor({ stream }: Outgoing): number {
 }
 
 /** What a path such as `messages.2.content.0.toolResult.content.1` points at in the refused request. */
-function namedIn(words: string, { request, sources, shown }: Outgoing): { turn: View; blocks: AnyBlock[] } {
+function namedIn(words: string, { request, turns }: Outgoing): { turn: View; blocks: AnyBlock[] } {
   const [, message, position, inner] =
     /messages[./](\d+)(?:[./]content[./](\d+)(?:\D{1,30}content[./](\d+))?)?/.exec(words) ?? [];
   const block = blocksOf(request.messages?.[Number(message)])[Number(position)];
   const parts = block?.toolResult?.content ?? (block ? [block] : []);
   const part = parts[Number(inner)];
-  const turn = turnsOf(shown).find((items) => items.some(({ id }) => id === sources[Number(message)]));
+  const turn = turns.flatMap(({ blocks, messages }) => messages.map(() => blocks))[Number(message)];
   return { turn: turn ?? [], blocks: part ? [part] : parts };
 }

@@ -31,7 +31,7 @@ export interface SendSettings {
 
 /** One attempt, which ends in a whole reply or an error, and in bounded time. */
 export async function send(
-  { request, stream }: Outgoing,
+  { request, stream }: Pick<Outgoing, "request" | "stream">,
   transport: Transport,
   settings: SendSettings,
 ): Promise<ConverseResponse> {

@@ -83,7 +83,7 @@ export class Handover<Context> {
     this.#stage = "plain";
     history.addMessages(messages, { at: 0, isGated: (name) => isGated(this.#find(name)) });
     this.#firstNewId = history.nextId;
-    conversation.apply({ type: "omit", omissions: this.#memory.omissionsFor(history.blocks) });
+    this.journal.omit(this.#memory.omissionsFor(history.blocks));
     if (history.parts.at(-1)?.kind === "question") conversation.endGuesses(Date.now());
   }
 

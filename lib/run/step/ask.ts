@@ -1,14 +1,16 @@
 import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import { missesNewFile } from "../../bedrock/build-request.js";
 import { blocksOf } from "../../support/converse/blocks.js";
 import { stateOfReply, wasInputBlocked } from "../../support/converse/stop-reasons.js";
-import { addByModel, sumUsage, type Usage } from "../../support/converse/usage.js";
+import { sumUsage } from "../../support/converse/usage.js";
 import { omit } from "../../support/values.js";
 import type { Omission } from "../../view/omissions.js";
 import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "../hooks.js";
 import type { Run } from "../run.js";
+import { addSpending, type Spending } from "../tally.js";
 import { Deltas } from "./deltas.js";
 import { failIfIncomplete } from "./fail-on.js";
-import { Models, type Listeners } from "./models.js";
+import { Models, type ModelAnswer } from "./models.js";
 import { withheldBy } from "./plan.js";
 
 /** Asks the model for one run's steps, through the `model` hooks. */
@@ -32,8 +34,7 @@ export class Asker<Context> {
       isReplayed = false;
       return this.#throughHooks(plan, deltas);
     });
-    if (isReplayed && outcome.omissions)
-      journal.record({ type: "omit", omissions: outcome.omissions as Omission[] });
+    if (isReplayed) journal.omit((outcome.omissions ?? []) as Omission[]);
     const { response } = outcome;
     tally.spend(outcome);
     if (!response) throw outcome.failure;
@@ -47,31 +48,18 @@ export class Asker<Context> {
   }
 
   async #throughHooks(plan: Plan<Context>, deltas: Deltas<Context>): Promise<ModelOutcome> {
-    const { middleware, handle, lifetime, tally } = this.run;
-    let usageByModel: ModelOutcome["usageByModel"] = {};
-    let last = { sent: plan.request, modelId: plan.request.modelId ?? "", fallbacks: 0 };
-    let unreportedUsage: Usage | undefined;
-    let missedFile = false;
-    const omissions: Omission[] = [];
+    const { middleware, handle, lifetime, tally, journal, history } = this.run;
+    const answers: ModelAnswer[] = [];
+    const answeringId = () => answers.at(-1)?.modelId ?? plan.request.modelId ?? "";
+    let sent = plan.request;
+    let spent: Spending = {};
     let calls = 0;
     let lastError: unknown;
-    const listeners: Listeners = {
-      onDelta: deltas.add,
-      onRetry: deltas.retry,
-      onWarning: handle.warn,
-      onUnreported: (usage) => (unreportedUsage = sumUsage(unreportedUsage, usage)),
-      onAnswered: (answered) => {
-        missedFile = answered.missedFile;
-        omissions.push(...answered.omissions);
-        if (answered.omissions.length > 0)
-          this.run.journal.record({ type: "omit", omissions: answered.omissions });
-      },
-      onUsage: (modelId, usage) => (usageByModel = addByModel(usageByModel, { [modelId]: usage })),
-    };
+    const spend = (more: Spending) => (spent = addSpending(spent, more));
 
     const naming = (next: Next<ConverseRequest, ConverseResponse>) => async (request?: ConverseRequest) => {
       const response = await next(request);
-      return { ...response, modelId: last.modelId };
+      return { ...response, modelId: answeringId() };
     };
     const hooked = wrap<ConverseRequest, ConverseResponse>(
       middleware.map(
@@ -80,11 +68,17 @@ export class Asker<Context> {
       async (request) => {
         if (deltas.hasStreamed) deltas.retry({ attempt: calls, delayMs: 0, error: lastError });
         calls++;
-        last = { ...last, sent: request };
+        sent = request;
         try {
-          const { response, ...answered } = await this.#models.call(request, plan, listeners);
-          last = answered;
-          return response;
+          const answer = await this.#models.call(request, plan, {
+            onDelta: deltas.add,
+            onRetry: deltas.retry,
+            spend,
+          });
+          answers.push(answer);
+          sent = answer.wanted.request;
+          journal.omit(answer.omissions);
+          return answer.response;
         } catch (error) {
           lastError = error;
           throw error;
@@ -99,27 +93,25 @@ export class Asker<Context> {
       // A hook may ignore the signal. The model call itself never does.
       response = await (middleware.some((layer) => layer.model) ? lifetime.bounded(asking) : asking);
       // A hook that never called `next` may have asked another service.
-      if (calls === 0) listeners.onUsage(last.modelId, response.usage);
+      if (calls === 0) spend({ usageByModel: { [answeringId()]: sumUsage(response.usage) } });
     } catch (error) {
       failure = error;
     }
-    const { sent, modelId, fallbacks } = last;
+    const answer = answers.at(-1);
     const state = stateOfReply(response ?? {}, sent.inferenceConfig?.maxTokens);
-    const isInputBlocked = state === "blocked" && wasInputBlocked(response ?? {});
-    const withheld = withheldBy(sent, plan.toolbox, this.run.history);
     return {
       response,
       failure,
-      usageByModel,
-      unreportedUsage,
-      missedFile,
-      omissions: omissions.length > 0 ? omissions : undefined,
-      modelId,
-      fallbacks,
+      usageByModel: spent.usageByModel ?? {},
+      unreportedUsage: spent.unreportedUsage,
+      missedFile: answer?.wanted.format && missesNewFile(answer.wanted, answer.outgoing),
+      omissions: answers.flatMap(({ omissions }) => omissions),
+      modelId: answeringId(),
+      fallbacks: answer?.fallbacks ?? 0,
       state,
-      isInputBlocked,
-      withheld,
-      warnings: tally.totals.warnings,
+      isInputBlocked: state === "blocked" && wasInputBlocked(response ?? {}),
+      withheld: withheldBy(sent, plan.toolbox, history),
+      warnings: [...tally.warnings],
     };
   }
 }

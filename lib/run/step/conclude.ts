@@ -54,7 +54,7 @@ export async function concludeAgain<Context>(
   reply: ReplyPart,
 ): Promise<Ending | undefined> {
   run.tally.noteReply({ stopReason: reply.stopReason });
-  run.tally.noteContent(reply.content);
+  run.tally.content = reply.content;
   failIfIncomplete(run);
   noteCitations(run, reply.content);
   if (reply.limit) return { status: reply.limit, partialText: textOf(reply.content) };
@@ -76,9 +76,8 @@ export async function judge<Context>({ output, lifetime }: Run<Context>, reply: 
 }
 
 export function noteCitations<Context>({ tally, emit }: Run<Context>, answer: ContentBlock[]): void {
-  const citations = deepCopy(citationsIn(answer));
-  tally.noteCitations(citations);
-  for (const citation of citations) emit({ type: "citation", ...citation });
+  tally.citations = deepCopy(citationsIn(answer));
+  for (const citation of tally.citations) emit({ type: "citation", ...citation });
 }
 
 function unfit(problems: string): ConversationError {

@@ -55,7 +55,7 @@ export class Deltas<Context> {
     this.#held = undefined;
     this.#answer = undefined;
     this.#blocks = { count: 0 };
-    this.run.tally.discardText();
+    this.run.tally.streamedText = "";
     this.run.emit({ type: "retry", ...retry });
   };
 
@@ -81,7 +81,7 @@ export class Deltas<Context> {
     const isAnswer = given.type === "tool_input" && given.name === output?.format.toolName;
     const delta: Delta = isAnswer ? { type: "text", delta: given.delta, index } : given;
     if (delta.type === "tool_input" && this.dropsCalls) return;
-    if (delta.type === "text") tally.addText(delta.delta);
+    if (delta.type === "text") tally.streamedText += delta.delta;
     // The id as the history will have it: some models use the same ids in every turn.
     emit(
       delta.type === "tool_input"

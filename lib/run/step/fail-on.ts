@@ -14,7 +14,7 @@ export function failIfIncomplete<Context>(
       "The model was never shown a file that the answer may rest on. To accept such answers, pass failOn: [].",
     );
   }
-  const warning = failOn && tally.totals.warnings.find(({ code }) => failOn.includes(code));
+  const warning = failOn && tally.warnings.find(({ code }) => failOn.includes(code));
   if (warning) throw incomplete(`${warning.message} failOn lists ${warning.code}.`);
 }
 

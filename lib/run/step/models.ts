@@ -1,20 +1,27 @@
-import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import { missesNewFile, type Wanted } from "../../bedrock/build-request.js";
-import { callModel, type CallSettings } from "../../bedrock/call-model.js";
+import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
+import type { Wanted } from "../../bedrock/build-request.js";
+import { ModelCall, type Answer, type CallSettings } from "../../bedrock/call-model.js";
 import { Model, type ModelChoice } from "../../bedrock/model.js";
-import type { Usage } from "../../support/converse/usage.js";
+import { sumUsage } from "../../support/converse/usage.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { withoutUndefined } from "../../support/values.js";
 import { toolSetBehind } from "../../tools/tool-set.js";
-import type { Omission } from "../../view/omissions.js";
 import type { Plan } from "../hooks.js";
 import type { Run } from "../run.js";
+import type { Spending } from "../tally.js";
 
 export const DEFAULT_IDLE_MS = 120_000;
 
-export interface Listeners extends Pick<CallSettings, "onDelta" | "onRetry" | "onWarning" | "onUnreported"> {
-  onAnswered: (answered: { missedFile: boolean; omissions: Omission[] }) => void;
-  onUsage: (modelId: string, usage: Partial<Usage> | undefined) => void;
+export interface Listeners extends Pick<CallSettings, "onDelta" | "onRetry"> {
+  spend: (spending: Spending) => void;
+}
+
+/** An answer, with who gave it and the request as that model's was before it was built. */
+export interface ModelAnswer extends Answer {
+  modelId: string;
+  /** How far down `fallbackModels` it is. */
+  fallbacks: number;
+  wanted: Wanted;
 }
 
 /** The models that one run may ask: the one that a step plans for, and then the fallbacks. */
@@ -30,35 +37,36 @@ export class Models<Context> {
     this.#fallbacks.set(plannedId, fallbacks);
   }
 
-  async call(
-    request: ConverseRequest,
-    plan: Plan<Context>,
-    listeners: Listeners,
-  ): Promise<{ response: ConverseResponse; modelId: string; fallbacks: number; sent: ConverseRequest }> {
-    const { fallbackModels = [] } = this.run.options;
+  async call(request: ConverseRequest, plan: Plan<Context>, listeners: Listeners): Promise<ModelAnswer> {
+    const { options, lifetime } = this.run;
+    const { fallbackModels = [], retry, timeouts, recover = true } = options;
     for (let fallbacks = this.#fallbacks.get(plan.request.modelId) ?? 0; ; fallbacks++) {
       const { sent, choice } = this.#choose(request, plan, fallbacks);
       const { modelId } = choice;
       const hasFallback = fallbacks < fallbackModels.length;
       const wanted = this.#wanted(sent, plan);
       try {
-        const response = await callModel(wanted, this.#modelFor(choice), {
-          ...this.#settings(),
+        const answer = await new ModelCall(wanted, this.#modelFor(choice), {
           ...listeners,
+          onUnreported: (unreportedUsage) => listeners.spend({ unreportedUsage }),
+          signal: lifetime.stopping,
+          endsAt: lifetime.endsAt,
+          timeouts: {
+            requestMs: timeouts?.requestMs ?? 600_000,
+            idleMs: timeouts?.idleMs ?? DEFAULT_IDLE_MS,
+          },
+          retry,
+          recover,
           hasFallback,
-          onAnswered: (outgoing, omissions) =>
-            listeners.onAnswered({
-              missedFile: Boolean(wanted.format) && missesNewFile(wanted, outgoing),
-              omissions,
-            }),
-        });
-        listeners.onUsage(modelId, response.usage);
+        }).run();
+        listeners.spend({ usageByModel: { [modelId]: sumUsage(answer.response.usage) } });
+        answer.outgoing.warnings.forEach(this.run.warn);
         const message = `The fallback model ${modelId} answered, since the one before was throttled or unavailable.`;
-        if (fallbacks > 0) listeners.onWarning({ code: "fallback_model", message });
-        return { response, modelId, fallbacks, sent };
+        if (fallbacks > 0) this.run.warn({ code: "fallback_model", message });
+        return { ...answer, modelId, fallbacks, wanted };
       } catch (error) {
         if (!(error instanceof ConversationError)) throw error;
-        if (error.usage.totalTokens > 0) listeners.onUsage(modelId, error.usage);
+        if (error.usage.totalTokens > 0) listeners.spend({ usageByModel: { [modelId]: error.usage } });
         if (!hasFallback || (error.code !== "throttled" && error.code !== "unavailable")) throw error;
         listeners.onRetry({ attempt: fallbacks + 1, delayMs: 0, error: error.cause });
       }
@@ -114,18 +122,6 @@ export class Models<Context> {
       format: output?.format,
       isStreamed: handle.isStreamed,
       builtInOf: (name) => tools?.find(name)?.builtIn,
-    };
-  }
-
-  #settings() {
-    const { options, lifetime } = this.run;
-    const { retry, timeouts, recover = true } = options;
-    return {
-      recover,
-      signal: lifetime.stopping,
-      endsAt: lifetime.endsAt,
-      retry,
-      timeouts: { requestMs: timeouts?.requestMs ?? 600_000, idleMs: timeouts?.idleMs ?? DEFAULT_IDLE_MS },
     };
   }
 }

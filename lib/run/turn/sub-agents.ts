@@ -1,12 +1,10 @@
-import { addByModel, sumUsage } from "../../support/converse/usage.js";
 import type { ConversationError } from "../../support/errors/conversation-error.js";
 import { subAgentFailed, whatRan } from "../../support/errors/tool-failure.js";
 import type { PreparedCall } from "../../tools/prepare.js";
 import type { CallResult } from "../../tools/results/results.js";
 import type { StepToolCall } from "../hooks.js";
-import type { Parent } from "../parents.js";
 import type { Run } from "../run.js";
-import type { Spending } from "../tally.js";
+import { addSpending, type Parent, type Spending } from "../tally.js";
 
 type Ready<Context> = PreparedCall<Context> & { fate: "ready" };
 
@@ -29,10 +27,7 @@ export async function withSubAgents<Context>(
     stopping: lifetime.stopping,
     isSpent: () => tally.isSpent(),
     spend(spending) {
-      spent = {
-        usageByModel: addByModel(spent?.usageByModel ?? {}, spending.usageByModel ?? {}),
-        unreportedUsage: sumUsage(spent?.unreportedUsage, spending.unreportedUsage),
-      };
+      spent = addSpending(spent ?? {}, spending);
       tally.spend(spending);
     },
   };
