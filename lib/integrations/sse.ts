@@ -1,9 +1,10 @@
 import { Readable } from "node:stream";
 import type { ConversationEvent } from "../run/events.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
+import { checkForm, FUNCTION } from "../support/errors/option-form.js";
 import { toJsonText } from "../support/json/json-text.js";
 import { notify } from "../support/values.js";
-import { checkForms } from "./chat/option-forms.js";
+import { checkForms } from "./chat/check-options.js";
 import { withPublicSource } from "./chat/sources.js";
 
 /** An `EventSource` reconnects when its stream ends, which would repeat the run. This is the longest that it can wait. */
@@ -57,28 +58,27 @@ export function toServerSentEvents(
   events: AsyncIterable<ConversationEvent>,
   { heartbeatMs = 15_000, select = publicData, onError }: ServerSentEventsOptions = {},
 ): Readable {
-  checkForms({ heartbeatMs, select, onError });
+  checkForms({ heartbeatMs, onError });
+  checkForm("select", select, FUNCTION);
   const iterator = events[Symbol.asyncIterator]();
   let heartbeat: NodeJS.Timeout | undefined;
-  let isPumping = false;
+  let wake = () => {};
 
   async function pump(): Promise<void> {
-    isPumping = true;
     try {
-      for (let hasRoom = true; hasRoom && !stream.destroyed;) {
+      while (!stream.destroyed) {
         const next = await iterator.next();
-        if (next.done) return end();
+        if (next.done) break;
         const data = select(next.value);
-        if (data) hasRoom = send(next.value.type, data);
+        const isFull = data && !send(next.value.type, data);
+        if (isFull) await new Promise<void>((resolve) => (wake = resolve));
       }
-      isPumping = false;
-      // A `read` that came while pumping is not repeated, so look again.
-      if (!stream.destroyed && stream.readableLength === 0) void pump();
     } catch (error) {
       notify(onError, error);
       send("error", { code: error instanceof ConversationError ? error.code : "internal" });
-      end();
     }
+    clearInterval(heartbeat);
+    stream.push(null);
   }
 
   function send(type: string, data: object): boolean {
@@ -87,19 +87,15 @@ export function toServerSentEvents(
     return stream.push(`event: ${type}\ndata: ${toJsonText({ type, ...data })}\n\n`);
   }
 
-  function end(): void {
-    clearInterval(heartbeat);
-    stream.push(null);
-  }
-
   const stream: Readable = new Readable({
     read() {
-      if (!heartbeat) stream.push(NEVER_RECONNECT);
-      heartbeat ??= setInterval(
+      if (heartbeat) return wake();
+      stream.push(NEVER_RECONNECT);
+      heartbeat = setInterval(
         () => stream.readableLength === 0 && stream.push(": heartbeat\n\n"),
         heartbeatMs,
       ).unref();
-      if (!isPumping) void pump();
+      void pump();
     },
     destroy(error, done) {
       clearInterval(heartbeat);

@@ -3,7 +3,6 @@ import type { Finale, Encoder, Place } from "../chat/reconciler.js";
 import type { Outlet } from "../chat/event-stream.js";
 import {
   isSettled,
-  type ShownBlock,
   type ShownCall,
   type ShownExchange,
   type ShownSource,
@@ -40,13 +39,6 @@ export class AgUiEncoder implements Encoder {
     const messages = chat.flatMap(toMessages);
     if (!this.#held.areExactly(messages)) this.#snapshot(messages);
   }
-
-  visible(step: ShownBlock[]): ShownBlock[] {
-    return step;
-  }
-
-  /** A step has no mark of its own: its messages have new ids. */
-  startStep(): void {}
 
   clearStep(chat: ShownExchange[]): void {
     this.#endAll();

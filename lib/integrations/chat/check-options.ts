@@ -1,8 +1,38 @@
 import { invalidRequest } from "../../support/errors/conversation-error.js";
-import { checkForms } from "./option-forms.js";
+import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../../support/errors/option-form.js";
 import type { ChatOptions } from "./options.js";
 
+/** Node sets a longer timer to one millisecond. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
 const TOOL_LISTS = ["showTools", "userApproves", "userEdits"] as const;
+
+const areNames = listOf((name) => typeof name === "string");
+const NAMES: OptionForm = [areNames, "a list of tool names"];
+
+/** The options that the browser's entry points add to those of a run. */
+const FORMS = {
+  showTools: [
+    (value) => areNames(value) || typeof value === "boolean",
+    "a list of tool names, true or false",
+  ],
+  showReasoning: FLAG,
+  userApproves: NAMES,
+  userEdits: NAMES,
+  maxAttachmentBytes: [(value) => typeof value === "number" && value >= 0, "a number of bytes from 0 up"],
+  heartbeatMs: [
+    (value) => typeof value === "number" && value >= 1 && value <= MAX_TIMER_MS,
+    `a number from 1 to ${MAX_TIMER_MS}`,
+  ],
+  onError: FUNCTION,
+} satisfies Record<string, OptionForm>;
+
+export const CHAT_ONLY = Object.keys(FORMS) as (keyof typeof FORMS)[];
+
+/** @throws ConversationError `invalid_request`, for the first option that is wrong. */
+export function checkForms(options: Partial<Record<keyof typeof FORMS, unknown>>): void {
+  for (const name of CHAT_ONLY) checkForm(name, options[name], FORMS[name]);
+}
 
 /**
  * The run checks its own options.

@@ -43,16 +43,11 @@ export interface Permissions {
 }
 
 export function permissionsOf(options: ChatVisibility & Pick<ChatOptions, "userEdits">): Permissions {
-  const { showTools, showReasoning, userApproves, userEdits } = options;
+  const { showTools = [], showReasoning, userApproves = [], userEdits = [] } = options;
   return {
     seesReasoning: showReasoning === true,
-    sees: typeof showTools === "boolean" ? () => showTools : isAmong(showTools),
-    approves: isAmong(userApproves),
-    edits: isAmong(userEdits),
+    sees: (tool) => (typeof showTools === "boolean" ? showTools : showTools.includes(tool)),
+    approves: (tool) => userApproves.includes(tool),
+    edits: (tool) => userEdits.includes(tool),
   };
-}
-
-function isAmong(names: readonly string[] = []): (name: string) => boolean {
-  const known = new Set(names);
-  return (name) => known.has(name);
 }

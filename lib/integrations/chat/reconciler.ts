@@ -24,9 +24,10 @@ export interface Finale {
 export interface Encoder {
   /** Called before anything is drawn. `chat` ends with the steps that the browser has. */
   begin(chat: ShownExchange[]): void;
-  /** The blocks of a step that this protocol draws. */
-  visible(step: ShownBlock[]): ShownBlock[];
-  startStep(): void;
+  /** The blocks of a step that this protocol draws. Default: all. */
+  visible?(step: ShownBlock[]): ShownBlock[];
+  /** Absent if a step has no mark of its own, and only its messages have new ids. */
+  startStep?(): void;
   /** `chat` is what remains. */
   clearStep(chat: ShownExchange[]): void;
   addText(type: ShownText["type"], delta: string, place: Place): void;
@@ -124,7 +125,7 @@ export class Reconciler {
   }
 
   #matchStep(stored: ShownBlock[]): void {
-    const wanted = this.encoder.visible(stored);
+    const wanted = this.encoder.visible?.(stored) ?? stored;
     const drawn = this.#blocks && leadsTo(this.#blocks, wanted) ? this.#blocks : this.#clearStep();
     for (const [index, block] of wanted.entries()) {
       const had = drawn[index];
@@ -142,7 +143,7 @@ export class Reconciler {
 
   #startStep(): void {
     this.encoder.endText();
-    this.encoder.startStep();
+    this.encoder.startStep?.();
     this.#step++;
     this.#blocks = [];
   }

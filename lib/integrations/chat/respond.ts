@@ -1,10 +1,9 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { loadTranscript, type ConversationStore } from "../../index.js";
 import { promptOf } from "./attachments.js";
-import { checkChatOptions } from "./check-options.js";
+import { checkChatOptions, checkForms } from "./check-options.js";
 import type { Encoder } from "./reconciler.js";
 import { eventStream, type Outlet } from "./event-stream.js";
-import { checkForms } from "./option-forms.js";
 import { permissionsOf, type ChatOptions, type ChatVisibility } from "./options.js";
 import { BadPost, type Post } from "./post.js";
 import { Responder } from "./responder.js";

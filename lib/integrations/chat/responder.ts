@@ -8,6 +8,7 @@ import {
 import { onAbort, sleep } from "../../support/abort.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { notify, omit } from "../../support/values.js";
+import { CHAT_ONLY } from "./check-options.js";
 import type { Outlet } from "./event-stream.js";
 import { runFor, wishOf, type RunFields, type Wish } from "./next-move.js";
 import { permissionsOf, type ChatOptions, type Permissions } from "./options.js";
@@ -20,16 +21,6 @@ import { isSettled, showExchange, showResult, type ShownExchange } from "./visib
 /** How long a post waits for another run: for one that was just stopped, or for the one whose work it repeats. */
 const PATIENCE_MS = { change: 1000, repeat: 10_000 };
 const POLL_MS = { first: 50, longest: 1000 };
-
-const CHAT_ONLY = [
-  "showTools",
-  "showReasoning",
-  "userApproves",
-  "userEdits",
-  "maxAttachmentBytes",
-  "heartbeatMs",
-  "onError",
-] as const;
 
 /** Answers one post: it runs what the post may ask for, and draws the exchange as it goes. */
 export class Responder<Context> {
