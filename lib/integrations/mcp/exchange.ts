@@ -2,21 +2,17 @@
 // a server's, version 2 refuses a whole result for one bad part, and both wait on when a response's stream breaks. So
 // each request is also followed on the client's transport, where all other traffic passes untouched.
 import { AsyncLocalStorage } from "node:async_hooks";
+import { Scope } from "../../support/abort.js";
 import { reportStreamEnds } from "./stream-end.js";
 import { transportOf, type JsonRpcMessage, type McpClient, type Transport } from "./types.js";
 
-export type Outcome =
-  | { kind: "result"; result: unknown }
-  /** The server answered with a JSON-RPC error. */
-  | { kind: "error"; error: unknown }
-  /** The server answered that it needs more, such as input from the user, and the client could not go on. */
-  | { kind: "unfinished"; error: unknown }
-  | { kind: "unanswered"; error: unknown };
+/** `unfinished`: the server answered that it needs more, such as input from the user, and the client could not go on. */
+export type Failure = "unanswered" | "unfinished";
 
 interface Exchange {
   transport: Transport | undefined;
   method: string;
-  controller: AbortController;
+  scope: Scope;
   /** Of the request that awaits an answer. An exchange has several in turn if the server asks for input. */
   awaitedId?: string;
   lastAnswer?: JsonRpcMessage;
@@ -32,41 +28,37 @@ export const ANY_RESULT = {
 const currentExchange = new AsyncLocalStorage<Exchange>();
 const awaitedByTransport = new WeakMap<Transport, Map<string, Exchange>>();
 
-/** Calls `request`, which asks the client for `method` under the signal that it is given, and tells how that ended. */
+/**
+ * Calls `request`, which asks the client for `method` under the signal that it is given, and gives the server's result.
+ * It rejects with the server's JSON-RPC error, or with what `explain` makes of any other failure.
+ */
 export async function runExchange(
   client: McpClient,
   method: string,
   signal: AbortSignal | undefined,
   request: (signal: AbortSignal) => Promise<unknown>,
-): Promise<Outcome> {
+  explain: (error: unknown, failure: Failure) => unknown = (error) => error,
+): Promise<unknown> {
   signal?.throwIfAborted();
   const transport = transportOf(client);
   const awaited = transport && (awaitedByTransport.get(transport) ?? watch(transport));
-  const exchange: Exchange = { transport, method, controller: new AbortController() };
-  const cancel = () => exchange.controller.abort(signal?.reason);
-  signal?.addEventListener("abort", cancel);
+  const scope = new Scope(signal);
+  const exchange: Exchange = { transport, method, scope };
   try {
-    return {
-      kind: "result",
-      result: await currentExchange.run(exchange, request, exchange.controller.signal),
-    };
+    return await currentExchange.run(exchange, request, scope.signal);
   } catch (error) {
     signal?.throwIfAborted();
-    return outcomeOfRejection(exchange, error);
+    // The client would call a lost stream a timeout.
+    if (scope.signal.aborted) throw explain(scope.signal.reason, "unanswered");
+    if (!exchange.lastAnswer) throw explain(error, "unanswered");
+    const { result } = exchange.lastAnswer;
+    if (!result) throw error;
+    if ((result.resultType ?? "complete") !== "complete") throw explain(error, "unfinished");
+    return result;
   } finally {
-    signal?.removeEventListener("abort", cancel);
+    scope.release();
     if (exchange.awaitedId !== undefined) awaited?.delete(exchange.awaitedId);
   }
-}
-
-function outcomeOfRejection({ lastAnswer, controller }: Exchange, error: unknown): Outcome {
-  // The client would call a lost stream a timeout.
-  if (controller.signal.aborted) return { kind: "unanswered", error: controller.signal.reason };
-  if (!lastAnswer) return { kind: "unanswered", error };
-  const { result } = lastAnswer;
-  if (!result) return { kind: "error", error };
-  const isComplete = (result.resultType ?? "complete") === "complete";
-  return isComplete ? { kind: "result", result } : { kind: "unfinished", error };
 }
 
 /** Starts to follow a transport, and gives the exchanges that await an answer on it, by request id. */
@@ -79,9 +71,7 @@ function watch(transport: Transport): Map<string, Exchange> {
   const onerror = transport.onerror?.bind(transport);
 
   function giveUp(id: string, cause?: Error) {
-    awaited
-      .get(id)
-      ?.controller.abort(new Error("The MCP server's response ended without an answer.", { cause }));
+    awaited.get(id)?.scope.abort(new Error("The MCP server's response ended without an answer.", { cause }));
   }
 
   transport.send = (message, options) => {

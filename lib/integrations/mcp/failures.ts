@@ -1,12 +1,15 @@
+import { describeError } from "../../support/errors/describe-error.js";
 import { notRun, outcomeUnknown } from "../../support/errors/tool-failure.js";
 import { isRecord, parseJson } from "../../support/values.js";
+import type { Failure } from "./exchange.js";
 
 /** Node's codes for a connection that was never made, apart from those that name their system call. */
 const NO_CONNECTION_CODE =
   /^(UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_ALTNAME_INVALID)$|(^|_)CERT(_|$)|LEAF_SIGNATURE/;
 
-/** The error for a call that the client saw no answer to. Unless it clearly never reached the tool, it may have run. */
-export function explainUnanswered(error: unknown): Error {
+/** The error for a call that got neither a result nor an error from its server. Unless it clearly never reached the tool, it may have run. */
+export function explainFailure(error: unknown, failure: Failure): Error {
+  if (failure === "unfinished") return outcomeUnknown(`could not finish (${describeError(error)})`, error);
   if (!isRecord(error)) return outcomeUnknown("got no answer from its MCP server", error);
   if (error.message === "Not connected") return notRun("its MCP server is not connected", error);
   if (isFailureToConnect(error.cause)) return notRun("its MCP server could not be reached", error);
