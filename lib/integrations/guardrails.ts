@@ -56,8 +56,8 @@ export function guardTools(options: GuardToolsOptions): Middleware {
   /** A mask does not count: a tool that ran on "{EMAIL}" would run on a guess. */
   async function objectionTo(input: unknown, run: RunHandle): Promise<Error | undefined> {
     try {
-      const { isBlocked } = await assess([toJsonText(input)], ["OUTPUT"], guardrailOf(run));
-      return isBlocked ? new Error(BLOCKED_INPUT) : undefined;
+      const found = await assess([toJsonText(input)], ["OUTPUT"], guardrailOf(run));
+      return found === "blocked" ? new Error(BLOCKED_INPUT) : undefined;
     } catch (cause) {
       return failedCheck("its input", cause, run);
     }

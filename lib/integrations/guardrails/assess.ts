@@ -14,11 +14,8 @@ const OVERLAP_CHARS = 2000;
 const SLACK_CHARS = 200;
 const CONCURRENCY = 4;
 
-export interface Assessment {
-  isBlocked: boolean;
-  /** They may overlap. */
-  masks: Mask[];
-}
+/** The masks may overlap. */
+type Assessment = Mask[] | "blocked";
 
 /**
  * What the guardrail makes of texts of any length, joined by line breaks.
@@ -38,12 +35,12 @@ export async function assess(
   for (const source of sources) {
     for (let first = 0; first < pieces.length; first += CONCURRENCY) {
       for (const found of await assessTogether(pieces.slice(first, first + CONCURRENCY), source, guardrail)) {
-        if (found.isBlocked) return found;
-        masks.push(...found.masks);
+        if (found === "blocked") return found;
+        masks.push(...found);
       }
     }
   }
-  return { isBlocked: false, masks };
+  return masks;
 }
 
 async function assessTogether(
@@ -76,7 +73,7 @@ async function assessPiece(
   guardrail: Guardrail,
 ): Promise<Assessment> {
   const { action, outputs = [], assessments = [] } = await applyGuardrail(text, source, guardrail);
-  if (action === "NONE") return { isBlocked: false, masks: [] };
+  if (action === "NONE") return [];
 
   const patterns = assessments.flatMap((found) => found.sensitiveInformationPolicy?.regexes ?? []);
   const names = patterns.flatMap(({ name }) => name ?? []);
@@ -84,7 +81,7 @@ async function assessPiece(
   const masks = isOnlyMasked(assessments)
     ? masksIn(text, outputs.map((output) => output.text).join(""), names)
     : undefined;
-  return { isBlocked: !masks, masks: movedBy(offset, masks ?? []) };
+  return masks ? movedBy(offset, masks) : "blocked";
 }
 
 function piecesOf(text: string): Piece[] {

@@ -35,8 +35,8 @@ export async function guardContent(
 ): Promise<Block[] | undefined> {
   const parts = blocks.map(guardable);
   const texts = parts.map((part) => part?.text ?? "");
-  const { isBlocked, masks } = await assess(texts, sources, guardrail);
-  if (isBlocked) return undefined;
+  const masks = await assess(texts, sources, guardrail);
+  if (masks === "blocked") return undefined;
 
   let nextOffset = 0;
   return blocks.map((block, index) => {
