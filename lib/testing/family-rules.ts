@@ -1,4 +1,4 @@
-import type { ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
+import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { blocksIn, cachePointsIn, contentOf, PROVIDER, type Rule } from "./rules.js";
 import type { LocalRequest } from "./types.js";
 
@@ -6,24 +6,23 @@ export const NO_CACHING = "You invoked an unsupported model or your request did 
 
 const noField = (field: string, name = field) =>
   `This model doesn't support the ${field} field. Remove ${name} and try again.`;
-const specsIn = ({ toolConfig }: ConverseRequest) =>
+const specsIn = ({ toolConfig }: LocalRequest) =>
   (toolConfig?.tools ?? []).flatMap(({ toolSpec }, index) => (toolSpec ? [{ ...toolSpec, index }] : []));
-const forcesTool = ({ toolConfig }: ConverseRequest) =>
+const forcesTool = ({ toolConfig }: LocalRequest) =>
   toolConfig?.toolChoice?.any ?? toolConfig?.toolChoice?.tool;
-const thinkingOf = (request: ConverseRequest) =>
+const thinkingOf = (request: LocalRequest) =>
   (request.additionalModelRequestFields as { thinking?: { type?: string } } | undefined)?.thinking?.type;
 
 const when =
   (isBroken: (request: LocalRequest) => unknown, message: string): Rule =>
   (request) =>
-    isBroken(request as LocalRequest) ? [message] : [];
+    isBroken(request) ? [message] : [];
 type Placed = ReturnType<typeof blocksIn> extends Generator<infer Item> ? Item : never;
 const whenBlock = (isBroken: (placed: Placed) => unknown, message: string) =>
   when((request) => [...blocksIn(request)].some(isBroken), message);
 
-function* claudeTurns(request: ConverseRequest) {
-  const { messages = [] } = request;
-  for (const [index, message] of messages.entries()) {
+function* claudeTurns(request: LocalRequest) {
+  for (const [index, message] of request.messages.entries()) {
     const content = message.role === "user" ? contentOf(message) : [];
     const late = content.find(
       (block, position) => block.toolResult && position > 0 && !content[position - 1]?.toolResult,
@@ -51,7 +50,7 @@ function* claudeTurns(request: ConverseRequest) {
   }
 }
 
-function* claudeFileCount(request: ConverseRequest) {
+function* claudeFileCount(request: LocalRequest) {
   const blocks = Array.from(blocksIn(request), ({ block }) => block);
   const images = blocks.filter((block) => block.image).length;
   const documents = blocks.filter((block) => block.document).length;
@@ -65,8 +64,8 @@ function hasTextAfterCall(message: Message): boolean {
   return firstCall >= 0 && content.slice(firstCall).some(({ text }) => text);
 }
 
-function* claudeThinking(request: ConverseRequest) {
-  const { messages = [] } = request;
+function* claudeThinking(request: LocalRequest) {
+  const { messages } = request;
   if (thinkingOf(request) !== "enabled") return;
   if (forcesTool(request)) yield `${PROVIDER}Thinking may not be enabled when tool_choice forces tool use.`;
   if (!contentOf(messages.at(-1)).some((block) => block.toolResult)) return;
@@ -89,7 +88,7 @@ function propertyKeysIn(schema: unknown): string[] {
   return [...Object.keys(properties ?? {}), ...inner.flatMap(propertyKeysIn)];
 }
 
-function* claudeSchemas(request: ConverseRequest) {
+function* claudeSchemas(request: LocalRequest) {
   const specs = specsIn(request);
   if (specs.filter(({ strict }) => strict).length > 20)
     yield `${PROVIDER}Too many strict tools: at most 20 are allowed.`;
@@ -110,7 +109,7 @@ function* claudeSchemas(request: ConverseRequest) {
   }
 }
 
-function* novaTools({ toolConfig }: ConverseRequest) {
+function* novaTools({ toolConfig }: LocalRequest) {
   for (const [index, { cachePoint, toolSpec }] of (toolConfig?.tools ?? []).entries()) {
     const extra = (path: string, key: string) =>
       `Malformed input request: #/toolConfig/tools/${index}${path}: extraneous key [${key}] is not permitted, please reformat your input and try again.`;
@@ -120,7 +119,7 @@ function* novaTools({ toolConfig }: ConverseRequest) {
   }
 }
 
-function* resultsAlone({ messages = [] }: ConverseRequest) {
+function* resultsAlone({ messages }: LocalRequest) {
   for (const [index, message] of messages.entries()) {
     const results = contentOf(message).filter((block) => block.toolResult).length;
     if (message.role === "user" && results > 0 && results < contentOf(message).length) {
@@ -129,7 +128,7 @@ function* resultsAlone({ messages = [] }: ConverseRequest) {
   }
 }
 
-function* shortIds(request: ConverseRequest) {
+function* shortIds(request: LocalRequest) {
   for (const { block } of blocksIn(request)) {
     const id = block.toolUse?.toolUseId;
     if (id && !/^([a-zA-Z0-9]{9}|tooluse_.*)$/.test(id))

@@ -1,44 +1,40 @@
 // Bedrock's rules for every model, in its own words. They judge the library's repairs, so they share no code with them.
-import type { ContentBlock, ConverseRequest, Message } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
+import type { LocalRequest } from "./types.js";
 
 /** Yields the message of each rule that the request breaks. */
-export type Rule = (request: ConverseRequest) => Iterable<string>;
+export type Rule = (request: LocalRequest) => Iterable<string>;
 
 export const PROVIDER = "The model returned the following errors: ";
 
 export const contentOf = (message: Message | undefined) => message?.content ?? [];
 
 /** Every block with its place, the blocks inside results included. */
-export function* blocksIn({ messages = [] }: ConverseRequest) {
+export function* blocksIn({ messages }: LocalRequest) {
   for (const [index, message] of messages.entries()) {
     for (const [position, block] of contentOf(message).entries()) {
-      const at = `messages.${index}.content.${position}`;
-      yield { block, at, index, role: message.role, inResult: false };
+      const place = { at: `messages.${index}.content.${position}`, index, role: message.role };
+      yield { ...place, block, inResult: false };
       for (const [inner, part] of (block.toolResult?.content ?? []).entries()) {
-        yield {
-          block: part as ContentBlock,
-          at: `${at}.toolResult.content.${inner}`,
-          index,
-          role: message.role,
-          inResult: true,
-        };
+        const at = `${place.at}.toolResult.content.${inner}`;
+        yield { ...place, at, block: part as ContentBlock, inResult: true };
       }
     }
   }
 }
 
-export function cachePointsIn(request: ConverseRequest) {
+export function cachePointsIn(request: LocalRequest) {
   const blocks = [
     ...(request.toolConfig?.tools ?? []),
     ...(request.system ?? []),
-    ...(request.messages ?? []).flatMap(contentOf),
+    ...request.messages.flatMap(contentOf),
   ];
   return blocks.flatMap(({ cachePoint }) => cachePoint ?? []);
 }
 
 const isObject = (value: unknown) => typeof value === "object" && value !== null && !Array.isArray(value);
 
-const isPromptArn = ({ modelId }: ConverseRequest) => modelId?.includes(":prompt/");
+const isPromptArn = ({ modelId }: LocalRequest) => modelId.includes(":prompt/");
 
 const hasEmptyKey = (value: unknown): boolean =>
   typeof value === "object" && value !== null && ("" in value || Object.values(value).some(hasEmptyKey));
@@ -50,8 +46,8 @@ function* constraint(value: string | undefined, at: string, characters: string) 
   else if (value && value.length > 64) yield `${failed} have length less than or equal to 64`;
 }
 
-function* messageShapes(request: ConverseRequest) {
-  const { messages = [] } = request;
+function* messageShapes(request: LocalRequest) {
+  const { messages } = request;
   if (messages.length === 0 && !isPromptArn(request)) {
     yield "A conversation must start with a user message. Try again with a conversation that starts with a user message.";
   }
@@ -69,7 +65,7 @@ function* messageShapes(request: ConverseRequest) {
   }
 }
 
-function* blockShapes(request: ConverseRequest) {
+function* blockShapes(request: LocalRequest) {
   const notAnObject = (at: string) =>
     `The format of the value at ${at} is invalid. Provide a json object for the field and try again.`;
   for (const { block, at, role, inResult } of blocksIn(request)) {
@@ -102,7 +98,7 @@ function* blockShapes(request: ConverseRequest) {
   }
 }
 
-function* pairs({ messages = [] }: ConverseRequest) {
+function* pairs({ messages }: LocalRequest) {
   for (let index = 0; index <= messages.length; index++) {
     const [at, message] = [`messages.${index}.content`, messages[index]];
     const callIds = (turn: Message | undefined, byServer: boolean) =>
@@ -127,7 +123,7 @@ function* pairs({ messages = [] }: ConverseRequest) {
   }
 }
 
-function* documents(request: ConverseRequest) {
+function* documents(request: LocalRequest) {
   const names = [...blocksIn(request)].flatMap(({ block: { document } }) =>
     document ? [document.name ?? ""] : [],
   );
@@ -143,7 +139,7 @@ function* documents(request: ConverseRequest) {
 /** How the bytes of each format start, in hex. */
 const IMAGE_STARTS = { gif: /^47494638/, jpeg: /^ffd8ff/, png: /^89504e47/, webp: /^52494646.{8}57454250/ };
 
-function* images(request: ConverseRequest) {
+function* images(request: LocalRequest) {
   for (const { block, at } of blocksIn(request)) {
     if (!block.image) continue;
     const { format = "", source } = block.image;
@@ -152,18 +148,18 @@ function* images(request: ConverseRequest) {
     const start = Buffer.from(source?.bytes?.slice(0, 12) ?? []).toString("hex");
     const actual = Object.entries(IMAGE_STARTS).find(([, pattern]) => pattern.test(start))?.[0];
     // A recording shows that Claude 3.5 took a PNG labelled as a JPEG.
-    if (actual && actual !== format && !request.modelId?.includes("claude-3"))
+    if (actual && actual !== format && !request.modelId.includes("claude-3"))
       yield `${PROVIDER}${at}.image.source.base64: The image was specified using the image/${format} media type, but the image appears to be a image/${actual} image`;
   }
 }
 
 /** The API model states this rule. The wording is ours. */
-function* managedPrompt(request: ConverseRequest) {
+function* managedPrompt(request: LocalRequest) {
   if (isPromptArn(request) && request.toolConfig)
     yield "The toolConfig field can't be included when the model ID is a prompt from Prompt management.";
 }
 
-function* tools({ toolConfig, system = [] }: ConverseRequest) {
+function* tools({ toolConfig, system = [] }: LocalRequest) {
   const tooShort = (at: string) =>
     `1 validation error detected: Value '' at '${at}' failed to satisfy constraint: Member must have length greater than or equal to 1`;
   if (system.some(({ text }) => text === "")) yield tooShort("system.member.text");
@@ -182,7 +178,7 @@ function* tools({ toolConfig, system = [] }: ConverseRequest) {
   }
 }
 
-function* cachePoints(request: ConverseRequest) {
+function* cachePoints(request: LocalRequest) {
   const lifetimes = cachePointsIn(request).map(({ ttl = "5m" }) => ttl);
   if (lifetimes.length > 4)
     yield `A maximum of 4 blocks with cache_control may be provided. Found ${lifetimes.length}.`;

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import type { ContentBlock, ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { blocksIn, contentOf, PROVIDER } from "./rules.js";
+import type { LocalRequest } from "./types.js";
 import { toWireJson } from "./wire.js";
 
 const BINDING_MODELS = /claude-[a-z]+-(5-[1-9]\b|[6-9])/;
@@ -10,18 +11,18 @@ export class Signatures {
   /** By signature: each text, and each conversation, that it was given for. A script may use one many times. */
   readonly #signed = new Map<string, { texts: Set<string>; conversations: Set<string> }>();
 
-  issue(request: ConverseRequest, reply: ContentBlock[]): void {
+  issue(request: LocalRequest, reply: ContentBlock[]): void {
     for (const { reasoningContent } of reply) {
       const { text = "", signature } = reasoningContent?.reasoningText ?? {};
       if (!signature) continue;
       const known = this.#signed.get(signature) ?? { texts: new Set(), conversations: new Set() };
       known.texts.add(text);
-      known.conversations.add(fingerprint(request, request.messages?.length ?? 0));
+      known.conversations.add(fingerprint(request, request.messages.length));
       this.#signed.set(signature, known);
     }
   }
 
-  *check(request: ConverseRequest, model: string): Iterable<string> {
+  *check(request: LocalRequest, model: string): Iterable<string> {
     if (this.#signed.size === 0) return;
     for (const { block, at, index } of blocksIn(request)) {
       const { text = "", signature = "" } = block.reasoningContent?.reasoningText ?? {};
@@ -40,7 +41,7 @@ export class Signatures {
 }
 
 /** Of all that comes before a message. Cache points do not count. */
-function fingerprint({ system = [], toolConfig, messages = [] }: ConverseRequest, before: number): string {
+function fingerprint({ system = [], toolConfig, messages }: LocalRequest, before: number): string {
   const sections = [toolConfig?.tools ?? [], system, ...messages.slice(0, before).map(contentOf)];
   const text = toWireJson(sections.map((blocks) => blocks.filter((block) => !block.cachePoint)));
   return createHash("sha256").update(text).digest("hex");
