@@ -36,101 +36,49 @@ export async function send(
   settings: SendSettings,
 ): Promise<ConverseResponse> {
   await checkSdk(transport.client);
-  const sending = new Sending(transport.inputFor(request), transport, settings);
-  let response: ConverseResponse | undefined;
-  try {
-    response = await sending.run(stream);
-    return response;
-  } finally {
-    if (sending.wasAccepted && !response?.usage) {
-      const inputTokens = tokensOfRequest(request);
-      const outputTokens = tokensOfBytes(sending.writtenBytes);
-      settings.onUnreported(sumUsage({ inputTokens, outputTokens, totalTokens: inputTokens + outputTokens }));
-    }
-  }
-}
+  const input = transport.inputFor(request);
+  const { timeouts } = settings;
+  const scope = new Scope(settings.signal);
+  const { signal } = scope;
+  const reply = new ReplyAssembler(settings.onDelta);
+  let isSent = false;
+  let wasAccepted = false;
+  const onSent = () => void (isSent = !signal.aborted);
 
-class Sending {
-  readonly #scope: Scope;
-  readonly #reply: ReplyAssembler;
-  #isSent = false;
-  #wasAccepted = false;
-
-  constructor(
-    private readonly request: ConverseRequest,
-    private readonly transport: Transport,
-    private readonly settings: SendSettings,
-  ) {
-    this.#scope = new Scope(settings.signal);
-    this.#reply = new ReplyAssembler(settings.onDelta);
-  }
-
-  get wasAccepted(): boolean {
-    return this.#wasAccepted;
-  }
-
-  get writtenBytes(): number {
-    return this.#reply.writtenBytes;
-  }
-
-  async run(isStreamed: boolean): Promise<ConverseResponse> {
-    const scope = this.#scope;
-    try {
-      return await (isStreamed ? this.#streamed() : this.#whole());
-    } catch (error) {
-      const { aborted, reason } = scope.signal as { aborted: boolean; reason: unknown };
-      // A refusal comes at once, so a request that we gave up waiting for was most likely being worked on.
-      const wasGivenUp = aborted && this.#isSent;
-      const brokeOff = !isStreamed && (Object(error) as SdkError).$metadata?.httpStatusCode === 200;
-      this.#wasAccepted ||= wasGivenUp || brokeOff;
-      // Frees the connection of a stream that was given up halfway.
-      scope.abort(error);
-      throw aborted ? reason : error;
-    } finally {
-      scope.release();
-    }
-  }
-
-  readonly #onSent = () => void (this.#isSent = !this.#scope.signal.aborted);
-
-  async #whole(): Promise<ConverseResponse> {
-    const { requestMs } = this.settings.timeouts;
-    const { signal } = this.#scope;
-    this.#scope.limit(requestMs, () => silentFor(requestMs));
-    const command = new ConverseCommand(this.request);
-    const response = await untilAborted(this.transport.send(command, signal, this.#onSent), signal);
-    this.#wasAccepted = true;
+  async function whole(): Promise<ConverseResponse> {
+    scope.limit(timeouts.requestMs, () => silentFor(timeouts.requestMs));
+    const response = await untilAborted(transport.send(new ConverseCommand(input), signal, onSent), signal);
+    wasAccepted = true;
     if (!response.stopReason) throw new Error("The reply is incomplete");
     return response;
   }
 
   /** Gives the response that Converse would have given. */
-  async #streamed(): Promise<ConverseResponse> {
-    const { signal } = this.#scope;
-    const command = new ConverseStreamCommand(this.request);
+  async function streamed(): Promise<ConverseResponse> {
+    const command = new ConverseStreamCommand(input);
     const reader = new FastDeltas(command);
-    const noteEvent = this.#limitSilence();
+    const noteEvent = limitSilence(scope, reply, timeouts);
     let $metadata: SdkError["$metadata"];
 
     const read = async () => {
-      const response = await this.transport.send(command, signal, this.#onSent);
+      const response = await transport.send(command, signal, onSent);
       $metadata = response.$metadata;
       await reader.read(response.stream, (event) => {
         signal.throwIfAborted();
-        this.#wasAccepted = true;
-        this.#reply.add(event);
+        wasAccepted = true;
+        reply.add(event);
         noteEvent();
       });
-      return this.#reply.response();
+      return reply.response();
     };
 
     try {
       return Object.assign(await untilAborted(read(), signal), { $metadata });
     } catch (error) {
-      if (this.#reply.isComplete) {
+      if (reply.isComplete) {
         // Only the usage comes after `messageStop`, and that is not worth a second reply.
-        this.#scope.abort(error);
-        return Object.assign(this.#reply.response(), { $metadata });
+        scope.abort(error);
+        return Object.assign(reply.response(), { $metadata });
       }
       // An exception inside a stream does not say which request it belongs to.
       if (error !== signal.reason)
@@ -139,19 +87,40 @@ class Sending {
     }
   }
 
-  /** Gives the function to call at each event. One timer that looks at the clock is much cheaper than one for each. */
-  #limitSilence(): () => void {
-    const { timeouts } = this.settings;
-    const idleMs = Math.min(timeouts.idleMs, timeouts.requestMs);
-    const allowedMs = () => (this.#reply.mayBeSilent ? timeouts.requestMs : idleMs);
-    let heardAt = performance.now();
-    this.#scope.limit(
-      idleMs,
-      () => silentFor(allowedMs()),
-      () => Math.min(idleMs, heardAt + allowedMs() - performance.now()),
-    );
-    return () => void (heardAt = performance.now());
+  let response: ConverseResponse | undefined;
+  try {
+    response = await (stream ? streamed() : whole());
+    return response;
+  } catch (error) {
+    const { aborted, reason } = signal as { aborted: boolean; reason: unknown };
+    // A refusal comes at once, so a request that we gave up waiting for was most likely being worked on.
+    const wasGivenUp = aborted && isSent;
+    const brokeOff = !stream && (Object(error) as SdkError).$metadata?.httpStatusCode === 200;
+    wasAccepted ||= wasGivenUp || brokeOff;
+    // Frees the connection of a stream that was given up halfway.
+    scope.abort(error);
+    throw aborted ? reason : error;
+  } finally {
+    scope.release();
+    if (wasAccepted && !response?.usage) {
+      const inputTokens = tokensOfRequest(request);
+      const outputTokens = tokensOfBytes(reply.writtenBytes);
+      settings.onUnreported(sumUsage({ inputTokens, outputTokens, totalTokens: inputTokens + outputTokens }));
+    }
   }
+}
+
+/** Gives the function to call at each event. One timer that looks at the clock is much cheaper than one for each. */
+function limitSilence(scope: Scope, reply: ReplyAssembler, timeouts: Timeouts): () => void {
+  const idleMs = Math.min(timeouts.idleMs, timeouts.requestMs);
+  const allowedMs = () => (reply.mayBeSilent ? timeouts.requestMs : idleMs);
+  let heardAt = performance.now();
+  scope.limit(
+    idleMs,
+    () => silentFor(allowedMs()),
+    () => Math.min(idleMs, heardAt + allowedMs() - performance.now()),
+  );
+  return () => void (heardAt = performance.now());
 }
 
 function silentFor(ms: number): DOMException {
