@@ -23,7 +23,7 @@ export class UniqueNames {
 
   constructor(
     private readonly legal: (name: string | undefined) => string,
-    private readonly numbered: (name: string, number: number) => string,
+    private readonly numbered = (name: string, number: number) => `${name.slice(0, 56)}_${number}`,
   ) {}
 
   /** What `take` would give. */
@@ -47,11 +47,44 @@ export class UniqueNames {
   }
 }
 
+/** Legal names to stand for those that are not, and the way back. A name that is legal keeps itself. */
+export class Aliases {
+  readonly #aliasOf = new Map<string | undefined, string>();
+  readonly #nameOf = new Map<string | undefined, string>();
+
+  constructor(names: string[], legal: (name?: string) => string) {
+    const illegal = names.filter((name) => legal(name) !== name);
+    if (illegal.length === 0) return;
+
+    const free = new UniqueNames(legal);
+    for (const name of names) if (legal(name) === name) free.take(name);
+    for (const name of illegal) {
+      const alias = free.take(name);
+      this.#aliasOf.set(name, alias);
+      this.#nameOf.set(alias, name);
+    }
+  }
+
+  get isEmpty(): boolean {
+    return this.#aliasOf.size === 0;
+  }
+
+  /** The same for the same renaming. */
+  get signature(): string {
+    return [...this.#aliasOf].join();
+  }
+
+  toWire<Name extends string | undefined>(name: Name): Name | string {
+    return this.#aliasOf.get(name) ?? name;
+  }
+
+  fromWire<Name extends string | undefined>(name: Name): Name | string {
+    return this.#nameOf.get(name) ?? name;
+  }
+}
+
 export function toolUseIds(): UniqueNames {
-  return new UniqueNames(
-    (id) => (id || "tooluse").slice(0, 64).replace(/[^a-zA-Z0-9_.:-]/g, "_"),
-    (id, number) => `${id.slice(0, 56)}_${number}`,
-  );
+  return new UniqueNames((id) => (id || "tooluse").slice(0, 64).replace(/[^a-zA-Z0-9_.:-]/g, "_"));
 }
 
 /** A name can come from outside, and a pattern overflows the stack on millions of characters. */

@@ -33,6 +33,11 @@ export function subschemasOf(schema: JsonSchema): JsonSchema[] {
   return subschemas;
 }
 
+/** The schema and every schema inside it, outermost first. References are not followed. */
+export function allPartsOf(schema: JsonSchema): JsonSchema[] {
+  return [schema, ...subschemasOf(schema).flatMap(allPartsOf)];
+}
+
 /** What a fragment such as `#/$defs/order` points at. */
 export function pointedAt(fragment: string, root: unknown): unknown {
   let target = root;

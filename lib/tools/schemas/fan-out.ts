@@ -1,4 +1,10 @@
-import { referenced, schemasIn, subschemasOf, type JsonSchema } from "../../support/json/json-schema.js";
+import {
+  allPartsOf,
+  referenced,
+  schemasIn,
+  subschemasOf,
+  type JsonSchema,
+} from "../../support/json/json-schema.js";
 import { omit } from "../../support/values.js";
 import { alternativesOf } from "./walk.js";
 
@@ -14,18 +20,12 @@ export function checkFanOut(root: JsonSchema): void {
   const checksFor = wayCounter((schema) =>
     [referenced(schema, root), schema.allOf, schema.not, schema.if, ...alternativesOf(schema)].flat(),
   );
-
-  function visit(schema: JsonSchema): void {
-    if (checksFor(schema) > MAX_CHECKS_OF_ONE_VALUE) {
-      throw new TypeError(
-        `its references would check one value more than ${MAX_CHECKS_OF_ONE_VALUE} times. ` +
-          "Refer to each definition less often in allOf, anyOf and oneOf.",
-      );
-    }
-    subschemasOf(schema).forEach(visit);
+  if (allPartsOf(root).some((schema) => checksFor(schema) > MAX_CHECKS_OF_ONE_VALUE)) {
+    throw new TypeError(
+      `its references would check one value more than ${MAX_CHECKS_OF_ONE_VALUE} times. ` +
+        "Refer to each definition less often in allOf, anyOf and oneOf.",
+    );
   }
-
-  visit(root);
 }
 
 /** How many subschemas there would be with a copy in the place of each reference. */

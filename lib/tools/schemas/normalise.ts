@@ -14,7 +14,10 @@ const MAX_COPIED_SUBSCHEMAS = 200;
  */
 export function normalise(root: JsonSchema): JsonSchema {
   const references = new References(root);
-  const names = definitionNames();
+  const names = new UniqueNames(
+    (name) => name?.replace(/[^\w.-]/g, "_") || "type",
+    (name, number) => `${name}_${number}`,
+  );
   const definitions = new Map<unknown, string>();
   const enclosing: JsonSchema[] = [];
   const tooLargeToCopy = new Set<JsonSchema>();
@@ -56,11 +59,4 @@ export function normalise(root: JsonSchema): JsonSchema {
   // Rewriting one definition may add others, which this loop then reaches.
   for (const [target, name] of definitions) $defs.push([name, isRecord(target) ? rewrite(target) : target]);
   return $defs.length > 0 ? { ...schema, $defs: Object.fromEntries($defs) } : schema;
-}
-
-function definitionNames(): UniqueNames {
-  return new UniqueNames(
-    (name) => name?.replace(/[^\w.-]/g, "_") || "type",
-    (name, number) => `${name}_${number}`,
-  );
 }

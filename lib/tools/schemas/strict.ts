@@ -1,4 +1,5 @@
 import {
+  allPartsOf,
   mapSubschemas,
   membersOf,
   referenced,
@@ -70,10 +71,6 @@ function describesObject(schema: JsonSchema): boolean {
 
 function optionalKeysOf(schema: JsonSchema): string[] {
   return Object.keys(membersOf(schema.properties)).filter((key) => !requiredBy(schema).includes(key));
-}
-
-function allPartsOf(schema: JsonSchema): JsonSchema[] {
-  return [schema, ...subschemasOf(schema).flatMap(allPartsOf)];
 }
 
 /** `verdicts` holds `true` for a schema while it is being searched, so meeting it again is a cycle. */
