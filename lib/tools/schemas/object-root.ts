@@ -16,7 +16,8 @@ const COMBINATORS = ["$ref", "allOf", "anyOf", "oneOf"];
  * `undefined` if the root is no object.
  */
 export function withObjectRoot(root: JsonSchema): JsonSchema | undefined {
-  const { isObject, isMap, properties, required } = pool(root, root, new Map());
+  const pooled = new Map<JsonSchema, Pooled>();
+  const { isObject, required } = pool(root, root, pooled);
   if (!isObject) return undefined;
   if (!COMBINATORS.some((keyword) => keyword in root)) return { ...root, type: "object" };
 
@@ -25,24 +26,20 @@ export function withObjectRoot(root: JsonSchema): JsonSchema | undefined {
   if (target) return withObjectRoot({ ...target, ...omit(root, "$ref"), $defs });
 
   // Claude refuses a combinator at the root, so the properties are pooled and the rule is told in words.
+  const parts = [...pooled.keys()];
   const flat = {
     ...omit(root, ...COMBINATORS, "unevaluatedProperties"),
     type: "object",
-    properties: mergeProperties(properties),
+    properties: mergeProperties(parts),
     required,
-    ...(isMap && { additionalProperties: true }),
+    ...(parts.some(isMap) && { additionalProperties: true }),
   };
   const choices = root.oneOf ?? root.anyOf;
   return choices ? withRemark(flat, `Must match one of: ${JSON.stringify(choices)}`) : flat;
 }
 
-type Property = [name: string, schema: unknown];
-
 interface Pooled {
   isObject: boolean;
-  /** Some part takes keys that it does not list, on purpose. */
-  isMap: boolean;
-  properties: Property[];
   required: string[];
 }
 
@@ -50,19 +47,14 @@ interface Pooled {
 function pool(schema: JsonSchema, root: JsonSchema, known: Map<JsonSchema, Pooled>): Pooled {
   const before = known.get(schema);
   if (before) return before;
-  known.set(schema, { isObject: false, isMap: false, properties: [], required: [] });
+  known.set(schema, { isObject: false, required: [] });
   const poolEach = (list: unknown[]) => schemasIn(list.flat()).map((part) => pool(part, root, known));
   const musts = poolEach([referenced(schema, root), schema.allOf]);
   const choices = poolEach([schema.oneOf, schema.anyOf]);
-  const parts = [...musts, ...choices];
   const inEveryChoice = (name: string) => choices.every(({ required }) => required.includes(name));
   const partsAreObjects =
     musts.some((part) => part.isObject) || (choices.length > 0 && choices.every((part) => part.isObject));
   const types = typesOf(schema);
-  const properties = [
-    ...Object.entries(membersOf(schema.properties)),
-    ...parts.flatMap((part) => part.properties),
-  ];
   const required = [
     ...requiredBy(schema),
     ...musts.flatMap((part) => part.required),
@@ -71,19 +63,20 @@ function pool(schema: JsonSchema, root: JsonSchema, known: Map<JsonSchema, Poole
   const pooled = {
     isObject:
       types.length > 0 ? types.every((type) => type === "object") : "properties" in schema || partsAreObjects,
-    isMap:
-      Boolean(schema.additionalProperties || schema.patternProperties || schema.unevaluatedProperties) ||
-      parts.some((part) => part.isMap),
-    properties: [...new Set(properties)],
     required: [...new Set(required)],
   };
   known.set(schema, pooled);
   return pooled;
 }
 
-function mergeProperties(properties: Pooled["properties"]): Record<string, unknown> {
+/** It takes keys that it does not list, on purpose. */
+function isMap(schema: JsonSchema): boolean {
+  return Boolean(schema.additionalProperties || schema.patternProperties || schema.unevaluatedProperties);
+}
+
+function mergeProperties(parts: JsonSchema[]): Record<string, unknown> {
   const formsByName = new Map<string, Map<string, unknown>>();
-  for (const [name, form] of properties) {
+  for (const [name, form] of parts.flatMap((part) => Object.entries(membersOf(part.properties)))) {
     const forms = formsByName.get(name) ?? new Map<string, unknown>();
     formsByName.set(name, forms.set(JSON.stringify(form), form));
   }
