@@ -1,4 +1,4 @@
-import type { Ajv2020, ErrorObject, Options, ValidateFunction } from "ajv/dist/2020.js";
+import type { ErrorObject, Options, ValidateFunction } from "ajv/dist/2020.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
 import { mapReferences, mapSubschemas, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord } from "../../support/values.js";
@@ -32,77 +32,58 @@ const MAY_BACKTRACK =
 /** Finding every error of a recursive union takes time exponential in the input's depth. */
 const MAX_DEPTH_FOR_ALL_ERRORS = 8;
 
-type NewAjv = (options: Options) => Ajv2020;
+/** Judges the value as it was written. Only then does it get its defaults, in place. */
+export type CompiledSchema = (value: unknown, withDefaults: boolean) => Verdict;
 
+/** For a normalised JSON Schema. */
 export async function compileSchema(schema: JsonSchema): Promise<CompiledSchema> {
   const { Ajv2020, fullFormats } = await import("./ajv.js");
-  return new CompiledSchema(
-    schema,
-    (options) => new Ajv2020({ ...OPTIONS, formats: fullFormats, ...options }),
-  );
-}
+  const text = JSON.stringify(schema);
+  const hasReferences = text.includes('"$ref":');
+  const mayBeSlow = hasReferences || MAY_BACKTRACK.test(text);
+  const ajv = newAjv({ allErrors: false });
+  const findFirst = ajv.compile({ $ref: ROOT });
+  const parts = new Map<unknown, ValidateFunction>([[schema, findFirst]]);
+  let findAll: ValidateFunction | undefined;
 
-/** A normalised JSON Schema, compiled. */
-export class CompiledSchema {
-  readonly #ajv: Ajv2020;
-  readonly #validate: ValidateFunction;
-  readonly #parts = new Map<unknown, ValidateFunction>();
-  readonly #hasReferences: boolean;
-  readonly #hasDefaults: boolean;
-  readonly #mayBeSlow: boolean;
-  #findAll: ValidateFunction | undefined;
-
-  constructor(
-    private readonly schema: JsonSchema,
-    private readonly newAjv: NewAjv,
-  ) {
-    const text = JSON.stringify(schema);
-    this.#hasReferences = text.includes('"$ref":');
-    this.#hasDefaults = text.includes('"default":');
-    this.#mayBeSlow = this.#hasReferences || MAY_BACKTRACK.test(text);
-    this.#ajv = withSchema(newAjv({ allErrors: false }), schema);
-    this.#validate = this.#ajv.compile({ $ref: ROOT });
-    this.#parts.set(schema, this.#validate);
+  /** An instance for each schema lets a dropped toolbox be collected. */
+  function newAjv(options: Options) {
+    const instance = new Ajv2020({ ...OPTIONS, formats: fullFormats, ...options });
+    for (const keyword of KEYWORDS) instance.removeKeyword(keyword.keyword as string).addKeyword(keyword);
+    return instance.addSchema(lengthFirst(schema, schema), ROOT);
   }
 
-  /** Judges the value as it was written. Only then does it get its defaults, in place. */
-  check(value: unknown, withDefaults: boolean): Verdict {
-    if (!this.#passes(this.#validate, value)) return { problems: this.#problemsIn(value) };
-    if (withDefaults && this.#hasDefaults) applyDefaults(value, this.schema, this.#matches);
-    return { value };
+  function passes(validate: ValidateFunction, value: unknown): boolean {
+    return mayBeSlow ? withinTimeLimit(() => validate(value)) : validate(value);
   }
 
-  #passes(validate: ValidateFunction, value: unknown): boolean {
-    return this.#mayBeSlow ? withinTimeLimit(() => validate(value)) : validate(value);
-  }
-
-  readonly #matches = (part: unknown, value: unknown): boolean => {
+  function matches(part: unknown, value: unknown): boolean {
     if (!isRecord(part)) return part === true;
-    let validate = this.#parts.get(part);
+    let validate = parts.get(part);
     if (!validate) {
-      validate = this.#ajv.compile(mapReferences(part, (reference) => ROOT + reference));
-      this.#parts.set(part, validate);
+      validate = ajv.compile(mapReferences(part, (reference) => ROOT + reference));
+      parts.set(part, validate);
     }
-    return this.#passes(validate, value);
-  };
+    return passes(validate, value);
+  }
 
-  #problemsIn(value: unknown): Problem[] {
-    const first = problemsOf(this.#validate);
-    if (this.#hasReferences && isTooDeep(value, MAX_DEPTH_FOR_ALL_ERRORS)) return first;
-    this.#findAll ??= withSchema(this.newAjv({ allErrors: true }), this.schema).compile({ $ref: ROOT });
+  function problemsIn(value: unknown): Problem[] {
+    const first = problemsOf(findFirst);
+    if (hasReferences && isTooDeep(value, MAX_DEPTH_FOR_ALL_ERRORS)) return first;
+    findAll ??= newAjv({ allErrors: true }).compile({ $ref: ROOT });
     try {
-      return this.#passes(this.#findAll, value) ? first : problemsOf(this.#findAll);
+      return passes(findAll, value) ? first : problemsOf(findAll);
     } catch (error) {
       if (error instanceof CheckTooSlow) return first;
       throw error;
     }
   }
-}
 
-/** An instance for each schema lets a dropped toolbox be collected. */
-function withSchema(ajv: Ajv2020, schema: JsonSchema): Ajv2020 {
-  for (const keyword of KEYWORDS) ajv.removeKeyword(keyword.keyword as string).addKeyword(keyword);
-  return ajv.addSchema(lengthFirst(schema, schema), ROOT);
+  return (value, withDefaults) => {
+    if (!passes(findFirst, value)) return { problems: problemsIn(value) };
+    if (withDefaults) applyDefaults(value, schema, matches);
+    return { value };
+  };
 }
 
 /** Text that is too long is refused for that alone, and meets no pattern that it could keep busy. */

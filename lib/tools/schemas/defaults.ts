@@ -3,7 +3,7 @@ import { membersOf, type JsonSchema } from "../../support/json/json-schema.js";
 import { isObject, isRecord } from "../../support/values.js";
 import { formsOf, itemSchema, memberSchemas } from "./walk.js";
 
-export type Matches = (schema: unknown, value: unknown) => boolean;
+type Matches = (schema: unknown, value: unknown) => boolean;
 
 /** Defaults inside defaults can double with each level. One that would get more than this is given as it is written. */
 const MAX_NESTED_DEFAULTS = 1000;

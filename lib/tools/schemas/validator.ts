@@ -101,7 +101,7 @@ export class Validator {
   }
 
   async #compile(): Promise<Check> {
-    const { schema: given, options } = this;
+    const given = this.schema;
     if (isStandard(given)) return checkStandard(given, this.#jsonSchema);
 
     let known = compiled.get(given);
@@ -109,8 +109,8 @@ export class Validator {
       known = { of: this.#jsonSchema, schema: compileSchema(this.#jsonSchema) };
       compiled.set(given, known);
     }
-    const schema = await known.schema;
-    return (value) => schema.check(value, options.applyDefaults ?? true);
+    const check = await known.schema;
+    return (value) => check(value, this.#addsDefaults);
   }
 
   #unusable(cause: unknown): TypeError {
