@@ -1,7 +1,7 @@
 import { copyJson } from "../../support/converse/tool-input.js";
 import { membersOf, type JsonSchema } from "../../support/json/json-schema.js";
 import { isObject, isRecord } from "../../support/values.js";
-import { formsOf, itemSchema, memberSchemas } from "./walk.js";
+import { formsOf, schemasAt } from "./walk.js";
 
 type Matches = (schema: unknown, value: unknown) => boolean;
 
@@ -50,14 +50,11 @@ function findGaps(value: unknown, root: JsonSchema, matches: Matches): Gap[][] {
   function visit(part: unknown, schemas: unknown[], inside: unknown[]): void {
     if (!isObject(part) || (inside.length > 0 && hasTooManyNested())) return;
     const forms = formsOf(schemas, root, (form) => conditionalsOf(form, part, matches));
-    if (Array.isArray(part)) {
-      const schemasAt = (index: number) => forms.map((form) => itemSchema(form, index));
-      return part.forEach((item, index) => visit(item, schemasAt(index), inside));
-    }
+    if (Array.isArray(part))
+      return part.forEach((item, index) => visit(item, schemasAt(forms, index), inside));
 
     const holder = part as Record<string, unknown>;
-    const schemasAt = (key: string) => forms.flatMap((form) => memberSchemas(form, key));
-    for (const [key, member] of Object.entries(holder)) visit(member, schemasAt(key), inside);
+    for (const [key, member] of Object.entries(holder)) visit(member, schemasAt(forms, key), inside);
 
     const filled = new Set(Object.keys(holder));
     for (const [key, property] of forms.flatMap((form) => Object.entries(membersOf(form.properties)))) {
@@ -69,7 +66,7 @@ function findGaps(value: unknown, root: JsonSchema, matches: Matches): Gap[][] {
       filled.add(key);
       gaps.push(gap);
       if (isOutermost) outerCount = gaps.length;
-      visit(gap.value, schemasAt(key), [...inside, property]);
+      visit(gap.value, schemasAt(forms, key), [...inside, property]);
       if (isOutermost && hasTooManyNested()) gaps.length = outerCount;
     }
   }

@@ -16,11 +16,18 @@ export function formsOf(
   return [...forms];
 }
 
-export function itemSchema({ prefixItems, items, unevaluatedItems }: JsonSchema, index: number): unknown {
+/** What the forms of an array want of the item at an index, or those of an object of the member under a key. */
+export function schemasAt(forms: JsonSchema[], key: number | string): unknown[] {
+  return forms.flatMap((form) =>
+    typeof key === "number" ? [itemSchema(form, key)] : memberSchemas(form, key),
+  );
+}
+
+function itemSchema({ prefixItems, items, unevaluatedItems }: JsonSchema, index: number): unknown {
   return (Array.isArray(prefixItems) ? prefixItems[index] : undefined) ?? items ?? unevaluatedItems;
 }
 
-export function memberSchemas(form: JsonSchema, key: string): unknown[] {
+function memberSchemas(form: JsonSchema, key: string): unknown[] {
   const properties = membersOf(form.properties);
   const schemas = Object.entries(membersOf(form.patternProperties))
     .filter(([pattern]) => toRegExp(pattern).test(key))
@@ -41,13 +48,10 @@ export function mapBySchema(
   function visit(given: unknown, schemas: unknown[], path: string): unknown {
     const forms = formsOf(schemas, root, alternativesOf);
     const part = change(given, forms, path);
-    if (Array.isArray(part)) {
-      const schemasAt = (index: number) => forms.map((form) => itemSchema(form, index));
-      return part.map((item, index) => visit(item, schemasAt(index), `${path}/${index}`));
-    }
-    if (!isRecord(part)) return part;
-    const schemasAt = (key: string) => forms.flatMap((form) => memberSchemas(form, key));
-    return mapValues(part, (member, key) => visit(member, schemasAt(key), `${path}/${key}`));
+    const visitInner = (inner: unknown, key: number | string) =>
+      visit(inner, schemasAt(forms, key), `${path}/${key}`);
+    if (Array.isArray(part)) return part.map(visitInner);
+    return isRecord(part) ? mapValues(part, visitInner) : part;
   }
   return visit(value, [root], "");
 }
