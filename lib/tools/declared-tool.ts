@@ -10,7 +10,6 @@ import type { ToolListing } from "./types.js";
 
 /** A tool whose definition has been checked. */
 export interface DeclaredTool<Context> extends Callable<Context> {
-  definition: Tool<Context>;
   listing: ToolListing;
   compile: () => Promise<void>;
 }
@@ -41,8 +40,8 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
   const check: Callable<Context>["needsApproval"] = (input, call) =>
     typeof needsApproval === "function" ? needsApproval(input as never, call) : true;
   return {
-    definition,
     listing: { name, description: definition.description, inputSchema: shownSchema },
+    strict: definition.strict,
     hidden: definition.hidden,
     paged: definition.paged,
     builtIn,

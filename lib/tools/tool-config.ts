@@ -6,7 +6,7 @@ import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
 /** With no tools it is `undefined`, since Bedrock refuses an empty list. */
 export function toolConfigOf<Context>(tools: DeclaredTool<Context>[]): ToolConfiguration | undefined {
   const room = { ...STRICT_LIMITS };
-  const specs = tools.map(({ definition: { strict }, listing: { name, description, inputSchema } }) => {
+  const specs = tools.map(({ strict, listing: { name, description, inputSchema } }) => {
     const strictForm = strict && room.tools > 0 ? strictSchema(inputSchema) : undefined;
     const isStrict = strictForm && strictForm.optionalProperties <= room.optionalProperties;
     if (isStrict) {

@@ -1,15 +1,13 @@
 import { withoutUndefined } from "../support/values.js";
+import type { Tool } from "./define-tool.js";
 import type { RunTool, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
 
+/** What is taken from a tool's definition as it is. */
+type Settings =
+  "timeoutMs" | "sequential" | "external" | "hidden" | "paged" | "builtIn" | "gateway" | "strict";
+
 /** A tool as `prepare` and `execute` see it: a declared one, or a case of a switch. */
-export interface Callable<Context> {
-  timeoutMs?: number | undefined;
-  sequential?: boolean | undefined;
-  external?: boolean | undefined;
-  hidden?: boolean | undefined;
-  paged?: boolean | undefined;
-  builtIn?: object | undefined;
-  gateway?: "finds" | "calls" | undefined;
+export interface Callable<Context> extends Pick<Tool, Settings> {
   /** Its schema is code, which may make something else of the same input next time. */
   hasLiveSchema?: boolean;
   /** Its checks run the caller's code, a refinement or `needsApproval`, so they get the tool's time limit. */

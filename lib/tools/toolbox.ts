@@ -94,7 +94,7 @@ export function createToolbox(definitions: readonly Tool[], defaults: RunToolsOp
 function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): Toolbox {
   const byName = new Map<string, DeclaredTool<unknown>>();
   for (const tool of withGatewaysBound(tools)) {
-    const { name } = tool.definition;
+    const { name } = tool.listing;
     if (byName.has(name)) throw new TypeError(`Tool "${name}" is defined twice. Rename one.`);
     byName.set(name, tool);
   }
@@ -125,7 +125,7 @@ function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): T
       const wanted = new Set(names);
       const needsGateways = names.some((name) => find(name)?.hidden);
       const kept = tools.filter(
-        ({ definition, gateway }) => wanted.has(definition.name) || (gateway && needsGateways),
+        ({ listing, gateway }) => wanted.has(listing.name) || (gateway && needsGateways),
       );
       return toolboxOf(kept, defaults);
     },
