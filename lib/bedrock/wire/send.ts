@@ -1,7 +1,6 @@
 import {
   ConverseCommand,
   ConverseStreamCommand,
-  type ConverseRequest,
   type ConverseResponse,
 } from "@aws-sdk/client-bedrock-runtime";
 import { tokensOfBytes, tokensOfRequest } from "../../support/converse/token-estimate.js";

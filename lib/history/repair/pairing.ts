@@ -14,6 +14,9 @@ export const CLOSED_CALL = "closed a call that had no result";
 export const NO_RESULT =
   "Error: No result was recorded for this call. Its outcome is unknown: it may have taken effect.";
 
+/** Hears the description of each change. */
+export type Report = (repair: string) => void;
+
 /** Finds the id that a call has now by the id that it came with, in order where several calls shared one. */
 class CallIds {
   readonly #byOriginal = new Map<string | undefined, { ids: string[]; answered: number }>();
@@ -40,11 +43,7 @@ export interface ModelTurn {
 }
 
 /** Gives each call a legal, unused id, a legal name and an object as input. Bedrock's own results stay paired. */
-export function settleCalls(
-  blocks: ContentBlock[],
-  ids: UniqueNames,
-  report: (repair: string) => void,
-): ModelTurn {
+export function settleCalls(blocks: ContentBlock[], ids: UniqueNames, report: Report): ModelTurn {
   const [calls, serverCalls] = [new CallIds(), new CallIds()];
   const flaws = new Map<string, ToolFailure>();
   const content = blocks.flatMap((block): ContentBlock[] => {
@@ -89,11 +88,7 @@ export function markFlawedCalls({ content, flaws }: Pick<ModelTurn, "content" | 
 }
 
 /** One result for each call of the turn before, in call order and ahead of all else. */
-export function answerCalls(
-  blocks: ContentBlock[],
-  turn: ModelTurn | undefined,
-  report: (repair: string) => void,
-) {
+export function answerCalls(blocks: ContentBlock[], turn: ModelTurn | undefined, report: Report) {
   const results = new Map<string, ContentBlock>();
   const rest: ContentBlock[] = [];
   for (const block of blocks) {
@@ -111,7 +106,7 @@ export function answerCalls(
   return [...answers, ...rest];
 }
 
-function keepAsText(result: ContentBlock, report: (repair: string) => void): ContentBlock[] {
+function keepAsText(result: ContentBlock, report: Report): ContentBlock[] {
   report("kept a result that answers no call as text");
   return withoutToolBlock(result);
 }

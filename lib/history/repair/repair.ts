@@ -14,7 +14,7 @@ import {
 import { documentNames, toolUseIds } from "../../support/converse/names.js";
 import type { ToolFailure } from "../../support/errors/tool-failure.js";
 import { repairBlocks } from "./block-repairs.js";
-import { answerCalls, markFlawedCalls, settleCalls, type ModelTurn } from "./pairing.js";
+import { answerCalls, markFlawedCalls, settleCalls, type ModelTurn, type Report } from "./pairing.js";
 import { readMessages } from "./read-messages.js";
 
 /** One change that made a history sendable. */
@@ -79,11 +79,9 @@ export class Repairer {
           asked,
           report,
         );
-        appendMessage(messages, {
-          ...(role === "user" && given),
-          role: "user",
-          content: withTextForDocuments(answers, report),
-        });
+        const withText = withTextBesideDocuments(answers);
+        if (withText !== answers) report("added the text that a document needs beside it");
+        appendMessage(messages, { ...(role === "user" && given), role: "user", content: withText });
         if (role === "system") appendMessage(messages, { ...given, role, content });
         [asked, strayMedia] = [undefined, []];
       }
@@ -93,7 +91,7 @@ export class Repairer {
 
   prompt(content: ContentBlock[]): ContentBlock[] {
     const blocks = answerCalls(this.#blocks("user", content), undefined, ignore);
-    return saysNothing(blocks) ? [] : withTextForDocuments(blocks, ignore);
+    return saysNothing(blocks) ? [] : withTextBesideDocuments(blocks);
   }
 
   reply(content: ContentBlock[]): ModelTurn {
@@ -104,11 +102,11 @@ export class Repairer {
     return this.#blocks("user", [{ toolResult }])[0]?.toolResult as Result;
   }
 
-  #blocks(place: ConversationRole, content: ContentBlock[], report: (repair: string) => void = ignore) {
+  #blocks(place: ConversationRole, content: ContentBlock[], report: Report = ignore) {
     return repairBlocks(content, { place, documentNames: this.#documentNames, report });
   }
 
-  #joinTurns(messages: Message[], reporter: (index: number) => (repair: string) => void): Turn[] {
+  #joinTurns(messages: Message[], reporter: (index: number) => Report): Turn[] {
     const turns: Turn[] = [];
     messages.forEach((message, index) => {
       const role = roleOf(message);
@@ -146,10 +144,4 @@ function saysNothing(content: ContentBlock[]): boolean {
 function pointToMedia(block: ContentBlock): ContentBlock {
   const kind = mediaKind(block);
   return kind ? { text: `[My ${kind} is attached to the next message.]` } : block;
-}
-
-function withTextForDocuments(content: ContentBlock[], report: (repair: string) => void): ContentBlock[] {
-  const whole = withTextBesideDocuments(content);
-  if (whole !== content) report("added the text that a document needs beside it");
-  return whole;
 }

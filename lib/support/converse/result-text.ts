@@ -23,7 +23,7 @@ export function shortened(result: ToolResultBlock, maxChars: number): ToolResult
 }
 
 /** The most that each text may keep for all to fit in `total`. The short ones stay whole, and the long share the rest. */
-export function fairShare(lengths: number[], total: number, least = SHORT_RESULT_CHARS): number {
+export function fairShare(lengths: number[], total: number, least: number): number {
   let left = total;
   for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
     const share = left / (lengths.length - index);

@@ -26,7 +26,7 @@ class UnknownTool extends ToolFailure {}
 /** The outcome of anything that a call can fail with. An ordinary error is `"failed"`. */
 export function outcomeOf(error: unknown): ToolOutcome {
   if (error instanceof ToolFailure) return error.outcome;
-  return subAgentFailureIn(error)?.toolsRun.length ? "unknown" : "failed";
+  return subAgentFailureIn(error)?.toolsRun?.length ? "unknown" : "failed";
 }
 
 /** A failed run's own message is for the programmer: it may name roles and accounts, and it advises calling again. */
@@ -40,17 +40,10 @@ export function subAgentFailed({ code }: ConversationError): string {
 }
 
 /** The error itself, or what a tool has wrapped in it. A `ToolFailure` has been worded for the model already. */
-function subAgentFailureIn(
-  error: unknown,
-  depth = 0,
-): (ConversationError & { toolsRun: string[] }) | undefined {
-  if (isSubAgentFailure(error)) return error;
+function subAgentFailureIn(error: unknown, depth = 0): ConversationError | undefined {
+  if (error instanceof ConversationError && error.toolsRun !== undefined) return error;
   const mayWrap = error instanceof Error && !(error instanceof ToolFailure) && depth < 5;
   return mayWrap ? subAgentFailureIn(error.cause, depth + 1) : undefined;
-}
-
-function isSubAgentFailure(error: unknown): error is ConversationError & { toolsRun: string[] } {
-  return error instanceof ConversationError && error.toolsRun !== undefined;
 }
 
 /** A call that never started. `why` completes "The tool did not run: ". */

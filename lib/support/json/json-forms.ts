@@ -22,7 +22,7 @@ export class Container {
 /** What a value is written as. Bytes stay as they are, so that only a part of them need be encoded. */
 export type Form = Container | Uint8Array | string | number | boolean | null | undefined;
 
-export interface FormOptions {
+interface FormOptions {
   /** No more items than this are read from either end of a collection. */
   maxItems: number;
   /** Gives the text that stands for a live thing, or throws. */
