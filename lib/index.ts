@@ -1,12 +1,5 @@
 export { runTools } from "./tools/run-tools.js";
-export {
-  createToolbox,
-  type ContextOf,
-  type OptionalContext,
-  type Toolbox,
-  type ToolboxFor,
-  type ToolboxOf,
-} from "./tools/toolbox.js";
+export * from "./tools/toolbox.js";
 export { defineTool } from "./tools/define-tool.js";
 export type {
   ExternalToolDefinition,
@@ -16,19 +9,9 @@ export type {
   ToolInput,
 } from "./tools/define-tool.js";
 export { toolsFrom } from "./tools/tools-from.js";
-export { toolContent, type ToolContent } from "./tools/results/tool-content.js";
+export { toolContent, type ToolContent } from "./tools/results/fit-blocks.js";
 export type { CallResult } from "./tools/results/results.js";
-export type {
-  FailedCall,
-  OptionsArgument,
-  Reply,
-  RunTool,
-  RunToolsOptions,
-  ToolCall,
-  ToolCallContext,
-  ToolListing,
-  WithContext,
-} from "./tools/types.js";
+export type * from "./tools/types.js";
 export type {
   FromJsonSchema,
   InlineSchema,
@@ -37,16 +20,9 @@ export type {
   Validated,
 } from "./tools/schemas/types.js";
 
-export { runConversation, type OutputOf } from "./run/run-conversation.js";
-export { streamConversation, type ConversationStream } from "./run/stream-conversation.js";
-export type {
-  AnyOptions,
-  ConversationOptions,
-  FallbackModel,
-  FinishedStep,
-  Middleware,
-} from "./run/options.js";
-export type { ConversationResult, Ending, ToolResultEvent } from "./run/result.js";
+export * from "./run/run-conversation.js";
+export type * from "./run/options.js";
+export type { ConversationResult, Ending, ToolResultEvent } from "./run/events.js";
 export type { ConversationEvent, PartialOutput } from "./run/events.js";
 export type {
   Checkpoints,
@@ -60,16 +36,13 @@ export type {
   StepToolCall,
 } from "./run/hooks.js";
 export type { ResponseFields } from "./run/tally.js";
-export type { Deadline } from "./run/lifetime.js";
 
 export { pageResults } from "./run/middleware/page-results.js";
 export { trimHistory } from "./run/middleware/trim-history.js";
 
-export { memoryStore } from "./journal/memory-store.js";
-export { importMessages, loadConversation, loadMessages, loadTranscript } from "./journal/reading.js";
-export type { StoredConversation, StoredPrompt } from "./journal/reading.js";
+export * from "./journal/store.js";
+export * from "./journal/reading.js";
 export type { ConversationStatus, Exchange, Transcript, TranscriptCall } from "./history/transcript.js";
-export type { ConversationStore, DeletableStore, StoreEntry } from "./journal/store.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client/client.js";
 export { collectReply, type CollectReplyOptions, type StreamEvents } from "./bedrock/wire/collect-reply.js";
@@ -100,7 +73,7 @@ export type {
   ExternalOutcome,
   PendingCall,
 } from "./support/converse/decisions.js";
-export type { Citation } from "./support/converse/citations.js";
+export type { Citation } from "./support/converse/blocks.js";
 export type { ToolResultPart } from "./support/converse/blocks.js";
 export type { GuardrailAction, ReplyState } from "./support/converse/stop-reasons.js";
 export type { Warning, WarningCode } from "./support/converse/warnings.js";

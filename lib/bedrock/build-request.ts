@@ -18,11 +18,9 @@ import { view } from "../view/view.js";
 import { askForFormat, type AnswerFormat } from "./answer-format.js";
 import { placeCachePoints, type CacheOption } from "./cache-points.js";
 import { whyNotTaken } from "./families/adapt-message.js";
-import { adaptTools } from "./families/adapt-tools.js";
+import { adaptTools, WireNames, withBuiltInTools } from "./families/adapt-tools.js";
 import type { AdaptedTurn } from "./families/adapted-history.js";
-import { withBuiltInTools } from "./families/built-in-tools.js";
 import { narrowed } from "./families/families.js";
-import { WireNames } from "./families/wire-names.js";
 import type { Model } from "./model.js";
 
 /** What a step wants to send, whichever model gets it. */

@@ -5,21 +5,14 @@ import { sumUsage } from "../support/converse/usage.js";
 import { abortedBy, ConversationError } from "../support/errors/conversation-error.js";
 import { describeError } from "../support/errors/describe-error.js";
 import { maskSecrets } from "../support/errors/secrets.js";
-import { isDailyQuota, Retries, type RetryPolicy } from "../support/retries.js";
+import { isDailyQuota, Retries, type RetryPolicy, type SdkError } from "../support/retries.js";
 import type { Omission } from "../view/omissions.js";
 import { answerAsText } from "./answer-format.js";
 import type { Outgoing, Wanted } from "./build-request.js";
 import { LeakFilter } from "./families/leaks.js";
 import { askingForTrace, withoutOurTrace, withoutUnscannedText } from "./guardrail.js";
 import type { Model } from "./model.js";
-import {
-  classify,
-  MalformedReply,
-  UnsentRequest,
-  type Failure,
-  NoTimeToRetry,
-  type SdkError,
-} from "./refusals/failures.js";
+import { classify, MalformedReply, UnsentRequest, type Failure, NoTimeToRetry } from "./refusals/failures.js";
 import { Recovery } from "./refusals/recovery.js";
 import { send, type SendSettings } from "./wire/send.js";
 

@@ -1,10 +1,10 @@
 import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage } from "../support/converse/blocks.js";
-import { noteOfGone, stepsFor } from "./going-back.js";
+import { noteOfGone, stepsFor } from "./call-list.js";
 import { openTurnOf, resultsOf, type OpenTurn } from "./open-turn.js";
 import {
   answerFrom,
-  blocksOfPart,
+  blocksOfParts,
   callsOf,
   isQuestion,
   toMessage,
@@ -16,90 +16,64 @@ import {
 } from "./parts.js";
 import { partsOf } from "./plain.js";
 
+type PlainFacts = { at: number; stopReason?: StopReason; isGated?: (name: string) => boolean };
+
 /** A conversation's parts, and the turn that they may end in. It is the same for a live run and for a loaded one. */
 export class History {
-  #parts: Part[] = [];
-  #nextId = 0;
-  /** The parts in two other forms. They grow with the parts, and are built anew after one is taken out. */
-  #flat: { messages: Message[]; blocks: HistoryBlock[] } | undefined;
-  #openTurn: OpenTurn | undefined;
+  parts: Part[] = [];
+  nextId = 0;
+  openTurn: OpenTurn | undefined;
   #unnamedQuestions = 0;
-  #justReplaced: string | undefined;
-  #goneIds = { calls: new Set<string>(), prompts: new Set<string>() };
+  /** The question that was replaced last, until another has taken its place. */
+  justReplaced: string | undefined;
+  /** What going back has dropped. These ids are never given out again. */
+  goneIds = { calls: new Set<string>(), prompts: new Set<string>() };
 
-  get parts(): readonly Part[] {
-    return this.#parts;
-  }
-
-  get nextId(): number {
-    return this.#nextId;
-  }
-
-  get openTurn(): Readonly<OpenTurn> | undefined {
-    return this.#openTurn;
+  /** Less the results of an open turn. */
+  get blocks(): HistoryBlock[] {
+    return blocksOfParts(this.parts);
   }
 
   /** Less the results of an open turn. */
-  get blocks(): readonly HistoryBlock[] {
-    return this.#flattened().blocks;
+  get wholeMessages(): Message[] {
+    const messages: Message[] = [];
+    for (const part of this.parts) appendMessage(messages, toMessage(part));
+    return messages;
   }
 
-  /** Less the results of an open turn. */
-  get wholeMessages(): readonly Message[] {
-    return this.#flattened().messages;
-  }
-
-  /** With all finished work, in a list of its own. */
+  /** With all finished work. */
   get messages(): Message[] {
-    const messages = [...this.wholeMessages];
-    if (this.#openTurn) appendMessage(messages, toMessage(resultsOf(this.#openTurn)));
+    const messages = this.wholeMessages;
+    if (this.openTurn) appendMessage(messages, toMessage(resultsOf(this.openTurn)));
     return messages;
   }
 
   /** The newest one. */
   get question(): Question | undefined {
-    return this.#parts.findLast(isQuestion);
+    return this.parts.findLast(isQuestion);
   }
 
   get hasUnansweredQuestion(): boolean {
-    const index = this.#parts.findLastIndex(isQuestion);
-    return index >= 0 && !answerFrom(this.#parts, index);
-  }
-
-  /** The question that was replaced last, until another has taken its place. */
-  get justReplaced(): string | undefined {
-    return this.#justReplaced;
-  }
-
-  /** What going back has dropped. These ids are never given out again. */
-  get goneIds(): { calls: ReadonlySet<string>; prompts: ReadonlySet<string> } {
-    return this.#goneIds;
+    const index = this.parts.findLastIndex(isQuestion);
+    return index >= 0 && !answerFrom(this.parts, index);
   }
 
   indexOfQuestion(promptId: string): number {
-    return this.#parts.findLastIndex((part) => isQuestion(part) && part.promptId === promptId);
+    return this.parts.findLastIndex((part) => isQuestion(part) && part.promptId === promptId);
   }
 
   add(draft: Draft): void {
     this.#closeTurn();
-    const part = { ...draft, id: this.#nextId };
-    this.#nextId += part.content.length;
-    this.#parts.push(part);
-    if (this.#flat) extend(this.#flat, part);
-    if (isQuestion(part)) this.#justReplaced = undefined;
+    const part = { ...draft, id: this.nextId };
+    this.nextId += part.content.length;
+    this.parts.push(part);
+    if (isQuestion(part)) this.justReplaced = undefined;
     const calls = callsOf(part);
-    if (calls.length > 0) this.#openTurn = openTurnOf(calls);
+    if (calls.length > 0) this.openTurn = openTurnOf(calls);
   }
 
   /** `stopReason` is that of a reply in which the messages end. */
-  addMessages(
-    messages: Message[],
-    {
-      at,
-      stopReason,
-      isGated = () => false,
-    }: { at: number; stopReason?: StopReason | undefined; isGated?: (name: string) => boolean },
-  ): void {
+  addMessages(messages: Message[], { at, stopReason, isGated = () => false }: PlainFacts): void {
     for (const [index, message] of messages.entries()) {
       for (const part of partsOf(message, messages[index - 1], isGated)) {
         if (part.kind === "question")
@@ -117,7 +91,7 @@ export class History {
 
   /** Changes the open turn, which ends once each of its calls has a result. */
   updateTurn(change: (turn: OpenTurn) => unknown): void {
-    const turn = this.#openTurn;
+    const turn = this.openTurn;
     if (!turn) return;
     change(turn);
     if (turn.results.size === turn.calls.length) this.#closeTurn();
@@ -127,14 +101,13 @@ export class History {
   withdraw(all: boolean): void {
     const kinds = all ? ["question", "correction"] : ["question"];
     do {
-      const last = this.#parts.at(-1);
+      const last = this.parts.at(-1);
       if (!last || !kinds.includes(last.kind)) return;
-      this.#parts.pop();
-      this.#flat = undefined;
+      this.parts.pop();
       if (!isQuestion(last)) continue;
-      this.#justReplaced = last.replaces;
+      this.justReplaced = last.replaces;
       // An edit may keep its question's id. That id is free again, as it is for any question that is withdrawn.
-      this.#goneIds.prompts.delete(last.promptId);
+      this.goneIds.prompts.delete(last.promptId);
     } while (all);
   }
 
@@ -143,52 +116,38 @@ export class History {
     const index = this.indexOfQuestion(promptId);
     if (index < 0) return Infinity;
     this.#closeTurn();
-    const later = this.#parts.slice(index);
+    const later = this.parts.slice(index);
     const kept = new Set(how === "replace" ? [] : [...later.slice(0, 1), ...stepsFor(later)]);
     const gone = later.filter((part) => !kept.has(part));
-    this.#parts = [...this.#parts.slice(0, index), ...kept];
-    this.#flat = undefined;
+    this.parts = [...this.parts.slice(0, index), ...kept];
     const note = noteOfGone(gone);
     if (note) this.add(note);
-    this.#justReplaced = how === "replace" ? promptId : undefined;
+    this.justReplaced = how === "replace" ? promptId : undefined;
     if (how === "regenerate") this.setStop(undefined);
 
     for (const part of gone) {
-      if (isQuestion(part)) this.#goneIds.prompts.add(part.promptId);
-      for (const { toolUseId = "" } of callsOf(part)) this.#goneIds.calls.add(toolUseId);
+      if (isQuestion(part)) this.goneIds.prompts.add(part.promptId);
+      for (const { toolUseId = "" } of callsOf(part)) this.goneIds.calls.add(toolUseId);
     }
     return gone[0]?.id ?? Infinity;
   }
 
   /** Gives a function that makes the history again what it is now. */
   bookmark(): () => void {
-    const parts = [...this.#parts];
-    const openTurn = this.#openTurn;
-    const goneIds = structuredClone(this.#goneIds);
+    const parts = [...this.parts];
+    const openTurn = this.openTurn;
+    const goneIds = structuredClone(this.goneIds);
     return () => {
-      this.#parts = parts;
-      this.#openTurn = openTurn;
-      this.#goneIds = goneIds;
-      this.#flat = this.#justReplaced = undefined;
+      this.parts = parts;
+      this.openTurn = openTurn;
+      this.goneIds = goneIds;
+      this.justReplaced = undefined;
     };
   }
 
   #closeTurn(): void {
-    const turn = this.#openTurn;
-    this.#openTurn = undefined;
+    const turn = this.openTurn;
+    this.openTurn = undefined;
     if (turn?.results.size) this.add(resultsOf(turn));
   }
-
-  #flattened() {
-    if (!this.#flat) {
-      this.#flat = { messages: [], blocks: [] };
-      for (const part of this.#parts) extend(this.#flat, part);
-    }
-    return this.#flat;
-  }
-}
-
-function extend({ messages, blocks }: { messages: Message[]; blocks: HistoryBlock[] }, part: Part): void {
-  appendMessage(messages, toMessage(part));
-  for (const block of blocksOfPart(part)) blocks.push(block);
 }

@@ -2,8 +2,7 @@ import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolResultPart } from "../support/converse/blocks.js";
 import { stillWaits, type PendingCall } from "../support/converse/decisions.js";
 import { NOT_RUN_SUFFIX } from "../support/converse/names.js";
-import { editIn } from "./own-texts.js";
-import type { Draft, ResultFacts, ResultsPart, TurnRecord } from "./parts.js";
+import { editIn, type Draft, type ResultFacts, type ResultsPart, type TurnRecord } from "./parts.js";
 
 /** The last reply's calls, while some of them have no result. */
 export interface OpenTurn extends TurnRecord {
@@ -45,6 +44,11 @@ export function noteResult(turn: OpenTurn, { toolResult }: ToolResultPart, facts
     isGated: facts.isGated ?? decision !== undefined,
     editedInput: facts.editedInput ?? (editIn(content) === undefined ? undefined : decision?.input),
   });
+}
+
+/** The input with which a call was put up for a decision. */
+export function shownInputIn({ asked }: OpenTurn, toolUseId: string): PendingCall["input"] | undefined {
+  return asked.get(toolUseId)?.at(-1)?.input;
 }
 
 export function unansweredIn(turn: OpenTurn): ToolUseBlock[] {

@@ -7,7 +7,7 @@ import type {
 } from "@aws-sdk/client-bedrock-runtime";
 import { asDocument, clientCalls } from "../support/converse/blocks.js";
 import type { Approval, PendingCall } from "../support/converse/decisions.js";
-import { innerCallIn } from "../support/converse/inner-call.js";
+import { innerCallIn } from "../support/converse/tool-input.js";
 import type { ReplyState } from "../support/converse/stop-reasons.js";
 import type { ToolOutcome } from "../support/errors/tool-failure.js";
 
@@ -103,8 +103,11 @@ export interface HistoryBlock {
   block: ContentBlock;
 }
 
-export function blocksOfPart(part: Part): HistoryBlock[] {
-  return part.content.map((block, index) => ({ id: part.id + index, part, block }));
+export function blocksOfParts(parts: readonly Part[]): HistoryBlock[] {
+  const blocks: HistoryBlock[] = [];
+  for (const part of parts)
+    part.content.forEach((block, index) => blocks.push({ id: part.id + index, part, block }));
+  return blocks;
 }
 
 export function roleOf({ kind }: Pick<Part, "kind">): ConversationRole {
@@ -158,4 +161,20 @@ export function filteredExchanges(parts: readonly Part[]): { from: number; to: n
     isFiltered = false;
   }
   return isFiltered ? [...exchanges, { from, to: Infinity }] : exchanges;
+}
+
+/** How the texts begin that we write into a history. Only a plain `Message[]`, as it comes in, is read by them. */
+export const OPENINGS = {
+  wrongAnswer: "That answer does not fit the required schema.",
+  doubtfulAnswer: "That answer may have been cut short.",
+  lastAnswer: "No more tools can be run for this question.",
+  goneCalls: "[Part of this conversation was taken back.",
+  filtered: "[A content filter stopped the reply to this.]",
+  editedInput: "[A person changed this call's input to ",
+};
+
+/** The JSON in the note that ends an edited call's result. A tool can write such a text too. */
+export function editIn(result: readonly { text?: string | undefined }[] = []): string | undefined {
+  const last = result.length > 1 ? result.at(-1)?.text : undefined;
+  return last?.startsWith(OPENINGS.editedInput) ? last.slice(OPENINGS.editedInput.length, -1) : undefined;
 }

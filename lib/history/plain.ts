@@ -1,14 +1,11 @@
 // A plain `Message[]` says neither what its parts are nor what became of its calls. This works both out from the text.
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, clientCalls, textOf } from "../support/converse/blocks.js";
-import { innerCallIn } from "../support/converse/inner-call.js";
-import { textOfResult } from "../support/converse/result-text.js";
-import { copyInput } from "../support/converse/tool-input.js";
+import { blocksOf, clientCalls, textOf, textOfResult } from "../support/converse/blocks.js";
+import { copyInput, innerCallIn } from "../support/converse/tool-input.js";
 import { outcomeIn } from "../support/errors/tool-failure.js";
 import { omit, parseJson } from "../support/values.js";
 import { readCallList } from "./call-list.js";
-import { editIn, OPENINGS } from "./own-texts.js";
-import type { Draft, Part, Question, ResultFacts } from "./parts.js";
+import { editIn, OPENINGS, type Draft, type Part, type Question, type ResultFacts } from "./parts.js";
 
 /** A question gets its id and its time from the history that it joins. */
 export type PlainPart = Exclude<Draft, { kind: "question" }> | Omit<Draft<Question>, "promptId" | "at">;

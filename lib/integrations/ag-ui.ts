@@ -22,7 +22,7 @@ export function chatResponse<Context = unknown>(
   body: unknown,
   options: WithContext<ChatOptions<Context>, Context>,
 ): Response {
-  return respond(AG_UI, body, options);
+  return respond(AG_UI, body, options as ChatOptions);
 }
 
 /** A stored conversation as the `initialMessages` of an AG-UI agent. This only reads. */

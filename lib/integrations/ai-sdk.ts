@@ -23,7 +23,7 @@ export function chatResponse<Context = unknown>(
   body: unknown,
   options: WithContext<ChatOptions<Context>, Context>,
 ): Response {
-  return respond(UI_MESSAGE_STREAM, body, options);
+  return respond(UI_MESSAGE_STREAM, body, options as ChatOptions);
 }
 
 /** A stored conversation as the `messages` of `useChat`. This only reads. */

@@ -4,9 +4,8 @@ import { LEGAL_TOOL_NAME, legalToolName } from "../support/converse/names.js";
 import { isRecord, notify } from "../support/values.js";
 import type { Tool } from "../tools/define-tool.js";
 import { createToolbox } from "../tools/toolbox.js";
-import { callTool } from "./mcp/call-tool.js";
+import { callTool, listTools } from "./mcp/requests.js";
 import { checkHeaderDeclarations, mirrorsHeaders } from "./mcp/headers.js";
-import { listTools } from "./mcp/list-tools.js";
 import type { McpClient, McpTool } from "./mcp/types.js";
 
 export type { ClientV1, ClientV2, McpClient, McpTool, RequestOptions } from "./mcp/types.js";

@@ -15,9 +15,14 @@ import {
 import type { Middleware, RunHandle } from "../index.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
 import { toJsonText } from "../support/json/json-text.js";
-import { requestAttributes, usageAttributes } from "./otel/attributes.js";
-import { resultText, toChatMessage, toPart } from "./otel/content.js";
-import { recordModelCall } from "./otel/metrics.js";
+import {
+  recordModelCall,
+  requestAttributes,
+  resultText,
+  toChatMessage,
+  toPart,
+  usageAttributes,
+} from "./otel/attributes.js";
 
 const SCOPE = "converse-tools";
 

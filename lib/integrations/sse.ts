@@ -4,7 +4,7 @@ import { ConversationError } from "../support/errors/conversation-error.js";
 import { checkForm, FUNCTION } from "../support/errors/option-form.js";
 import { toJsonText } from "../support/json/json-text.js";
 import { notify } from "../support/values.js";
-import { checkForms } from "./chat/check-options.js";
+import { checkForms } from "./chat/options.js";
 import { withPublicSource } from "./chat/sources.js";
 
 /** An `EventSource` reconnects when its stream ends, which would repeat the run. This is the longest that it can wait. */

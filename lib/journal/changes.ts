@@ -37,13 +37,9 @@ export type Change =
 /** A conversation as its changes have left it: what happened, and how much of that a model is shown. */
 export class Conversation {
   readonly history = new History();
-  #omissions: readonly Omission[] = [];
+  omissions: readonly Omission[] = [];
   /** Until an edit has a reply. */
   #undoEdit: (() => void) | undefined;
-
-  get omissions(): readonly Omission[] {
-    return this.#omissions;
-  }
 
   apply(change: Change): void {
     const { history } = this;
@@ -87,27 +83,27 @@ export class Conversation {
 
   /** For a question that is asked at this time. */
   endGuesses(at: number): void {
-    this.#omissions = ending(this.#omissions, ({ until = Infinity }) => until <= at, this.history.nextId);
+    this.omissions = ending(this.omissions, ({ until = Infinity }) => until <= at, this.history.nextId);
   }
 
   #omit(omissions: readonly Omission[]): void {
     for (const { form } of omissions) if (!FORMS.includes(form)) throw unknown("omission", form);
-    this.#omissions = [...this.#omissions, ...omissions];
+    this.omissions = [...this.omissions, ...omissions];
   }
 
   #goBack(how: "regenerate" | "replace", promptId: string): void {
-    const omissions = this.#omissions;
+    const omissions = this.omissions;
     const restore = how === "replace" ? this.history.bookmark() : undefined;
     this.#undoEdit =
       restore &&
       (() => {
         restore();
-        this.#omissions = omissions;
+        this.omissions = omissions;
         this.#undoEdit = undefined;
       });
     const firstGone = this.history.goBack(how, promptId);
     const ends = ({ form, since }: Omission) => form !== "features" && since > firstGone;
-    this.#omissions = ending(omissions, ends, this.history.nextId);
+    this.omissions = ending(omissions, ends, this.history.nextId);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Stored } from "../support/json/stored-form.js";
+import { ConversationError } from "../support/errors/conversation-error.js";
 
 /** Plain JSON with a format version. A store keeps it as it is, and need not look inside. */
 export type StoreEntry = Stored;
@@ -13,4 +14,23 @@ export interface ConversationStore {
 
 export interface DeletableStore extends ConversationStore {
   delete(id: string): Promise<void>;
+}
+
+/** A store in this process's memory, for tests and local runs. It keeps each conversation until that is deleted. */
+export function memoryStore(): DeletableStore {
+  const logs = new Map<string, string[]>();
+  return {
+    async load(id) {
+      return (logs.get(id) ?? []).map((entry) => JSON.parse(entry) as StoreEntry);
+    },
+    async append(id, seq, entry) {
+      const log = logs.get(id) ?? [];
+      if (seq !== log.length) throw new ConversationError("conflict", `Entry ${seq} is not the log's next.`);
+      log.push(JSON.stringify(entry));
+      logs.set(id, log);
+    },
+    async delete(id) {
+      logs.delete(id);
+    },
+  };
 }

@@ -1,6 +1,5 @@
 import type { ConversationError } from "../support/errors/conversation-error.js";
-import type { ConversationEvent, EventSink } from "./events.js";
-import type { ConversationResult } from "./result.js";
+import type { ConversationEvent, ConversationResult, EventSink } from "./events.js";
 
 type Next = IteratorResult<ConversationEvent, undefined>;
 const DONE: Next = { done: true, value: undefined };

@@ -1,18 +1,18 @@
 import { scansLate } from "../bedrock/guardrail.js";
 import type { Part } from "../history/parts.js";
 import { Scope } from "../support/abort.js";
-import { tokensOfBlocks } from "../support/converse/token-estimate.js";
+import { tokensOfBlocks } from "../support/converse/usage.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
 import { deepCopy } from "../support/values.js";
 import { loop } from "./loop.js";
 import type { ConversationOptions } from "./options.js";
-import type { ConversationResult, Ending } from "./result.js";
+import type { ConversationResult, Ending } from "./events.js";
 import type { Run } from "./run.js";
 import { mayWithdraw } from "./start/decide.js";
 import { DEFAULT_IDLE_MS } from "./step/models.js";
 
 /** Takes a run through the loop, and saves its work however that ends. */
-export async function runToEnd<Context>(run: Run<Context>): Promise<ConversationResult> {
+export async function runToEnd(run: Run): Promise<ConversationResult> {
   const readerWatch = watchReader(run);
   try {
     const ending = await loop(run);
@@ -28,10 +28,7 @@ export async function runToEnd<Context>(run: Run<Context>): Promise<Conversation
   }
 }
 
-async function saveRest<Context>(
-  { journal, handover, tally, options }: Run<Context>,
-  status?: Ending["status"],
-) {
+async function saveRest({ journal, handover, tally, options }: Run, status?: Ending["status"]) {
   // Text that no guardrail has scanned yet is not kept.
   const text = scansLate(options) ? undefined : tally.streamedText || undefined;
   const isAtLimit =
@@ -42,7 +39,7 @@ async function saveRest<Context>(
 }
 
 /** An error invites a retry, and with no `promptId` the log could not tell that from a new question. */
-function excuseLastSave<Context>({ history, tally, options, warn }: Run<Context>, error: unknown): void {
+function excuseLastSave({ history, tally, options, warn }: Run, error: unknown): void {
   const isOnlyAnswer = tally.step > 0 && history.parts.at(-1)?.kind === "reply" && !history.openTurn;
   const isInDoubt = error instanceof ConversationError && error.code === "unavailable";
   if (!isOnlyAnswer || !isInDoubt || options.promptId !== undefined) throw error;
@@ -52,10 +49,7 @@ function excuseLastSave<Context>({ history, tally, options, warn }: Run<Context>
   });
 }
 
-function resultOf<Context>(
-  { options, history, tally, handover }: Run<Context>,
-  ending: Ending,
-): ConversationResult {
+function resultOf({ options, history, tally, handover }: Run, ending: Ending): ConversationResult {
   const promptId = options.store && (options.promptId ?? options.regenerate ?? history.question?.promptId);
   const { totals, response, content } = tally;
   const result = {
@@ -69,7 +63,7 @@ function resultOf<Context>(
 }
 
 /** A reader that takes nothing would otherwise keep the lease, and so the conversation, for good. */
-function watchReader<Context>({ sink, options, lifetime }: Run<Context>): Scope | undefined {
+function watchReader({ sink, options, lifetime }: Run): Scope | undefined {
   if (!sink || !options.store) return undefined;
   const idleMs = options.timeouts?.idleMs ?? DEFAULT_IDLE_MS;
   const watch = new Scope();
@@ -80,12 +74,9 @@ function watchReader<Context>({ sink, options, lifetime }: Run<Context>): Scope 
 }
 
 /** Saves what a failed run had finished, less a question that Bedrock refused, and gives the error to report. */
-async function salvage<Context>(run: Run<Context>, thrown: unknown): Promise<unknown> {
-  const {
-    lifetime: { stopping },
-    options,
-    history,
-  } = run;
+async function salvage(run: Run, thrown: unknown): Promise<unknown> {
+  const { options, history } = run;
+  const { stopping } = run.lifetime;
   const isAbort = thrown instanceof ConversationError && thrown.code === "aborted";
   // A save that failed stops the run, and is the real cause.
   const error: unknown = isAbort && stopping.reason instanceof ConversationError ? stopping.reason : thrown;
@@ -103,10 +94,7 @@ async function salvage<Context>(run: Run<Context>, thrown: unknown): Promise<unk
   return error;
 }
 
-function refusesQuestion(
-  { prompt, store }: Pick<ConversationOptions, "prompt" | "store">,
-  error: ConversationError,
-): boolean {
+function refusesQuestion({ prompt, store }: ConversationOptions, error: ConversationError): boolean {
   if (error.blamesContent) return prompt !== undefined || store !== undefined;
   // The caller still has the prompt, and a store would send it with every later one.
   return (

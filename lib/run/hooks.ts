@@ -32,7 +32,7 @@ export interface RunHandle<Context = unknown> {
 export const HOOK_MESSAGES = Symbol("hook messages");
 
 /** The handle as our own middleware knows it, which works on the blocks behind a request's messages. */
-export interface OwnHandle<Context = unknown> extends RunHandle<Context> {
+export interface OwnHandle extends RunHandle {
   readonly [HOOK_MESSAGES]: HookMessages;
 }
 

@@ -1,11 +1,8 @@
 import { types } from "node:util";
 import { Scope, untilAborted } from "../support/abort.js";
 import { abortedBy, invalidRequest } from "../support/errors/conversation-error.js";
-import type { ConversationOptions } from "./options.js";
+import type { ConversationOptions, Deadline } from "./options.js";
 import { parentOf } from "./tally.js";
-
-/** A time, or Lambda's context. */
-export type Deadline = Date | { getRemainingTimeInMillis(): number };
 
 const RESERVE_MS = 2000;
 /** How long a hook may take to hand back finished work once the run is cancelled. */

@@ -1,13 +1,11 @@
 // The ways in which a caller ends a run before the model has answered.
-import { OPENINGS } from "../history/own-texts.js";
-import { callsOf, factsOf } from "../history/parts.js";
+import { callsOf, factsOf, OPENINGS } from "../history/parts.js";
 import { blocksOf, copyMessages, isBlank, textOf } from "../support/converse/blocks.js";
 import { withoutMark } from "../support/converse/names.js";
 import { withInstruction } from "../view/blocks.js";
-import { resultEvent } from "./events.js";
-import type { Ending } from "./result.js";
+import { resultEvent, type Ending } from "./events.js";
 import type { Run } from "./run.js";
-import type { Asker } from "./step/ask.js";
+import { ask } from "./step/ask.js";
 import { noteCitations } from "./step/conclude.js";
 import { planStep } from "./step/plan.js";
 import type { Turn } from "./turn/turn.js";
@@ -16,12 +14,7 @@ export type Limit = "max_steps" | "token_budget";
 
 const ASK_FOR_LAST_ANSWER = `${OPENINGS.lastAnswer} Give your best answer from what you have so far, and say what is still open.`;
 
-export function limitReached<Context>({
-  options,
-  command,
-  lifetime,
-  tally,
-}: Run<Context>): Limit | "deadline" | undefined {
+export function limitReached({ options, command, lifetime, tally }: Run): Limit | "deadline" | undefined {
   const { maxSteps = 20 } = options;
   lifetime.throwIfStopping();
   if (!lifetime.hasTimeFor(1)) return "deadline";
@@ -30,11 +23,7 @@ export function limitReached<Context>({
 }
 
 /** The tools stay in the request, since taking them out would lose the prompt cache. No call of the reply is kept. */
-export async function askForLastAnswer<Context>(
-  run: Run<Context>,
-  asker: Asker<Context>,
-  limit: Limit,
-): Promise<Ending> {
+export async function askForLastAnswer(run: Run, limit: Limit): Promise<Ending> {
   const plan = await planStep(run);
   const { toolConfig } = plan.request;
   const { hookMessages } = run;
@@ -42,7 +31,7 @@ export async function askForLastAnswer<Context>(
     withInstruction(hookMessages.takeBack(plan.request.messages), ASK_FOR_LAST_ANSWER),
   );
   const request = { ...plan.request, messages, toolConfig: toolConfig && { tools: toolConfig.tools } };
-  const { response, state } = await asker.ask({ ...plan, request }, { dropsCalls: true });
+  const { response, state } = await ask(run, { ...plan, request }, { dropsCalls: true });
 
   // Reasoning was signed for a request that the history will not hold.
   const said = blocksOf(response.output?.message).filter((block) => block.text ?? block.citationsContent);
@@ -57,10 +46,7 @@ export async function askForLastAnswer<Context>(
 }
 
 /** For a turn that has just been answered. Its results come from the journal, since an earlier run may have kept some. */
-export async function stopIfWanted<Context>(
-  run: Run<Context>,
-  turn?: Turn<Context>,
-): Promise<Ending | undefined> {
+export async function stopIfWanted(run: Run, turn?: Turn): Promise<Ending | undefined> {
   const { stopWhen } = run.options;
   if (!stopWhen) return undefined;
   const { parts, messages, openTurn } = run.history;

@@ -5,14 +5,19 @@ import { ConversationError } from "../support/errors/conversation-error.js";
 import { notRun, unknownTool } from "../support/errors/tool-failure.js";
 import { refusalOfReply } from "../tools/reply.js";
 import { holdsPlaceholder } from "../view/placeholders.js";
+import type { Ending } from "./events.js";
 import { askForLastAnswer, limitReached, stopIfWanted, type Limit } from "./limits.js";
-import type { Ending } from "./result.js";
 import type { Run } from "./run.js";
 import { begin } from "./start/begin.js";
 import { mayWithdraw } from "./start/decide.js";
-import { Asker } from "./step/ask.js";
-import { concludeAnswer, interruptedEnding, judge, noteCitations } from "./step/conclude.js";
-import { failIfIncomplete } from "./step/fail-on.js";
+import { ask } from "./step/ask.js";
+import {
+  concludeAnswer,
+  failIfIncomplete,
+  interruptedEnding,
+  judge,
+  noteCitations,
+} from "./step/conclude.js";
 import { offeredTools, planStep } from "./step/plan.js";
 import { pause } from "./turn/resume.js";
 import { review } from "./turn/review.js";
@@ -22,16 +27,15 @@ const COPIED_PLACEHOLDER =
   "its input holds a placeholder for text that is not shown. Write the real text in its place";
 
 /** The one loop, streamed or not. */
-export async function loop<Context>(run: Run<Context>): Promise<Ending> {
+export async function loop(run: Run): Promise<Ending> {
   try {
-    const asker = new Asker(run);
     let ending = await begin(run);
     while (!ending) {
       await run.journal.save();
       await run.waitForReader();
       failIfIncomplete(run);
       const limit = limitReached(run);
-      ending = await (limit ? endAt(run, asker, limit) : step(run, asker));
+      ending = await (limit ? endAt(run, limit) : step(run));
     }
     return ending;
   } catch (error) {
@@ -43,11 +47,11 @@ export async function loop<Context>(run: Run<Context>): Promise<Ending> {
 }
 
 /** Plans, asks the model, and takes its reply into the history. Without an ending, the model is asked again. */
-async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<Ending | undefined> {
+async function step(run: Run): Promise<Ending | undefined> {
   const { journal } = run;
   startStep(run);
   const plan = await planStep(run);
-  const { response, withheld, state, isInputBlocked } = await asker.ask(plan);
+  const { response, withheld, state, isInputBlocked } = await ask(run, plan);
   const { stopReason } = response;
   const written = blocksOf(response.output?.message);
   const interrupted = interruptedEnding({ content: written, stopReason, state });
@@ -96,19 +100,15 @@ async function step<Context>(run: Run<Context>, asker: Asker<Context>): Promise<
   return interrupted ?? ending ?? stopIfWanted(run, turn);
 }
 
-async function endAt<Context>(
-  run: Run<Context>,
-  asker: Asker<Context>,
-  limit: Limit | "deadline",
-): Promise<Ending> {
+async function endAt(run: Run, limit: Limit | "deadline"): Promise<Ending> {
   if (!run.options.lastAnswer || limit === "deadline" || run.command !== "run") return { status: limit };
   startStep(run);
-  const ending = await askForLastAnswer(run, asker, limit);
+  const ending = await askForLastAnswer(run, limit);
   emitStep(run);
   return ending;
 }
 
-function startStep<Context>({ emit, tally }: Run<Context>): void {
+function startStep({ emit, tally }: Run): void {
   tally.step++;
   emit({ type: "step_start", step: tally.step });
 }

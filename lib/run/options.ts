@@ -16,10 +16,11 @@ import type { RetryPolicy } from "../support/retries.js";
 import type { Schema } from "../tools/schemas/types.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCallContext } from "../tools/types.js";
-import type { ConversationEvent } from "./events.js";
+import type { ConversationEvent, ConversationResult, ToolResultEvent } from "./events.js";
 import type { Checkpoints, Next, RunHandle, StepHooks } from "./hooks.js";
-import type { Deadline } from "./lifetime.js";
-import type { ConversationResult, ToolResultEvent } from "./result.js";
+
+/** A time, or Lambda's context. */
+export type Deadline = Date | { getRemainingTimeInMillis(): number };
 
 /** It inherits the run's request fields, except `additionalModelRequestFields`, and may have its own. */
 export interface FallbackModel extends Omit<

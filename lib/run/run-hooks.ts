@@ -8,12 +8,11 @@ import {
 import { describeError } from "../support/errors/describe-error.js";
 import { maskSecrets } from "../support/errors/secrets.js";
 import { HookMessages } from "../view/hook-messages.js";
-import type { EventSink } from "./events.js";
+import type { ConversationResult, EventSink } from "./events.js";
 import { runToEnd } from "./finish.js";
 import { HOOK_MESSAGES, wrap, type Next, type OwnHandle, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
-import type { ConversationResult } from "./result.js";
 import { Run } from "./run.js";
 import { checkWhatHooksNeed } from "./start/check-options.js";
 import { parentOf, Tally } from "./tally.js";
@@ -22,17 +21,17 @@ import { parentOf, Tally } from "./tally.js";
 const AFTER_RUN_GRACE_MS = 1000;
 
 /** The `run` hooks of one call, around the runs that they start. Mostly there is one. */
-export class RunHooks<Context> {
-  readonly #handle: RunHandle<Context>;
+export class RunHooks {
+  readonly #handle: RunHandle;
   readonly #active = new Set<Promise<unknown>>();
-  #latest: Run<Context> | undefined;
+  #latest: Run | undefined;
   /** Of the hooks themselves. */
   #lifetime: Lifetime | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isOver = false;
 
   constructor(
-    private readonly given: ConversationOptions<Context>,
+    private readonly given: ConversationOptions,
     private readonly sink: EventSink | undefined,
   ) {
     this.#handle = this.#handleOn(() => this.#latest);
@@ -50,15 +49,10 @@ export class RunHooks<Context> {
       checkWhatHooksNeed(given);
       const layers = given.middleware?.filter((layer) => layer.run) ?? [];
       if (layers.length === 0) return await this.#start(given);
-      const hooked = wrap<ConversationOptions<Context>, ConversationResult>(
-        // A `run` hook may replace the toolbox and the context alike, so the types cannot tie the two together here.
+      const hooked = wrap<ConversationOptions, ConversationResult>(
         layers.map(
           (layer) => (options, next) =>
-            layer.run!(
-              options as ConversationOptions & { context?: Context },
-              next as Next<AnyOptions, ConversationResult>,
-              this.#handle,
-            ),
+            layer.run!(options, next as Next<AnyOptions, ConversationResult>, this.#handle),
         ),
         (options) => this.#start(options),
       );
@@ -68,11 +62,13 @@ export class RunHooks<Context> {
       parentOf(given.parent)?.noteFailure(failure);
       throw failure;
     } finally {
-      this.#end();
+      this.#isOver = true;
+      clearTimeout(this.#timer);
+      this.#lifetime?.release();
     }
   }
 
-  async #start(options: ConversationOptions<Context>): Promise<ConversationResult> {
+  async #start(options: ConversationOptions): Promise<ConversationResult> {
     if (this.#isOver) throw abortedBy(this.#lifetime?.stopping.reason);
     const { checkpoints = options.checkpoints } = this.given;
     // Two runs at once must not see each other's context.
@@ -108,20 +104,14 @@ export class RunHooks<Context> {
     return { ...this.work, content: [], status: "deadline" };
   }
 
-  #end(): void {
-    this.#isOver = true;
-    clearTimeout(this.#timer);
-    this.#lifetime?.release();
-  }
-
   #hooksLifetime(): Lifetime {
     this.#lifetime ??= new Lifetime(this.given, [this.given.signal], this.sink?.signal);
     return this.#lifetime;
   }
 
-  #handleOn(current: () => Run<Context> | undefined): OwnHandle<Context> {
+  #handleOn(current: () => Run | undefined): OwnHandle {
     const signal = () => (current()?.lifetime ?? this.#hooksLifetime()).signal;
-    const context = () => (current() ?? this.given).context as Context;
+    const context = () => (current() ?? this.given).context;
     const work = () => (current() ?? this).work;
     return {
       isStreamed: this.sink !== undefined,

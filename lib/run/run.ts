@@ -1,3 +1,4 @@
+import type { Model } from "../bedrock/model.js";
 import type { History } from "../history/history.js";
 import { Journal } from "../journal/journal.js";
 import { Log } from "../journal/log.js";
@@ -23,25 +24,28 @@ const NO_CHECKPOINTS: Checkpoints = {
 };
 
 /** One pass through the loop, from loading the history to saving it. */
-export class Run<Context> {
-  readonly middleware: readonly Middleware<Context>[];
+export class Run {
+  readonly middleware: readonly Middleware[];
   readonly checkpoints: Checkpoints;
   readonly command: Command;
-  readonly context: Context;
-  readonly handle: RunHandle<Context>;
+  readonly context: unknown;
+  readonly handle: RunHandle;
   readonly lifetime: Lifetime;
   readonly journal: Journal;
   readonly history: History;
-  readonly handover: Handover<Context>;
+  readonly handover: Handover;
   readonly hookMessages = new HookMessages();
+  readonly models = new Set<Model>();
+  /** By the planned model's id, how many fallbacks this run has moved down. It stays with the one that answered. */
+  readonly fallbacks = new Map<string | undefined, number>();
   readonly tally: Tally;
   /** Once the run has started. */
   output: OutputSchema | undefined;
 
   constructor(
-    readonly options: Readonly<ConversationOptions<Context>>,
+    readonly options: Readonly<ConversationOptions>,
     readonly sink: EventSink | undefined,
-    handleOf: (run: Run<Context>) => RunHandle<Context>,
+    handleOf: (run: Run) => RunHandle,
   ) {
     checkOptions(options);
     const { toolbox, store, conversationId = "", signal, tokenBudget, parent } = options;
@@ -49,7 +53,7 @@ export class Run<Context> {
     this.middleware = options.middleware || [];
     this.checkpoints = options.checkpoints ?? NO_CHECKPOINTS;
     this.command = commandOf(options);
-    this.context = (options.context ?? defaults?.context) as Context;
+    this.context = options.context ?? defaults?.context;
     this.tally = new Tally(options.modelId ?? "", tokenBudget, parentOf(parent));
     this.lifetime = new Lifetime(options, [signal, defaults?.signal], sink?.signal);
     const { savedBy } = this.lifetime;

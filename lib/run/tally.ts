@@ -1,5 +1,5 @@
 import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
-import type { Citation } from "../support/converse/citations.js";
+import type { Citation } from "../support/converse/blocks.js";
 import { addByModel, sumUsage, type Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";
 import type { ConversationError } from "../support/errors/conversation-error.js";

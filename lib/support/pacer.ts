@@ -51,7 +51,8 @@ export class Pacer {
   /** The gap while nothing gets in. It is kept apart, since a spent quota says nothing of the rate once it refills. */
   #pause = 0;
   #streak = 0;
-  #throttles = 0;
+  /** Of all senders, so far. */
+  throttles = 0;
   #sentAt = 0;
   /** Whether the last request sent had been throttled before. */
   #sentRetry = false;
@@ -64,11 +65,6 @@ export class Pacer {
   /** Oldest first. */
   #line: Waiter[] = [];
   #timer: NodeJS.Timeout | undefined;
-
-  /** Of all senders, so far. */
-  get throttles(): number {
-    return this.#throttles;
-  }
 
   get isOpen(): boolean {
     return this.#gap === 0 && this.#pause === 0 && this.#line.length === 0;
@@ -95,7 +91,7 @@ export class Pacer {
 
   noteThrottle(sentAt: number): void {
     const now = Date.now();
-    this.#throttles++;
+    this.throttles++;
     const own = this.#undecided.indexOf(sentAt);
     if (own >= 0) this.#undecided.splice(own, 1);
     this.#verdictMs = Math.min(2 * (now - sentAt + 1), LONGEST_VERDICT_MS);

@@ -19,8 +19,19 @@ export interface RetrySettings extends Partial<RetryPolicy> {
   weight?: number;
 }
 
-interface SdkError {
-  $metadata?: { attempts?: number };
+/** The fields that the SDK and Node put on errors. */
+export interface SdkError {
+  name?: string;
+  message?: string;
+  code?: unknown;
+  cause?: unknown;
+  $metadata?: {
+    httpStatusCode?: number;
+    requestId?: string;
+    attempts?: number;
+    clockSkewCorrected?: boolean;
+    credentialsInvalidated?: boolean;
+  };
   $response?: { headers?: Record<string, string> };
 }
 

@@ -3,13 +3,15 @@ import { notRun } from "../support/errors/tool-failure.js";
 import { isRecord } from "../support/values.js";
 import { checkRun, type Tool } from "./define-tool.js";
 import { withObjectRoot } from "./schemas/object-root.js";
-import { isStandard } from "./schemas/standard.js";
-import { listProblems, Validator } from "./schemas/validator.js";
+import { isStandard, listProblems, Validator } from "./schemas/validator.js";
 import type { Callable } from "./tool-set.js";
 import type { ToolListing } from "./types.js";
+import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
+import { asDocument, isBlank } from "../support/converse/blocks.js";
+import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
 
 /** A tool whose definition has been checked. */
-export interface DeclaredTool<Context> extends Callable<Context> {
+export interface DeclaredTool extends Callable {
   listing: ToolListing;
   compile: () => Promise<void>;
 }
@@ -17,7 +19,7 @@ export interface DeclaredTool<Context> extends Callable<Context> {
 export const USE_TOOLS_FROM =
   "createToolbox takes a list of tools. To use toolSpecs, write createToolbox(toolsFrom(toolConfig, runTool)).";
 
-export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Context> {
+export function declareTool(definition: Tool): DeclaredTool {
   if (isToolSpec(definition)) throw new TypeError(USE_TOOLS_FROM);
   const { name, inputSchema, timeoutMs, sequential, external, applyDefaults, needsApproval, builtIn } =
     definition;
@@ -37,7 +39,7 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
   if (!shownSchema) throw new TypeError(`${tool} needs an inputSchema whose root is { type: "object" }.`);
 
   // A `Tool` hides its input's type as `never`. Only validated input gets as far as these two functions.
-  const check: Callable<Context>["needsApproval"] = (input, call) =>
+  const check: Callable["needsApproval"] = (input, call) =>
     typeof needsApproval === "function" ? needsApproval(input as never, call) : true;
   return {
     listing: { name, description: definition.description, inputSchema: shownSchema },
@@ -66,4 +68,26 @@ export function declareTool<Context>(definition: Tool<Context>): DeclaredTool<Co
 function isToolSpec(definition: object): boolean {
   const { inputSchema } = definition as { inputSchema?: unknown };
   return "toolSpec" in definition || (isRecord(inputSchema) && Object.keys(inputSchema).join() === "json");
+}
+
+/** With no tools it is `undefined`, since Bedrock refuses an empty list. */
+export function toolConfigOf(tools: DeclaredTool[]): ToolConfiguration | undefined {
+  const room = { ...STRICT_LIMITS };
+  const specs = tools.map(({ strict, listing: { name, description, inputSchema } }) => {
+    const strictForm = strict && room.tools > 0 ? strictSchema(inputSchema) : undefined;
+    const isStrict = strictForm && strictForm.optionalProperties <= room.optionalProperties;
+    if (isStrict) {
+      room.tools--;
+      room.optionalProperties -= strictForm.optionalProperties;
+    }
+    const toolSpec: ToolSpecification = {
+      name,
+      ...(!isBlank(description) && { description }),
+      inputSchema: { json: asDocument(isStrict ? strictForm.schema : inputSchema) },
+      // Models without strict mode refuse even `strict: false`.
+      ...(isStrict && { strict: true }),
+    };
+    return { toolSpec };
+  });
+  return specs.length > 0 ? { tools: specs } : undefined;
 }

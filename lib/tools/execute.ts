@@ -11,9 +11,9 @@ export type Running = Set<{ sequential?: boolean | undefined }>;
 const WOULD_OVERLAP = "an earlier call of this turn is still running, and the two must not overlap";
 
 /** Runs a call that is ready, and gives any other its error result. It never rejects. */
-export async function execute<Context>(
-  prepared: PreparedCall<Context>,
-  options: RunToolsOptions<Context>,
+export async function execute(
+  prepared: PreparedCall,
+  options: RunToolsOptions,
   running: Running,
 ): Promise<CallResult> {
   const { call } = prepared;
@@ -36,7 +36,7 @@ export async function execute<Context>(
       const mark = { sequential: tool.sequential };
       running.add(mark);
       try {
-        const context = options.context as Context;
+        const context = options.context;
         return await tool.run(input, { toolUseId: call.toolUseId, signal, context, progress });
       } finally {
         running.delete(mark);
@@ -52,9 +52,7 @@ export async function execute<Context>(
 }
 
 /** For where there is no way to wait. */
-export function whyNotReady<Context>(
-  prepared: Exclude<PreparedCall<Context>, { fate: "ready" }>,
-): ToolFailure {
+export function whyNotReady(prepared: Exclude<PreparedCall, { fate: "ready" }>): ToolFailure {
   if (prepared.fate === "answered") return prepared.error;
   return notRun(prepared.waitsFor === "approval" ? "it needs approval" : "it is external, and has no result");
 }

@@ -3,14 +3,13 @@ import type { PendingCall } from "../support/converse/decisions.js";
 import { notRun, ToolFailure, unknownTool } from "../support/errors/tool-failure.js";
 import { copyInput, UNUSABLE_INPUT } from "../support/converse/tool-input.js";
 import { withTimeout } from "../support/abort.js";
-import { limitsOf } from "./limits.js";
+import { limitsOf, type Callable, type ToolSet } from "./tool-set.js";
 import { looksLike, validateAsShown } from "./shown-input.js";
-import type { Callable, ToolSet } from "./tool-set.js";
 import type { ToolCall, ToolCallContext } from "./types.js";
 
 /** A call with its fate. The verdict belongs to this name and this input: a changed call is prepared again. */
-export type PreparedCall<Context> = { call: ToolCall } & (
-  | { fate: "ready"; tool: Callable<Context>; input: unknown }
+export type PreparedCall = { call: ToolCall } & (
+  | { fate: "ready"; tool: Callable; input: unknown }
   | { fate: "answered"; error: ToolFailure; hasFailedCheck?: true }
   | { fate: "waiting"; waitsFor: PendingCall["waitsFor"]; input: unknown }
 );
@@ -29,11 +28,11 @@ export interface Standing {
 export const CANCELLED = "the run was cancelled first";
 
 /** The one gate: no tool runs but on a call that this has found ready. It never rejects. */
-export async function prepare<Context>(
+export async function prepare(
   call: ToolCall,
-  { find, options }: Omit<ToolSet<Context>, "inner">,
+  { find, options }: ToolSet,
   { refusal, isApproved, shownInput, supplied }: Standing = {},
-): Promise<PreparedCall<Context>> {
+): Promise<PreparedCall> {
   const answered = (error: ToolFailure) => ({ call, fate: "answered", error }) as const;
   const tool = find(call.name);
   const written = copyInput(call.input);
@@ -54,7 +53,7 @@ export async function prepare<Context>(
     const asBefore = isAsShown ? { input } : await validateAsShown(tool.validate, written, shownInput);
     if (asBefore) ({ input } = asBefore);
     const context = { toolUseId: call.toolUseId, signal, context: options.context, progress() {} };
-    return !(isApproved && asBefore) && tool.needsApproval?.(input, context as ToolCallContext<Context>);
+    return !(isApproved && asBefore) && tool.needsApproval?.(input, context as ToolCallContext);
   };
   try {
     const needsApproval = await (tool.mayHang
@@ -70,7 +69,7 @@ export async function prepare<Context>(
   }
 }
 
-export function timeoutOf<Context>(tool: Callable<Context>, options: ToolSet<Context>["options"]): number {
+export function timeoutOf(tool: Callable, options: ToolSet["options"]): number {
   return tool.timeoutMs ?? limitsOf(options).timeoutMs;
 }
 

@@ -1,14 +1,13 @@
 import type { ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { clientCalls, type ToolResultPart } from "../support/converse/blocks.js";
 import { documentNames, nameDocument } from "../support/converse/names.js";
-import { notRun } from "../support/errors/tool-failure.js";
 import { hasRoundedInteger, TOO_LONG } from "../support/converse/tool-input.js";
+import { notRun } from "../support/errors/tool-failure.js";
 import { schedule } from "../support/schedule.js";
 import { execute, type Running } from "./execute.js";
-import { limitsOf } from "./limits.js";
+import { limitsOf, throughGateway, toolSetBehind, type ToolSet } from "./tool-set.js";
 import { prepare } from "./prepare.js";
 import { readReply } from "./reply.js";
-import { toolSetBehind, type ToolSet } from "./tool-set.js";
 import type { OptionsArgument, Reply, RunTool, RunToolsOptions, ToolCall } from "./types.js";
 
 /**
@@ -20,14 +19,14 @@ export function runTools<Context = unknown>(
   runTool: RunTool<Context>,
   ...options: OptionsArgument<RunToolsOptions<Context>, Context>
 ): Promise<ToolResultPart[]>;
-export async function runTools<Context>(
+export async function runTools(
   reply: Reply,
-  runTool: RunTool<Context>,
-  options: RunToolsOptions<Context> = {},
+  runTool: RunTool,
+  options: RunToolsOptions = {},
 ): Promise<ToolResultPart[]> {
   const tools = toolSetBehind(runTool, options) ?? switchAsTools(runTool, options);
   const { parts, refusal } = readReply(reply, "stopReason" in options ? options : tools.options);
-  const calls = clientCalls(parts).map(toToolCall).map(tools.inner);
+  const calls = clientCalls(parts).map((call) => throughGateway(toToolCall(call), tools));
   await compileSchemas(calls, tools);
 
   const running: Running = new Set();
@@ -47,14 +46,14 @@ export function toToolCall({ toolUseId = "", name = "", input }: ToolUseBlock): 
 }
 
 /** A schema that will not compile is the programmer's error. It rejects here, while there is no finished work to lose. */
-export async function compileSchemas<Context>(calls: ToolCall[], { find }: ToolSet<Context>): Promise<void> {
+export async function compileSchemas(calls: ToolCall[], { find }: ToolSet): Promise<void> {
   for (const { name } of calls) await find(name)?.compile?.();
 }
 
 /** Starts the calls in order, as many at once as the options and the tools allow. */
-export function inCallOrder<Context, Call extends ToolCall, Result>(
+export function inCallOrder<Call extends ToolCall, Result>(
   calls: Call[],
-  { find, options }: ToolSet<Context>,
+  { find, options }: ToolSet,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result[]> {
   const alone = ({ name }: Call) => find(name)?.sequential === true;
@@ -62,17 +61,13 @@ export function inCallOrder<Context, Call extends ToolCall, Result>(
 }
 
 /** A switch takes any name, and has no schema by which to judge a long number. */
-function switchAsTools<Context>(
-  runTool: RunTool<Context>,
-  options: RunToolsOptions<Context>,
-): ToolSet<Context> {
+function switchAsTools(runTool: RunTool, options: RunToolsOptions): ToolSet {
   function validate(input: ToolCall["input"]) {
     if (hasRoundedInteger(input)) throw notRun(`its input has ${TOO_LONG}`);
     return input;
   }
   return {
     find: (name) => ({ validate, run: (input, call) => runTool(name, input as ToolCall["input"], call) }),
-    inner: (call) => call,
     options,
   };
 }

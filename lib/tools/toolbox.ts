@@ -1,15 +1,12 @@
 import type { ToolConfiguration } from "@aws-sdk/client-bedrock-runtime";
 import type { ToolResultPart } from "../support/converse/blocks.js";
 import { isRecord } from "../support/values.js";
-import { declareTool, USE_TOOLS_FROM, type DeclaredTool } from "./declared-tool.js";
+import { declareTool, toolConfigOf, USE_TOOLS_FROM, type DeclaredTool } from "./declared-tool.js";
 import type { Tool } from "./define-tool.js";
 import { whyNotReady } from "./execute.js";
-import { throughGateway, withGatewaysBound } from "./gateways.js";
-import { limitsOf } from "./limits.js";
+import { limitsOf, throughGateway, TOOL_SET, type ToolSet } from "./tool-set.js";
 import { prepare } from "./prepare.js";
 import { runTools } from "./run-tools.js";
-import { toolConfigOf } from "./tool-config.js";
-import { TOOL_SET, type ToolSet } from "./tool-set.js";
 import type { Reply, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
 
 /** What every toolbox has. Its functions work destructured. */
@@ -91,21 +88,20 @@ export function createToolbox(definitions: readonly Tool[], defaults: RunToolsOp
   return toolboxOf(definitions.map(declareTool), defaults);
 }
 
-function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): Toolbox {
-  const byName = new Map<string, DeclaredTool<unknown>>();
+function toolboxOf(tools: DeclaredTool[], defaults: RunToolsOptions): Toolbox {
+  const byName = new Map<string, DeclaredTool>();
   for (const tool of withGatewaysBound(tools)) {
     const { name } = tool.listing;
     if (byName.has(name)) throw new TypeError(`Tool "${name}" is defined twice. Rename one.`);
     byName.set(name, tool);
   }
-  const find: ToolSet<unknown>["find"] = (name) => byName.get(name);
-  const inner = (call: ToolCall) => throughGateway(call, find);
+  const find: ToolSet["find"] = (name) => byName.get(name);
 
   async function runTool(name: string, input: unknown, given: Partial<ToolCallContext> = {}) {
     const { toolUseId = crypto.randomUUID(), progress = () => {} } = given;
     const context = given.context ?? defaults.context;
     const signal = given.signal ?? defaults.signal ?? new AbortController().signal;
-    const call = inner({ toolUseId, name, input: input as ToolCall["input"] });
+    const call = throughGateway({ toolUseId, name, input: input as ToolCall["input"] }, { find });
     await find(call.name)?.compile?.();
     const prepared = await prepare(call, { find, options: { ...defaults, context, signal } });
     if (prepared.fate !== "ready") throw whyNotReady(prepared);
@@ -114,7 +110,7 @@ function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): T
 
   return {
     toolConfig: toolConfigOf(tools.filter(({ hidden }) => !hidden)),
-    runTool: Object.assign(runTool, { [TOOL_SET]: { find, inner, options: defaults } }),
+    runTool: Object.assign(runTool, { [TOOL_SET]: { find, options: defaults } }),
     runTools: (reply: Reply, options?: RunToolsOptions) => runTools(reply, runTool, options),
     async compile() {
       for (const tool of tools) await tool.compile();
@@ -131,4 +127,14 @@ function toolboxOf(tools: DeclaredTool<unknown>[], defaults: RunToolsOptions): T
     },
     with: (added) => toolboxOf([...tools, ...added.map(declareTool)], defaults),
   };
+}
+
+/** A gateway that finds is given the hidden tools of this very toolbox, so that `only` narrows what it finds. */
+function withGatewaysBound(tools: DeclaredTool[]): DeclaredTool[] {
+  const hiddenTools = tools.filter(({ hidden }) => hidden).map(({ listing }) => listing);
+  return tools.map((tool) =>
+    tool.gateway === "finds"
+      ? { ...tool, run: (input, call) => tool.run(input, { ...call, hiddenTools }) }
+      : tool,
+  );
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOfPart, roleOf, type HistoryBlock } from "../history/parts.js";
+import { blocksOfParts, roleOf, type HistoryBlock } from "../history/parts.js";
 import { mediaKind, type AnyBlock } from "../support/converse/blocks.js";
-import { tokensOfBlock } from "../support/converse/token-estimate.js";
+import { tokensOfBlock } from "../support/converse/usage.js";
 import type { Less } from "./omissions.js";
 
 /** A block of a request, which still knows its id and its part whatever form it is in. */
@@ -42,11 +42,16 @@ export function askedIn(blocks: View): (item: ViewBlock) => boolean {
 
 /** The index of the first block that has this id or a later one. */
 export function indexOfId(blocks: View, id: number): number {
-  let [low, high] = [0, blocks.length];
+  return firstIndexWhere(blocks.length, (index) => blocks[index]!.id >= id);
+}
+
+/** For a test that stays true from some index on. It gives `end` if that holds of none before. */
+export function firstIndexWhere(end: number, holds: (index: number) => boolean): number {
+  let [low, high] = [0, end];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (blocks[middle]!.id < id) low = middle + 1;
-    else high = middle;
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
   }
   return low;
 }
@@ -114,5 +119,5 @@ export function tokensOfView(blocks: readonly { block: AnyBlock }[]): number {
 /** With a request of ours at the end, which the history will not hold. */
 export function withInstruction(blocks: View, text: string): View {
   const id = ((blocks.at(-1)?.id ?? -1) + idAfter(blocks)) / 2;
-  return [...blocks, ...blocksOfPart({ kind: "correction", id, content: [{ text }] })];
+  return [...blocks, ...blocksOfParts([{ kind: "correction", id, content: [{ text }] }])];
 }

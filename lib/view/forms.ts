@@ -8,10 +8,11 @@ import {
   mediaKind,
   mediaNote,
   quoted,
+  SHORT_RESULT_CHARS,
   textOf,
+  textOfResult,
   type AnyBlock,
 } from "../support/converse/blocks.js";
-import { SHORT_RESULT_CHARS, textOfResult } from "../support/converse/result-text.js";
 import {
   fileLeftOut,
   historyShortened,

@@ -39,11 +39,13 @@ function aligned(messages: Message[], known: View): View {
   const turns: Message[] = [];
   for (const message of messages) appendMessage(turns, message);
   const found = turns.map((turn) => blocksOf(turn).map((block) => byKey.get(keyOf(block))));
-  const sources = sourcesOf(
-    found.map((items) => turnOf.get(items.find(Boolean)!)),
-    (index, knownIndex) => turns[index]?.role === messageOf(knownTurns[knownIndex]!).role,
-    knownTurns.length,
-  );
+  // A turn with no known block stands for the known one that is as far from the turn after it.
+  const sources = found.map((items) => turnOf.get(items.find(Boolean)!));
+  for (let index = turns.length - 1, next = knownTurns.length; index >= 0; index--) {
+    const before = knownTurns[next - 1];
+    if (before && messageOf(before).role === turns[index]?.role) sources[index] ??= next - 1;
+    next = sources[index] ?? next;
+  }
 
   const blocks: ViewBlock[] = [];
   for (const [index, turn] of turns.entries()) {
@@ -62,23 +64,6 @@ function aligned(messages: Message[], known: View): View {
     }
   }
   return blocks;
-}
-
-/** For each turn, the known one that it stands for. One with no known block is counted back from the turn after it. */
-function sourcesOf(
-  anchors: (number | undefined)[],
-  hasSameRole: (index: number, knownIndex: number) => boolean,
-  count: number,
-) {
-  let floor = -1;
-  const floors = anchors.map((anchor) => (floor = anchor ?? floor));
-  const sources = [...anchors];
-  for (let index = anchors.length - 1, next = count; index >= 0; index--) {
-    if (anchors[index] === undefined && next - 1 > floors[index]! && hasSameRole(index, next - 1))
-      sources[index] = next - 1;
-    next = sources[index] ?? next;
-  }
-  return sources;
 }
 
 function keyOf(block: ContentBlock): unknown {

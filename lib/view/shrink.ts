@@ -1,10 +1,10 @@
 import type { Part } from "../history/parts.js";
-import { fairShare, SHORT_RESULT_CHARS, textOfResult } from "../support/converse/result-text.js";
-import { tokensOfJson } from "../support/converse/token-estimate.js";
+import { SHORT_RESULT_CHARS } from "../support/converse/blocks.js";
 import { ROOM_FOR_NOTICE } from "../support/cut-text.js";
 import {
   askedIn,
   filesIn,
+  firstIndexWhere,
   idAfter,
   indexOfId,
   isWords,
@@ -15,16 +15,14 @@ import {
   type View,
   type ViewBlock,
 } from "./blocks.js";
-import { inForm } from "./forms.js";
 import type { Less, Omission } from "./omissions.js";
-import { briefInput } from "./placeholders.js";
 import { view } from "./view.js";
 
 /** The note of the calls that ran may take a quarter of the target, up to this. */
 const MAX_NOTE_CHARS = 8000;
 const CHARS_PER_TOKEN = 3;
-/** About what the note's own sentences take, and at most each call's line in it. */
-const NOTE_TOKENS = 80;
+/** Each cut of the newest results that is tried keeps this share of the one before. */
+const CUT_STEP = 0.9;
 
 /** In tokens of the messages, by estimate. */
 export interface Budget {
@@ -59,7 +57,7 @@ function firstQuestionIn(blocks: View): Part | undefined {
 }
 
 class Shrinking {
-  readonly #omissions: Omission[] = [];
+  #omissions: Omission[] = [];
   readonly #since: number;
   readonly #isAsked: (item: ViewBlock) => boolean;
   /** The id at which each step begins. */
@@ -82,19 +80,20 @@ class Shrinking {
 
   run(): Omission[] {
     const { target, limit } = this.budget;
+    const olderTokens = this.#tokens - tokensOfView(this.#fresh);
     // Nothing older should go for results that would not fit even so.
-    if (this.#freshTokens + tokensOfQuestions(this.blocks) > limit)
-      this.#cutFresh(Math.max(target - this.#olderTokens, target / 2));
+    if (tokensOfView(this.#fresh) + tokensOfQuestions(this.blocks) > limit)
+      this.#cutFresh(Math.max(target, olderTokens + target / 2));
 
     // Nor should all of it go for results that are cleared a step or two later.
-    const goal = Math.min(limit, target + Math.max(this.#freshTokens - target / 2, 0));
+    const goal = Math.min(limit, target + Math.max(tokensOfView(this.#fresh) - target / 2, 0));
     this.#makeBrief(goal);
     this.#dropSteps(goal, this.#steps.slice(1));
-    if (this.#tokens > goal) this.#dropWords(tokensOfView(this.blocks.filter(isWords)) - target);
+    this.#dropWords(Math.max(goal, this.#tokens - tokensOfView(this.blocks.filter(isWords)) + target));
 
-    this.#cutFresh(limit - this.#olderTokens);
+    this.#cutFresh(limit);
     this.#dropSteps(limit, [this.#since]);
-    this.#dropWords(this.#tokens - limit);
+    this.#dropWords(limit);
     this.#noteChars = 0;
     this.#dropSteps(limit, [this.#since]);
     return this.#omissions;
@@ -108,112 +107,75 @@ class Shrinking {
     return this.blocks.slice(indexOfId(this.blocks, this.#freshFrom));
   }
 
-  get #freshTokens(): number {
-    return tokensOfView(this.#fresh);
-  }
-
-  get #olderTokens(): number {
-    return this.#tokens - this.#freshTokens;
-  }
-
   /** Files, long results and long inputs become notes. */
   #makeBrief(goal: number): void {
-    const brief: Omission = { from: 0, form: "brief", why: "tooLong", since: this.#since };
     // With a thinking budget, Claude wants the newest reasoning of the turn in progress.
     const newestThought = this.blocks.findLast(({ block }) => block.reasoningContent)?.part;
-    const chosen = new Set<ViewBlock>();
-    let excess = this.#tokens - goal;
-    for (const item of this.blocks) {
-      if (excess <= 0 || item.id >= this.#freshFrom) break;
-      if (this.#isAsked(item) || (item.block.reasoningContent && item.part === newestThought)) continue;
-      const left = inForm(item, brief, () => {});
-      excess -= tokensOfView([item]) - tokensOfView(left ? [left] : []);
-      chosen.add(item);
-    }
-    this.#omit(
-      rangesOf(this.blocks, (item) => chosen.has(item)).map((range) => ({ ...range, form: "brief" })),
+    const mayGo = (item: ViewBlock) =>
+      item.id < this.#freshFrom &&
+      !this.#isAsked(item) &&
+      !(item.block.reasoningContent && item.part === newestThought);
+    this.#giveUp(goal, this.blocks.filter(mayGo), (last) =>
+      rangesOf(this.blocks, (item) => item.id <= last.id && mayGo(item)).map((range) => ({
+        ...range,
+        form: "brief",
+      })),
     );
   }
 
-  /** All but the users' words goes, up to the first of `ends` at which that is enough, or else the last. */
+  /** All but the users' words goes, up to one of `ends`. */
   #dropSteps(goal: number, ends: number[]): void {
-    let excess = this.#tokens - goal + NOTE_TOKENS;
     const from = this.blocks.find((item) => !isWords(item) || item.part.kind === "system")?.id;
-    if (excess <= NOTE_TOKENS || from === undefined) return;
-    let noteRoom = this.#noteChars / CHARS_PER_TOKEN;
-    let to: number | undefined;
-    for (const end of ends) {
-      for (const item of this.blocks.slice(indexOfId(this.blocks, to ?? from), indexOfId(this.blocks, end))) {
-        const tokens = isWords(item) ? 0 : tokensOfView([item]);
-        const isNoted = item.block.toolUse ?? item.part.kind === "note";
-        const inNote = isNoted ? Math.min(tokens, item.block.toolUse ? NOTE_TOKENS : Infinity, noteRoom) : 0;
-        noteRoom -= inNote;
-        excess -= tokens - inNote;
-      }
-      to = end;
-      if (excess <= 0) break;
-    }
-    if (to !== undefined)
-      this.#omit([{ from, to, form: "nothing", keepsWords: true, maxChars: this.#noteChars }]);
+    if (from === undefined) return;
+    this.#giveUp(goal, ends, (to) => [
+      { from, to, form: "nothing", keepsWords: true, maxChars: this.#noteChars },
+    ]);
   }
 
-  /** Whole questions between the first and the newest go, until they make up for `excess`. */
-  #dropWords(excess: number): void {
+  /** Whole questions between the first and the newest go. So does the note so far, since one takes the place of both. */
+  #dropWords(goal: number): void {
     const first = firstQuestionIn(this.blocks);
-    const chosen = new Set<Part>();
-    for (const item of this.blocks) {
-      if (!isWords(item) || item.part === first || this.#isAsked(item)) continue;
-      if (excess <= 0 && !chosen.has(item.part)) break;
-      excess -= tokensOfView([item]);
-      chosen.add(item.part);
-    }
-    if (chosen.size === 0) return;
-    // The note so far goes too, so that a single one takes the place of both.
-    const ranges = rangesOf(this.blocks, ({ part }) => chosen.has(part) || part.kind === "note");
-    this.#omit(ranges.map((range) => ({ ...range, form: "nothing", maxChars: this.#noteChars })));
+    const mayGo = (item: ViewBlock) => isWords(item) && item.part !== first && !this.#isAsked(item);
+    this.#giveUp(goal, this.blocks.filter(mayGo), (last) =>
+      rangesOf(
+        this.blocks,
+        (item) => item.part.kind === "note" || (item.part.id <= last.part.id && mayGo(item)),
+      ).map((range) => ({ ...range, form: "nothing", maxChars: this.#noteChars })),
+    );
   }
 
   /** The newest step gives up whichever takes more room first, its files or its text. Short results are the last. */
-  #cutFresh(room: number): void {
-    const isOver = () => this.#freshTokens > Math.max(room, 0);
-    if (isOver() && 2 * tokensOfView(filesIn(this.#fresh)) > this.#freshTokens) this.#noteFreshFiles(room);
-    if (isOver()) {
-      const calls = this.#fresh.filter(
-        ({ block }) => block.toolUse && briefInput(block.toolUse.input) !== block.toolUse.input,
-      );
-      this.#omit(calls.map(({ id }) => ({ from: id, form: "brief" })));
-    }
-    if (isOver()) this.#cutFreshText(room, SHORT_RESULT_CHARS);
-    if (isOver()) this.#noteFreshFiles(room);
-    if (isOver()) this.#cutFreshText(room, ROOM_FOR_NOTICE);
+  #cutFresh(goal: number): void {
+    if (2 * tokensOfView(filesIn(this.#fresh)) > tokensOfView(this.#fresh)) this.#noteFreshFiles(goal);
+    const calls = this.#fresh.filter(({ block }) => block.toolUse);
+    this.#giveUp(goal, [calls], () => calls.map(({ id }) => ({ from: id, form: "brief" })));
+    this.#cutFreshText(goal, SHORT_RESULT_CHARS);
+    this.#noteFreshFiles(goal);
+    this.#cutFreshText(goal, ROOM_FOR_NOTICE);
   }
 
-  #noteFreshFiles(room: number): void {
-    let excess = this.#freshTokens - room;
-    const files = filesIn(this.#fresh).filter((file) => {
-      const isNeeded = excess > 0;
-      excess -= tokensOfView([file]);
-      return isNeeded;
-    });
-    this.#omit(files.map(withoutFile));
+  #noteFreshFiles(goal: number): void {
+    const files = filesIn(this.#fresh);
+    this.#giveUp(goal, files, (last) => files.slice(0, files.indexOf(last) + 1).map(withoutFile));
   }
 
-  #cutFreshText(room: number, leastChars: number): void {
-    const results = this.#fresh.flatMap(({ id, block }) =>
-      block.toolResult ? { id, text: textOfResult(block.toolResult) } : [],
-    );
-    const lengths = results.map(({ text }) => text.length);
-    const textTokens = results.reduce((sum, { text }) => sum + tokensOfJson(text), 0);
-    // A tenth is spare, since a text's ends may have more tokens to a character than its middle.
-    const share = 0.9 * (1 - (this.#freshTokens - room) / textTokens);
-    const maxChars = fairShare(lengths, share * lengths.reduce((sum, length) => sum + length, 0), leastChars);
-    const long = results.filter(({ text }) => text.length > maxChars);
-    this.#omit(long.map(({ id }) => ({ from: id, form: "cut", maxChars })));
+  #cutFreshText(goal: number, leastChars: number): void {
+    const lengths = [leastChars];
+    const most = tokensOfView(this.#fresh) * CHARS_PER_TOKEN;
+    while (lengths[0]! < most) lengths.unshift(Math.ceil(lengths[0]! / CUT_STEP));
+    this.#giveUp(goal, most > 0 ? lengths : [], (maxChars) => [
+      { from: this.#freshFrom, to: this.#since, form: "cut", maxChars },
+    ]);
   }
 
-  #omit(less: Less[]): void {
-    const omissions = less.map((what): Omission => ({ ...what, why: "tooLong", since: this.#since }));
-    for (const omission of omissions) this.#omissions.push(omission);
+  /** Of ever harsher choices, takes the first that reaches the goal, or else the last. */
+  #giveUp<Choice>(goal: number, choices: Choice[], lessFor: (choice: Choice) => Less[]): void {
+    if (choices.length === 0 || this.#tokens <= goal) return;
+    const omissionsAt = (index: number) =>
+      lessFor(choices[index]!).map((what): Omission => ({ ...what, why: "tooLong", since: this.#since }));
+    const isEnough = (index: number) => tokensOfView(view(this.blocks, omissionsAt(index))) <= goal;
+    const omissions = omissionsAt(firstIndexWhere(choices.length - 1, isEnough));
+    this.#omissions = [...this.#omissions, ...omissions];
     this.blocks = view(this.blocks, omissions);
   }
 }

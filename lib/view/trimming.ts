@@ -1,4 +1,4 @@
-import type { Warn, Warning } from "../support/converse/warnings.js";
+import type { Warn } from "../support/converse/warnings.js";
 import { sharedLength, tokensOfView, type View, type ViewBlock } from "./blocks.js";
 import { shrink, tokensOfQuestions, withoutFirstQuestion } from "./shrink.js";
 import { view } from "./view.js";
@@ -11,41 +11,32 @@ export class Trimming {
   #read: View = [];
   #shown: ViewBlock[] = [];
   #tokens = 0;
-  #limit = 0;
-  #warnings: Warning[] = [];
 
-  trimmed(blocks: View, limit: number, warn: Warn): View {
-    if (limit !== this.#limit || sharedLength(this.#read, blocks) < this.#read.length) this.#startAnew(limit);
+  constructor(private readonly limit: number) {}
+
+  /** Whether these blocks only add to those that it has read. */
+  canGoOn(blocks: View, limit: number): boolean {
+    return limit === this.limit && sharedLength(this.#read, blocks) === this.#read.length;
+  }
+
+  trimmed(blocks: View, warn: Warn): View {
     for (let index = this.#read.length; index < blocks.length; index++)
-      this.#add(blocks[index]!, blocks[index + 1]);
-    this.#read = [...blocks];
-    this.#warnings.forEach(warn);
+      this.#add(blocks[index]!, blocks[index + 1], warn);
+    this.#read = blocks;
 
     // This cut is not kept, since the first question may fit again beside the next one.
-    const isTooLong = this.#tokens > limit && tokensOfQuestions(this.#shown) > limit;
+    const isTooLong = this.#tokens > this.limit && tokensOfQuestions(this.#shown) > this.limit;
     return view([...this.#shown], isTooLong ? withoutFirstQuestion(this.#shown) : [], warn);
   }
 
-  #startAnew(limit: number): void {
-    this.#limit = limit;
-    this.#read = [];
-    this.#shown = [];
-    this.#tokens = 0;
-    this.#warnings = [];
-  }
-
-  #add(item: ViewBlock, next: ViewBlock | undefined): void {
+  #add(item: ViewBlock, next: ViewBlock | undefined, warn: Warn): void {
     this.#shown.push(item);
     this.#tokens += tokensOfView([item]);
     const endsRequest = !next || (item.part.kind !== "reply" && next.part.kind === "reply");
-    if (!endsRequest || this.#tokens <= this.#limit) return;
+    if (!endsRequest || this.#tokens <= this.limit) return;
 
-    const omissions = shrink(this.#shown, { target: this.#limit / 2, limit: this.#limit });
-    this.#shown = [...view(this.#shown, omissions, this.#keepWarning)];
+    const omissions = shrink(this.#shown, { target: this.limit / 2, limit: this.limit });
+    this.#shown = [...view(this.#shown, omissions, warn)];
     this.#tokens = tokensOfView(this.#shown);
   }
-
-  readonly #keepWarning: Warn = (warning) => {
-    if (!this.#warnings.some(({ message }) => message === warning.message)) this.#warnings.push(warning);
-  };
 }

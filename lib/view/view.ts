@@ -1,5 +1,5 @@
 import { callListOf, describeCalls } from "../history/call-list.js";
-import { blocksOfPart } from "../history/parts.js";
+import { blocksOfParts } from "../history/parts.js";
 import type { Warn } from "../support/converse/warnings.js";
 import { cutText } from "../support/cut-text.js";
 import { toJsonText } from "../support/json/json-text.js";
@@ -92,5 +92,5 @@ function noteOn(gone: View, { why, maxChars = Infinity }: Omission): ViewBlock |
     why === "filtered"
       ? `[An exchange is left out here, since a content filter stopped it.${list}]`
       : `[Part of this conversation is left out to save room. The user's messages above were worked on there.${list}]`;
-  return blocksOfPart({ kind: "note", id: gone.at(-1)!.id, content: [{ text }], calls })[0];
+  return blocksOfParts([{ kind: "note", id: gone.at(-1)!.id, content: [{ text }], calls }])[0];
 }

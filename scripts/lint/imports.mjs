@@ -37,6 +37,9 @@ export function isPublic(lib, file, name) {
   return index.statements
     .filter(ts.isExportDeclaration)
     .filter(({ moduleSpecifier }) => resolveImport("index.ts", moduleSpecifier?.text ?? "") === file)
-    .flatMap(({ exportClause }) => exportClause?.elements ?? [])
-    .some((element) => (element.propertyName ?? element.name).text === name);
+    .some(
+      ({ exportClause }) =>
+        !exportClause ||
+        exportClause.elements.some((element) => (element.propertyName ?? element.name).text === name),
+    );
 }

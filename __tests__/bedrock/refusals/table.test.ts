@@ -6,7 +6,7 @@ import { assistant, image, play, user } from "../../support/helpers.js";
 const EXAMPLES = REFUSALS.flatMap((row) => row.examples.map((example) => [example, row]));
 
 test.each(EXAMPLES)("%s reaches its own row", (example, row) => {
-  const isDenied = row.code === "access_denied";
+  const isDenied = row.blames === "access";
   expect(refusalFor(example, { isDenied })).toBe(row);
   expect(refusalFor(`ValidationException: ${PROVIDER}${example}`, { isDenied })).toBe(row);
 });

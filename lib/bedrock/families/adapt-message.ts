@@ -19,7 +19,7 @@ import { fileLeftOut, type Warn } from "../../support/converse/warnings.js";
 import { toJsonText } from "../../support/json/json-text.js";
 import { isRecord, omit } from "../../support/values.js";
 import type { Traits } from "./families.js";
-import type { WireNames } from "./wire-names.js";
+import type { WireNames } from "./adapt-tools.js";
 
 export interface Adaptation {
   traits: Traits;

@@ -3,69 +3,31 @@ import { omit } from "../../support/values.js";
 /** Where a tool's media may go: inside its result, in the same turn beside it, or nowhere. */
 type Placement = "inside" | "beside" | "none";
 
-/** What a model takes. */
-export interface Traits {
-  resultStatus: boolean;
-  /** Other content in the user turn that holds results. */
-  contentBesideResult: boolean;
-  textBesideCall: boolean;
-  textAfterCall: boolean;
-  /** A history that ends in the assistant's turn. */
-  closingReply: boolean;
-  image: Placement;
-  document: Placement;
-  video: Placement;
-  s3Documents: boolean;
-  maxImageBytes: number;
-  /** Images and documents in one request. */
-  maxFiles: number;
-  searchResults: boolean;
-  signedReasoning: boolean;
-  redactedReasoning: boolean;
-  /** The caller's `thinking` field. */
-  thinking: boolean;
-  /** A signature holds only while all that came before it is unchanged. */
-  bindsReasoning: boolean;
-  choiceAuto: boolean;
-  choiceAny: boolean;
-  choiceTool: boolean;
-  streams: boolean;
-  streamsTools: boolean;
-  hyphensInNames: boolean;
-  strictTools: boolean;
-  /** Anthropic's own tools, in `additionalModelRequestFields`. */
-  builtInTools: boolean;
-  /** References, and root keywords other than `type`, `properties` and `required`. */
-  richSchemas: boolean;
-  /** Ids other than nine letters and digits. */
-  longIds: boolean;
-  nativeOutput: boolean;
-  cache: boolean;
-  /** Cache points among the tools, and in turns that hold tool blocks. */
-  cacheAtTools: boolean;
-  cacheTtl: boolean;
-}
-
 /**
- * A model that no row knows is offered nearly everything: a refusal costs one request, and is remembered.
+ * What a model takes. One that no row knows is offered nearly everything: a refusal costs one request, and is remembered.
  * Text after a call is the exception, since newer Claude models take it for a prefill and moving it costs nothing.
  */
-const UNKNOWN: Traits = {
+const UNKNOWN = {
   resultStatus: true,
+  /** Other content in the user turn that holds results. */
   contentBesideResult: true,
   textBesideCall: true,
   textAfterCall: false,
+  /** A history that ends in the assistant's turn. */
   closingReply: true,
-  image: "inside",
-  document: "inside",
-  video: "inside",
+  image: "inside" as Placement,
+  document: "inside" as Placement,
+  video: "inside" as Placement,
   s3Documents: true,
   maxImageBytes: Infinity,
+  /** Images and documents in one request. */
   maxFiles: Infinity,
   searchResults: true,
   signedReasoning: true,
   redactedReasoning: true,
+  /** The caller's `thinking` field. */
   thinking: true,
+  /** A signature holds only while all that came before it is unchanged. */
   bindsReasoning: false,
   choiceAuto: true,
   choiceAny: true,
@@ -74,14 +36,20 @@ const UNKNOWN: Traits = {
   streamsTools: true,
   hyphensInNames: true,
   strictTools: true,
+  /** Anthropic's own tools, in `additionalModelRequestFields`. */
   builtInTools: false,
+  /** References, and root keywords other than `type`, `properties` and `required`. */
   richSchemas: true,
+  /** Ids other than nine letters and digits. */
   longIds: true,
   nativeOutput: true,
   cache: true,
+  /** Cache points among the tools, and in turns that hold tool blocks. */
   cacheAtTools: true,
   cacheTtl: true,
 };
+
+export type Traits = typeof UNKNOWN;
 
 /** Only Claude is known to sign its reasoning, or to take search results and strict tools. */
 const PLAIN: Partial<Traits> = {
@@ -144,13 +112,19 @@ const ROWS = [
   ["grok", /xai\./, { ...PLAIN, redactedReasoning: true }],
   ["kimi", /moonshot(ai)?\./, PLAIN],
   ["glm", /zai\./, { ...PLAIN, nativeOutput: true }],
-  ["other", /amazon\.titan|ai21\.|google\.|minimax\.|nvidia\./, PLAIN],
-  ["other", /gemma-3|minimax-m2|nemotron/, { nativeOutput: true }],
+  ["minimax", /minimax\./, PLAIN],
+  ["minimax", /minimax-m2/, { nativeOutput: true }],
+  ["other", /amazon\.titan|ai21\.|google\.|nvidia\./, PLAIN],
+  ["other", /gemma-3|nemotron/, { nativeOutput: true }],
 ] as const satisfies [family: string, modelIds: RegExp, traits: Partial<Traits>][];
 
 export type ModelFamily = (typeof ROWS)[number][0];
 
 export const MODEL_FAMILIES = [...new Set(ROWS.map(([family]) => family))];
+
+export function familyOf(modelId: string): ModelFamily {
+  return ROWS.find(([, modelIds]) => modelIds.test(modelId))?.[0] ?? "other";
+}
 
 export function traitsOf(modelId: string, family?: ModelFamily): Traits {
   const matching = ROWS.filter(([name, modelIds]) => (!family || name === family) && modelIds.test(modelId));

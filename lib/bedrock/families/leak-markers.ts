@@ -1,3 +1,5 @@
+import { familyOf, type ModelFamily } from "./families.js";
+
 /** What a model leaks into its text. */
 export interface Markers {
   /** The tags around a thought. */
@@ -15,65 +17,49 @@ const TOOL_CALL = { "<tool_call>": "</tool_call>" };
 const FUNCTION = { "<function=": "</function>" };
 
 /** The references are to reports on GitHub. */
-const ROWS: [family: string, modelIds: RegExp, markers: Partial<Markers>][] = [
-  ["claude", /anthropic\.|claude/, { saysWhenItCalls: true }],
-  [
-    "nova",
-    /amazon\.nova/,
-    {
-      thoughts: ["thinking"],
-      calls: { "<tools>\n<__function=": "</__function>\n</tools>", "<__function=": "</__function>" },
-    },
-  ],
-  ["llama", /llama/, { calls: { "<|python_tag|>": "<|eom_id|>", ...FUNCTION }, writesJsonCalls: true }],
+const MARKERS: Partial<Record<ModelFamily, Partial<Markers>>> = {
+  claude: { saysWhenItCalls: true },
+  nova: {
+    thoughts: ["thinking"],
+    calls: { "<tools>\n<__function=": "</__function>\n</tools>", "<__function=": "</__function>" },
+  },
+  llama: { calls: { "<|python_tag|>": "<|eom_id|>", ...FUNCTION }, writesJsonCalls: true },
   // mistralai/mistral-vibe#594.
-  ["mistral", /mistral\./, { calls: { "[TOOL_CALLS]": "" }, writesJsonCalls: true }],
+  mistral: { calls: { "[TOOL_CALLS]": "" }, writesJsonCalls: true },
   // ollama/ollama#16686 (no opening tag), jundot/omlx#2565 (bare JSON).
-  ["qwen", /qwen\./, { thoughts: THINK, calls: { ...TOOL_CALL, ...FUNCTION }, writesJsonCalls: true }],
+  qwen: { thoughts: THINK, calls: { ...TOOL_CALL, ...FUNCTION }, writesJsonCalls: true },
   // anomalyco/opencode#6883.
-  ["glm", /zai\./, { thoughts: THINK, calls: TOOL_CALL }],
+  glm: { thoughts: THINK, calls: TOOL_CALL },
   // Bike4Mind/bike4mind#1119.
-  [
-    "kimi",
-    /moonshot(ai)?\./,
-    {
-      thoughts: THINK,
-      calls: {
-        "<|tool_calls_section_begin|>": "<|tool_calls_section_end|>",
-        "<|tool_call_begin|>": "<|tool_call_end|>",
-      },
+  kimi: {
+    thoughts: THINK,
+    calls: {
+      "<|tool_calls_section_begin|>": "<|tool_calls_section_end|>",
+      "<|tool_call_begin|>": "<|tool_call_end|>",
     },
-  ],
+  },
   // stdapi-ai/stdapi.ai#182: V3.2 leaves its opening token, without the ">", before nearly every good call.
-  [
-    "deepseek",
-    /deepseek\./,
-    {
-      thoughts: THINK,
-      calls: {
-        "<｜DSML｜function_calls": "</｜DSML｜function_calls>",
-        "<｜DSML｜tool_calls": "</｜DSML｜tool_calls>",
-        '<｜DSML｜invoke name="': "</｜DSML｜invoke>",
-        "<｜tool▁calls▁begin｜>": "<｜tool▁calls▁end｜>",
-        "<｜tool▁call▁begin｜>": "<｜tool▁call▁end｜>",
-      },
+  deepseek: {
+    thoughts: THINK,
+    calls: {
+      "<｜DSML｜function_calls": "</｜DSML｜function_calls>",
+      "<｜DSML｜tool_calls": "</｜DSML｜tool_calls>",
+      '<｜DSML｜invoke name="': "</｜DSML｜invoke>",
+      "<｜tool▁calls▁begin｜>": "<｜tool▁calls▁end｜>",
+      "<｜tool▁call▁begin｜>": "<｜tool▁call▁end｜>",
     },
-  ],
+  },
   // vercel/ai#14720 (thoughts), kekzl/imp#768 (channels).
-  [
-    "gpt-oss",
-    /openai\.gpt-oss/,
-    { thoughts: THINK, calls: { "<|start|>": "<|call|>", "<|channel|>": "<|call|>" } },
-  ],
+  "gpt-oss": { thoughts: THINK, calls: { "<|start|>": "<|call|>", "<|channel|>": "<|call|>" } },
   // earendil-works/pi#368.
-  ["minimax", /minimax\./, { thoughts: THINK, calls: { "<minimax:tool_call>": "</minimax:tool_call>" } }],
-];
+  minimax: { thoughts: THINK, calls: { "<minimax:tool_call>": "</minimax:tool_call>" } },
+};
 
 /** Models borrow each other's markers, and Claude's. */
 export const ANY_FAMILY: Markers = {
   thoughts: [],
   calls: {
-    ...Object.fromEntries(ROWS.flatMap(([, , row]) => Object.entries(row.calls ?? {}))),
+    ...Object.fromEntries(Object.values(MARKERS).flatMap((row) => Object.entries(row.calls ?? {}))),
     '<invoke name="': "</invoke>",
   },
   writesJsonCalls: true,
@@ -81,11 +67,10 @@ export const ANY_FAMILY: Markers = {
 
 const HIDES_MODEL = /^arn:(?!.*:(foundation-model|inference-profile)\/)/;
 
-export function markersOf(modelId: string, family: string | undefined): Markers {
+export function markersOf(modelId: string, family: ModelFamily | undefined): Markers {
   const none = { thoughts: [], calls: {}, writesJsonCalls: false };
   const isNamed = family !== undefined && family !== "other";
   // It may be Claude, which writes thought tags only when the caller's prompt asks for them.
   if (!isNamed && HIDES_MODEL.test(modelId)) return ANY_FAMILY;
-  const row = ROWS.find(([name, modelIds]) => (isNamed ? name === family : modelIds.test(modelId)));
-  return { ...none, ...row?.[2] };
+  return { ...none, ...MARKERS[isNamed ? family : familyOf(modelId)] };
 }

@@ -3,8 +3,17 @@ import { clientCalls, textOf } from "../../support/converse/blocks.js";
 import { MalformedReply } from "../refusals/failures.js";
 import { ANY_FAMILY, type Markers } from "./leak-markers.js";
 import type { Delta, OnDelta } from "../wire/reply-assembler.js";
-import { leadingThoughts, withoutSpans, type Span } from "./reply-text.js";
-import { HEAD_LENGTH, headOf, JSON_STARTS, leaksIn, tokensOf, type LeakOptions } from "./written-calls.js";
+import {
+  HEAD_LENGTH,
+  headOf,
+  JSON_STARTS,
+  leadingThoughts,
+  leaksIn,
+  tokensOf,
+  withoutSpans,
+  type LeakOptions,
+  type Span,
+} from "./written-calls.js";
 
 /** Claude's tag also comes with a namespace, or with other quotes. */
 const ANY_INVOKE = /<(?:\w{1,16}:)?invoke\s{1,8}name=["']?([\w-]{1,64})["']?/g;

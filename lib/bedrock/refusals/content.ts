@@ -7,10 +7,11 @@ import {
   leaveOutReasoning,
   leaveOutS3Files,
   modelLacks,
+  unsupported,
+  type Row,
 } from "./remedies.js";
-import { unsupported, type Refusal } from "./row.js";
 
-export const CONTENT_REFUSALS: Refusal[] = [
+export const CONTENT_REFUSALS: Row[] = [
   {
     examples: [
       "messages.1.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
@@ -20,7 +21,6 @@ export const CONTENT_REFUSALS: Refusal[] = [
     ],
     wording:
       /`?signature`? in `?thinking|signature: field required|encrypted content|redacted_thinking|be `thinking`/i,
-    blames: "content",
     remedies: [leaveOutReasoning],
   },
   {
@@ -29,43 +29,36 @@ export const CONTENT_REFUSALS: Refusal[] = [
       "The number of toolResult blocks at messages.1.content exceeds the number of toolUse blocks of previous turn.",
     ],
     wording: /toolResult blocks at|without `tool_result` blocks|server_tool_use/,
-    blames: "content",
     remedies: [leaveOut(isServerBlock)],
   },
   {
     examples: ["This model doesn't support the image field for user messages. Remove image and try again."],
     wording: unsupported("image"),
-    blames: "content",
     remedies: [modelLacks({ image: "beside" }), modelLacks({ image: "none" })],
   },
   {
     examples: ["Citations are not supported in tool result documents."],
     wording: /citations .{0,40}tool.result/i,
-    blames: "content",
     remedies: [modelLacks({ document: "beside" })],
   },
   {
     examples: ["This model doesn't support documents."],
     wording: unsupported("document"),
-    blames: "content",
     remedies: [modelLacks({ document: "beside" }), modelLacks({ document: "none" })],
   },
   {
     examples: ["This model doesn't support the video content block that you provided."],
     wording: unsupported("video"),
-    blames: "content",
     remedies: [modelLacks({ video: "beside" }), modelLacks({ video: "none" })],
   },
   {
     examples: ["This model doesn't support the searchResult field."],
     wording: /support the searchResult|search_result/i,
-    blames: "content",
     remedies: [doWithout({ searchResults: false })],
   },
   {
     examples: ["messages.1.content.0.citations.0: Invalid document index 3"],
     wording: /\.citations\b|citationsContent|document.index/i,
-    blames: "content",
     remedies: [leaveOut(({ block }) => block.citationsContent)],
   },
   {
@@ -73,13 +66,11 @@ export const CONTENT_REFUSALS: Refusal[] = [
       "Malformed input request: #/messages/2/content/0: extraneous key [toolResult] is not permitted, please reformat your input and try again.",
     ],
     wording: /extraneous key \[toolResult\]/,
-    blames: "content",
     remedies: [doWithout({ image: "beside", document: "beside", video: "beside" }), leaveOutFiles()],
   },
   {
     examples: ["This model doesn't support the s3Uri field. Remove s3Uri and try again."],
     wording: /s3Uri|s3Location/,
-    blames: "content",
     remedies: [leaveOutS3Files],
   },
   {
@@ -88,7 +79,6 @@ export const CONTENT_REFUSALS: Refusal[] = [
       "Too much media: 0 document pages + 101 images > 100",
     ],
     wording: /too many images[^:]*: [\d +]+> ?\d|too much media: 0 document pages/i,
-    blames: "content",
     remedies: [keepToStatedCount],
   },
   // Claude takes larger images in a request that has twenty at most.
@@ -97,7 +87,6 @@ export const CONTENT_REFUSALS: Refusal[] = [
       "messages.4.content.1.image.source.base64.data: At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels",
     ],
     wording: /many-image requests/i,
-    blames: "content",
     remedies: [doWithout({ maxFiles: 20 })],
   },
   {
@@ -110,7 +99,6 @@ export const CONTENT_REFUSALS: Refusal[] = [
     ],
     wording:
       /(could not|unable to|failed to) \w+ (the )?image|image (exceeds|dimensions|does not match|is not valid)|\.image\.(source|format)|expected type image|invalid image|too many images/i,
-    blames: "content",
     remedies: [leaveOutFiles(({ image }) => image)],
   },
   {
@@ -123,19 +111,16 @@ export const CONTENT_REFUSALS: Refusal[] = [
     ],
     wording:
       /PDF (specified|pages)|supported file type: |could not process (the )?(PDF|document)|document (size|pages)|\.document\.(source|format)/i,
-    blames: "content",
     remedies: [leaveOutFiles(({ document }) => document)],
   },
   {
     examples: ["The detected file MIME type text/plain is not supported"],
     wording: /MIME type|\.video\.(source|format)/i,
-    blames: "content",
     remedies: [leaveOutFiles()],
   },
   // It names no cause that we know, so it is for the plainer forms.
   {
     examples: ["The text field in the ContentBlock object at messages.3.content.0 is blank."],
     wording: /messages[./]\d|content block/i,
-    blames: "content",
   },
 ];

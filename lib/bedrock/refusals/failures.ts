@@ -4,9 +4,9 @@ import {
   type ConversationErrorCode,
 } from "../../support/errors/conversation-error.js";
 import { describeError } from "../../support/errors/describe-error.js";
-import type { Refusal } from "./row.js";
+import type { SdkError } from "../../support/retries.js";
 import { CHECK_CREDENTIALS, MALFORMED, TOO_LONG, UPGRADE_SDK } from "./settings.js";
-import { refusalFor } from "./table.js";
+import { refusalFor, type Refusal } from "./table.js";
 
 /** The model's fault, which asking again may cure. */
 export class MalformedReply extends Error {}
@@ -23,21 +23,6 @@ export interface Failure {
   remedy?: "wait" | "reask" | "recover";
   advice: string;
   refusal?: Refusal | undefined;
-}
-
-/** The fields that the SDK and Node put on errors. */
-export interface SdkError {
-  name?: string;
-  code?: unknown;
-  cause?: unknown;
-  $metadata?: {
-    httpStatusCode?: number;
-    requestId?: string;
-    attempts?: number;
-    clockSkewCorrected?: boolean;
-    credentialsInvalidated?: boolean;
-  };
-  $response?: { headers?: Record<string, string> };
 }
 
 const NO_ACCESS =
@@ -96,11 +81,11 @@ export function classify(thrown: unknown, { isUnsent }: { isUnsent: boolean }): 
       advice: refusal?.advice ?? adviceOnAccess(thrown),
       refusal,
     };
-  const code = refusal?.code ?? "invalid_request";
   if (refusal?.blames === "settings" && status < 500)
-    return { code, advice: refusal.advice ?? CORRECT_IT, refusal };
+    return { code: "invalid_request", advice: refusal.advice ?? CORRECT_IT, refusal };
   // A provider's own complaint about these can come wrapped in any status.
-  if (refusal?.blames === "reply") return { code, remedy: "reask", advice: MALFORMED, refusal };
+  if (refusal?.blames === "reply")
+    return { code: "invalid_output", remedy: "reask", advice: MALFORMED, refusal };
   if (refusal?.blames === "length" || status === 413)
     return { code: "context_overflow", remedy: "recover", advice: TOO_LONG, refusal };
   if (status === 404) return { code: "invalid_request", advice: NOT_FOUND };

@@ -1,23 +1,19 @@
-import { doWithout, modelLacks } from "./remedies.js";
-import { unsupported, type Refusal } from "./row.js";
+import { doWithout, modelLacks, unsupported, type Row } from "./remedies.js";
 
-export const FEATURE_REFUSALS: Refusal[] = [
+export const FEATURE_REFUSALS: Row[] = [
   {
     examples: ["This model doesn't support the status field. Remove status and try again."],
     wording: unsupported("status"),
-    blames: "feature",
     remedies: [modelLacks({ resultStatus: false })],
   },
   {
     examples: ["This model doesn't support tool use in streaming mode."],
     wording: /tool use in streaming/i,
-    blames: "feature",
     remedies: [modelLacks({ streamsTools: false })],
   },
   {
     examples: ["The model is unsupported for streaming"],
     wording: /unsupported for streaming/i,
-    blames: "feature",
     remedies: [modelLacks({ streams: false })],
   },
   {
@@ -25,7 +21,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "messages.2.content: Conversation blocks and tool result blocks cannot be provided in the same turn.",
     ],
     wording: /and tool result blocks cannot be/i,
-    blames: "feature",
     remedies: [modelLacks({ contentBesideResult: false })],
   },
   {
@@ -33,7 +28,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "messages.1.content: Conversation blocks and tool use blocks cannot be provided in the same turn.",
     ],
     wording: /and tool use blocks cannot be/i,
-    blames: "feature",
     remedies: [modelLacks({ textBesideCall: false })],
   },
   {
@@ -41,61 +35,51 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "This model does not support assistant message prefill. The conversation must end with a user message.",
     ],
     wording: /assistant message prefill|must end with a user message/i,
-    blames: "feature",
     remedies: [modelLacks({ closingReply: false }), modelLacks({ textAfterCall: false })],
   },
   {
     examples: ["Tool call id was a but must be a-z, A-Z, 0-9, with a length of 9."],
     wording: /tool call id was .* length of 9/i,
-    blames: "feature",
     remedies: [doWithout({ longIds: false })],
   },
   {
     examples: ["This model doesn't support the toolConfig.toolChoice.auto field."],
     wording: /toolChoice\.auto\b/,
-    blames: "feature",
     remedies: [modelLacks({ choiceAuto: false })],
   },
   {
     examples: ["This model doesn't support the toolConfig.toolChoice.any field."],
     wording: /toolChoice\.any\b/,
-    blames: "feature",
     remedies: [modelLacks({ choiceAny: false })],
   },
   {
     examples: ["This model doesn't support the toolConfig.toolChoice.tool field."],
     wording: /toolChoice\.tool\b/,
-    blames: "feature",
     remedies: [modelLacks({ choiceTool: false })],
   },
   {
     examples: ['tool_choice: type "tool" and "any" are not supported for this model.'],
     wording: /tool_choice.* not supported/i,
-    blames: "feature",
     remedies: [modelLacks({ choiceAny: false, choiceTool: false })],
   },
   {
     examples: ["Thinking may not be enabled when tool_choice forces tool use."],
     wording: /tool_choice forces/i,
-    blames: "feature",
     remedies: [doWithout({ choiceAny: false, choiceTool: false }, "run")],
   },
   {
     examples: ["Malformed input request: #/toolConfig/tools/3: extraneous key [cachePoint] is not permitted"],
     wording: /tools\/\d+: extraneous key \[cachePoint/,
-    blames: "feature",
     remedies: [modelLacks({ cacheAtTools: false })],
   },
   {
     examples: ["Malformed input request: #/system/1/cachePoint: extraneous key [ttl] is not permitted"],
     wording: /extraneous key \[ttl|\bttl\b.*not (permitted|supported)|support the \S*ttl/i,
-    blames: "feature",
     remedies: [modelLacks({ cacheTtl: false })],
   },
   {
     examples: ["This model doesn't support the cachePoint field."],
     wording: /allow prompt caching|support (the |prompt )?(cachePoint|caching)/i,
-    blames: "feature",
     remedies: [modelLacks({ cache: false })],
   },
   {
@@ -104,13 +88,11 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "A maximum of 4 blocks with cache_control may be provided. Found 5.",
     ],
     wording: /\[cachePoint\]|cache_control/,
-    blames: "feature",
     remedies: [doWithout({ cacheAtTools: false }), doWithout({ cache: false })],
   },
   {
     examples: ["tools.0.custom.strict: Extra inputs are not permitted"],
     wording: /\bstrict\b.*not (permitted|supported)|support the \S*\bstrict\b/i,
-    blames: "feature",
     remedies: [modelLacks({ strictTools: false })],
   },
   {
@@ -118,7 +100,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "Malformed input request: #/toolConfig/tools/0/toolSpec/inputSchema/json: extraneous key [definitions] is not permitted",
     ],
     wording: /inputSchema\/json: extraneous key/,
-    blames: "feature",
     remedies: [modelLacks({ richSchemas: false })],
   },
   {
@@ -128,7 +109,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
     ],
     wording:
       /support (the )?(outputConfig|textFormat|structured output)|(output_config|output_format)[\w.]*: Extra inputs/i,
-    blames: "feature",
     remedies: [modelLacks({ nativeOutput: false })],
   },
   {
@@ -137,7 +117,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "Citations cannot be enabled when output format is set.",
     ],
     wording: /output_?(config|format)\.|textFormat|citations .{0,40}(output.format|structured output)/i,
-    blames: "feature",
     remedies: [doWithout({ nativeOutput: false }, "run")],
   },
   {
@@ -148,7 +127,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "Too many strict tools: at most 20 are allowed.",
     ],
     wording: /tools\.\d+\.custom:|strict tools|grammar|schema is too complex|too many optional parameters/i,
-    blames: "feature",
     remedies: [doWithout({ strictTools: false }, "run"), doWithout({ nativeOutput: false }, "run")],
   },
   {
@@ -157,7 +135,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "This model doesn't support the reasoningContent.reasoningText.signature field.",
     ],
     wording: /cannot contain reasoning|support the reasoningContent/i,
-    blames: "feature",
     remedies: [modelLacks({ signedReasoning: false, redactedReasoning: false })],
   },
   // The turn in progress has no reasoning to send, so it can only go on without thinking.
@@ -166,7 +143,6 @@ export const FEATURE_REFUSALS: Refusal[] = [
       "messages.1.content.0.type: Expected `thinking` or `redacted_thinking`, but found `tool_use`. When `thinking` is enabled, a final `assistant` message must start with a thinking block.",
     ],
     wording: /must start with a thinking block|expected `?thinking/i,
-    blames: "feature",
     remedies: [doWithout({ thinking: false }, "run")],
   },
 ];

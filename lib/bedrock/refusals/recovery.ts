@@ -6,10 +6,9 @@ import { shrink, tokensOfQuestions, withoutFirstQuestion } from "../../view/shri
 import { buildRequest, type Outgoing, type Wanted } from "../build-request.js";
 import type { Model } from "../model.js";
 import { wordingOf, type Failure } from "./failures.js";
-import { namesSetting } from "./named-settings.js";
-import { PLAINER_FORMS } from "./plainer-forms.js";
+import { namesSetting, PLAINER_FORMS } from "./plainer-forms.js";
 import { without, type Remedy } from "./remedies.js";
-import type { Refusal } from "./row.js";
+import type { Refusal } from "./table.js";
 
 const MAX_EXTRA_REQUESTS = 8;
 /** A row that has failed twice is peeling off one block at a time. */
@@ -25,7 +24,7 @@ export interface Finding {
 
 /** Finds, for one model call, what its request must give up for Bedrock to accept it. */
 export class Recovery {
-  #findings: Finding[] = [];
+  findings: Finding[] = [];
   #requestsLeft = MAX_EXTRA_REQUESTS;
   #nextForm = 0;
   #overflows = 0;
@@ -40,16 +39,12 @@ export class Recovery {
     private readonly mayRecover: boolean,
   ) {}
 
-  get findings(): readonly Finding[] {
-    return this.#findings;
-  }
-
   /** If every plainer form is refused too, this is the one to report. */
   get firstRefusal(): { error: unknown; failure: Failure } | undefined {
     return this.#unknown;
   }
 
-  outgoing(findings = this.#findings): Outgoing {
+  outgoing(findings = this.findings): Outgoing {
     return buildRequest(
       this.wanted,
       this.model,
@@ -89,12 +84,12 @@ export class Recovery {
     const unknown = (this.#unknown ??= {
       error,
       failure,
-      findings: this.#findings,
+      findings: this.findings,
       named: namedIn(words, refused).turn,
     });
     const guess = { why: "unknown", until: Date.now() + GUESS_MS } as const;
     // If going without the cache did not help, the next run need not.
-    this.#findings = this.#findings.map((finding) =>
+    this.findings = this.findings.map((finding) =>
       finding.omission.why === "unknown" && finding.omission.traits?.cache === false
         ? { ...finding, lasts: "run" }
         : finding,
@@ -122,7 +117,7 @@ export class Recovery {
       return true;
 
     this.#requestsLeft = 0;
-    this.#findings = unknown.findings;
+    this.findings = unknown.findings;
     return refused.stream && this.#take([without({ streams: false })], guess, refused);
   }
 
@@ -151,9 +146,9 @@ export class Recovery {
       const isHooks = what.form === "plain" && Math.ceil(what.from) >= (what.to ?? Math.floor(what.from) + 1);
       return { omission: { ...what, ...place, ...cause }, lasts: isHooks ? "run" : lasts };
     });
-    const { request, stream } = this.outgoing([...this.#findings, ...added]);
+    const { request, stream } = this.outgoing([...this.findings, ...added]);
     if (stream === refused.stream && isDeepStrictEqual(request, refused.request)) return false;
-    this.#findings = [...this.#findings, ...added];
+    this.findings = [...this.findings, ...added];
     return true;
   }
 }

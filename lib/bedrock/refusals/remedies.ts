@@ -81,3 +81,17 @@ export const keepToStatedCount: Remedy = {
 export function isServerBlock({ block: { toolUse, toolResult }, part }: ViewBlock): unknown {
   return toolUse ? isServerCall(toolUse) : toolResult && part.kind === "reply";
 }
+
+export interface Row {
+  /** As Bedrock words it. A test shows that each reaches this row. */
+  examples: string[];
+  wording: RegExp;
+  /** The first that changes the request is tried. */
+  remedies?: Remedy[];
+  /** For the error, if nothing cures it. */
+  advice?: string;
+}
+
+export function unsupported(what: string): RegExp {
+  return new RegExp(`(doesn.t|does not) support (the )?${what}`, "i");
+}

@@ -1,5 +1,4 @@
-import { doWithout } from "./remedies.js";
-import type { Refusal } from "./row.js";
+import { doWithout, type Row } from "./remedies.js";
 
 /** The first release with `outputConfig` and strict tools, and the start of our peer range. */
 export const OLDEST_SDK = "3.983.0";
@@ -12,33 +11,25 @@ export const TOO_LONG =
 export const MALFORMED =
   "Raise inferenceConfig.maxTokens, simplify the tools' names and schemas, or use another model.";
 
-export const ACCESS_REFUSALS: Refusal[] = [
+export const ACCESS_REFUSALS: Row[] = [
   {
     examples: ["The security token included in the request is expired"],
     wording: /token.* expired|ExpiredToken|signature expired|key has expired/i,
-    code: "access_denied",
-    blames: "access",
     advice: "The credentials have expired: refresh them, for example with `aws sso login`.",
   },
   {
     examples: ["The security token included in the request is invalid."],
     wording: /UnrecognizedClient|InvalidSignature|InvalidClientToken|token.* invalid|api key/i,
-    code: "access_denied",
-    blames: "access",
     advice: CHECK_CREDENTIALS,
   },
   {
     examples: ["User is not authorized to perform: sts:AssumeRole on resource"],
     wording: /sts:AssumeRole/,
-    code: "access_denied",
-    blames: "access",
     advice: "Allow the IAM action sts:AssumeRole, and check the role's trust policy.",
   },
   {
     examples: ["User is not authorized to perform: bedrock:ApplyGuardrail on resource"],
     wording: /bedrock:ApplyGuardrail/,
-    code: "access_denied",
-    blames: "access",
     advice: "A request with a guardrail also needs the IAM action bedrock:ApplyGuardrail on that guardrail.",
   },
   {
@@ -46,31 +37,25 @@ export const ACCESS_REFUSALS: Refusal[] = [
       "Model access is denied due to IAM user or service role is not authorized to perform the required AWS Marketplace actions (aws-marketplace:ViewSubscriptions, aws-marketplace:Subscribe) to enable access to this model.",
     ],
     wording: /aws.marketplace/i,
-    code: "access_denied",
-    blames: "access",
     advice:
       "An account's first call to this model needs the IAM actions aws-marketplace:Subscribe and aws-marketplace:ViewSubscriptions.",
   },
   {
     examples: ["You invoked an unsupported model or your request did not allow prompt caching."],
     wording: /allow prompt caching/,
-    code: "access_denied",
-    blames: "feature",
     remedies: [doWithout({ cache: false }, "client")],
   },
 ];
 
-export const SETTING_REFUSALS: Refusal[] = [
+export const SETTING_REFUSALS: Row[] = [
   {
     examples: ["The local endpoint failed: AssertionError: temperature is wrong"],
     wording: /The local endpoint failed/,
-    blames: "settings",
     advice: "Correct the test or its script.",
   },
   {
     examples: ["data retention mode 'default' is not available for this model"],
     wording: /data retention mode/i,
-    blames: "settings",
     advice: "Change the account's data retention mode in Bedrock, or use another model.",
   },
   {
@@ -78,7 +63,6 @@ export const SETTING_REFUSALS: Refusal[] = [
       "Invocation of model ID deepseek.r1-v1:0 with on-demand throughput isn’t supported. Retry your request with the ID or ARN of an inference profile that contains this model.",
     ],
     wording: /on-demand throughput/i,
-    blames: "settings",
     advice: "Use an inference profile as modelId: put `us.`, `eu.` or `global.` before the model's id.",
   },
   {
@@ -87,38 +71,32 @@ export const SETTING_REFUSALS: Refusal[] = [
       "This Model is marked by provider as Legacy and you have not been actively using the model.",
     ],
     wording: /end of its life|as legacy/i,
-    blames: "settings",
     advice: "The model is retired: set modelId to a current one.",
   },
   {
     examples: ["The provided model identifier is invalid."],
     wording: /model identifier|HTTP label: modelId/i,
-    blames: "settings",
     advice: "Check modelId, and that the client's region offers the model.",
   },
   {
     examples: ["Model use case details have not been submitted for this account."],
     wording: /use case details/i,
-    blames: "settings",
     advice: "Submit the use case form, which opens from the model's page in the Bedrock console.",
   },
   {
     examples: ["Region is missing"],
     wording: /region (is missing|not accepted)/i,
-    blames: "settings",
     advice: "Set AWS_REGION, or pass client: createClient({ region }).",
   },
   {
     examples: ["Resolved credential object is not valid"],
     wording: /credential object is not valid/i,
-    blames: "settings",
     advice: "Give the client credentials with an accessKeyId and a secretAccessKey.",
   },
   // An old client behind a wrapper shows no version, but fails on a newer command with these words.
   {
     examples: ["serializerMiddleware is not found when adding endpointV2Middleware"],
     wording: /serializerMiddleware is not found/,
-    blames: "settings",
     advice: UPGRADE_SDK,
   },
   {
@@ -130,7 +108,6 @@ export const SETTING_REFUSALS: Refusal[] = [
     ],
     wording:
       /maximum tokens you requested|max_tokens: \d+ > \d+|max_tokens.? (must be greater|is too large)/i,
-    blames: "settings",
     advice: "Correct inferenceConfig.maxTokens.",
   },
   // Under a thousand tokens of input, it is not the history that is too long.
@@ -141,7 +118,6 @@ export const SETTING_REFUSALS: Refusal[] = [
     ],
     wording:
       /exceed context limit: \d{1,3} \+|\(\d{1,3} in the messages|prompt contains (at least )?\d{1,3} input/,
-    blames: "settings",
     advice: "inferenceConfig.maxTokens leaves no room for the prompt. Lower it.",
   },
   {
@@ -153,24 +129,21 @@ export const SETTING_REFUSALS: Refusal[] = [
     ],
     wording:
       /\b(temperature|top_?[pk]|stop_?sequences)\b`?(:| is| and| may| must| field)|inferenceConfig\.\w/i,
-    blames: "settings",
     advice: "Correct the field that it names.",
   },
   {
     examples: ["The guardrail identifier or version provided in the request does not exist."],
     wording: /guardrail (identifier|version)/i,
-    blames: "settings",
     advice: "Check guardrailConfig, and the client's region.",
   },
   {
     examples: ["This model doesn't support tool use."],
     wording: /(doesn.t|does not) support (tool use\.|system messages)/i,
-    blames: "settings",
     advice: "Use another model, or leave out what this one does not support.",
   },
 ];
 
-export const SIZE_REFUSALS: Refusal[] = [
+export const SIZE_REFUSALS: Row[] = [
   {
     examples: [
       "Input is too long for requested model.",
@@ -186,16 +159,13 @@ export const SIZE_REFUSALS: Refusal[] = [
     ],
     wording:
       /(input|prompt) is too long|input tokens exceed|too many (input tokens|total text bytes)|exceeds? (the )?(model.s )?(maximum )?context|maximum (context|prompt) length|context[ _](length|window|limit)[ _](is )?exceeded|length limit exceeded|request (entity |body )?(is )?too large/i,
-    code: "context_overflow",
-    blames: "length",
-    advice: TOO_LONG,
   },
+];
+
+export const REPLY_REFUSALS: Row[] = [
   {
     examples: ["Model produced invalid sequence as part of ToolUse."],
     wording: /invalid sequence/i,
-    code: "invalid_output",
-    blames: "reply",
     remedies: [doWithout({ hyphensInNames: false })],
-    advice: MALFORMED,
   },
 ];

@@ -48,17 +48,13 @@ export class ReplyAssembler {
   #ending: Partial<ConverseResponse> = {};
   #places = 0;
   #events = 0;
-  #writtenBytes = 0;
+  /** Of what the model has written so far. */
+  writtenBytes = 0;
 
   constructor(private readonly onDelta: OnDelta) {}
 
   get isComplete(): boolean {
     return this.#ending.stopReason !== undefined;
-  }
-
-  /** Of what the model has written so far. */
-  get writtenBytes(): number {
-    return this.#writtenBytes;
   }
 
   /** Models send nothing for minutes while they write a long input or think. */
@@ -154,13 +150,13 @@ export class ReplyAssembler {
   }
 
   #counted<Piece extends string | Uint8Array>(piece: Piece): Piece {
-    this.#writtenBytes += Buffer.byteLength(piece);
+    this.writtenBytes += Buffer.byteLength(piece);
     this.#checkSize();
     return piece;
   }
 
   #checkSize(): void {
-    if (this.#writtenBytes + this.#events * BYTES_PER_EVENT > MAX_REPLY_BYTES)
+    if (this.writtenBytes + this.#events * BYTES_PER_EVENT > MAX_REPLY_BYTES)
       throw new OversizedReply("the reply passed 32 MB and had not ended");
   }
 }

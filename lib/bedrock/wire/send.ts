@@ -3,15 +3,13 @@ import {
   ConverseStreamCommand,
   type ConverseResponse,
 } from "@aws-sdk/client-bedrock-runtime";
-import { tokensOfBytes, tokensOfRequest } from "../../support/converse/token-estimate.js";
-import { sumUsage, type Usage } from "../../support/converse/usage.js";
 import { Scope, untilAborted } from "../../support/abort.js";
-import type { SdkError } from "../refusals/failures.js";
-import { FastDeltas } from "./fast-deltas.js";
+import { sumUsage, tokensOfBytes, tokensOfRequest, type Usage } from "../../support/converse/usage.js";
+import type { SdkError } from "../../support/retries.js";
 import type { Outgoing } from "../build-request.js";
+import { checkSdk, type Transport } from "./transport.js";
+import { FastDeltas } from "./fast-deltas.js";
 import { ReplyAssembler, type OnDelta } from "./reply-assembler.js";
-import { checkSdk } from "../client/sdk-version.js";
-import type { Transport } from "./transport.js";
 
 export interface Timeouts {
   /** For a whole reply; in a stream, for silence inside an open tool or reasoning block. Default 600,000. */

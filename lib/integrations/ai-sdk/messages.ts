@@ -1,6 +1,6 @@
 import { dataUrlOf } from "../chat/attachments.js";
-import type { Place } from "../chat/reconciler.js";
 import type { ChatMetadata } from "../chat/options.js";
+import type { Place } from "../chat/reconciler.js";
 import {
   showQuestion,
   type ShownBlock,

@@ -1,28 +1,11 @@
-import type { ContentBlock, DocumentFormat, ImageFormat } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ImageFormat } from "@aws-sdk/client-bedrock-runtime";
 import { isBlank, type AnyBlock } from "../../support/converse/blocks.js";
-import { bareMediaType, MAX_DOCUMENTS } from "../../support/converse/media.js";
+import { bareMediaType, DOCUMENT_TYPES, IMAGE_TYPES, MAX_DOCUMENTS } from "../../support/converse/media.js";
 import { fromBase64, toBase64 } from "../../support/values.js";
 import { BadPost, type PostedFile, type PostedPart } from "./post.js";
 
 const DEFAULT_MAX_BYTES = 10 * 2 ** 20;
 
-const IMAGE_TYPES: Record<ImageFormat, string> = {
-  png: "image/png",
-  jpeg: "image/jpeg",
-  gif: "image/gif",
-  webp: "image/webp",
-};
-const DOCUMENT_TYPES: Record<DocumentFormat, string> = {
-  pdf: "application/pdf",
-  csv: "text/csv",
-  doc: "application/msword",
-  docx: "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-  xls: "application/vnd.ms-excel",
-  xlsx: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-  html: "text/html",
-  txt: "text/plain",
-  md: "text/markdown",
-};
 const TYPES = { ...IMAGE_TYPES, ...DOCUMENT_TYPES };
 type Format = keyof typeof TYPES;
 

@@ -1,11 +1,16 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { loadTranscript, type ConversationStore } from "../../index.js";
 import { promptOf } from "./attachments.js";
-import { checkChatOptions, checkForms } from "./check-options.js";
-import type { Encoder } from "./reconciler.js";
 import { eventStream, type Outlet } from "./event-stream.js";
-import { permissionsOf, type ChatOptions, type ChatVisibility } from "./options.js";
+import {
+  checkChatOptions,
+  checkForms,
+  permissionsOf,
+  type ChatOptions,
+  type ChatVisibility,
+} from "./options.js";
 import { BadPost, type Post } from "./post.js";
+import type { Encoder } from "./reconciler.js";
 import { Responder } from "./responder.js";
 import { showExchange, type ShownExchange } from "./visibility.js";
 
@@ -24,10 +29,10 @@ const HEADERS = {
   "x-accel-buffering": "no",
 };
 
-export function respond<ItsPost extends Post, Context>(
+export function respond<ItsPost extends Post>(
   protocol: Protocol<ItsPost>,
   body: unknown,
-  options: ChatOptions<Context>,
+  options: ChatOptions,
 ): Response {
   checkChatOptions(options);
   let post: ItsPost;

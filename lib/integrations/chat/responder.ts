@@ -8,10 +8,9 @@ import {
 import { onAbort, sleep } from "../../support/abort.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { notify, omit } from "../../support/values.js";
-import { CHAT_ONLY } from "./check-options.js";
+import { CHAT_ONLY, permissionsOf, type ChatOptions, type Permissions } from "./options.js";
 import type { Outlet } from "./event-stream.js";
 import { runFor, wishOf, type RunFields, type Wish } from "./next-move.js";
-import { permissionsOf, type ChatOptions, type Permissions } from "./options.js";
 import type { Post } from "./post.js";
 import { showProgress } from "./progress.js";
 import { Reconciler, type Encoder } from "./reconciler.js";
@@ -23,7 +22,7 @@ const PATIENCE_MS = { change: 1000, repeat: 10_000 };
 const POLL_MS = { first: 50, longest: 1000 };
 
 /** Answers one post: it runs what the post may ask for, and draws the exchange as it goes. */
-export class Responder<Context> {
+export class Responder {
   readonly #permissions: Permissions;
   readonly #view: StoreView;
   readonly #reconciler: Reconciler;
@@ -35,7 +34,7 @@ export class Responder<Context> {
   constructor(
     private readonly post: Post,
     private readonly prompt: ContentBlock[],
-    private readonly options: ChatOptions<Context>,
+    private readonly options: ChatOptions,
     private readonly encoder: Encoder,
     private readonly outlet: Outlet,
   ) {
@@ -97,8 +96,8 @@ export class Responder<Context> {
 
   /** Gives `false` if another run got in first, and it is worth trying again. */
   async #run(fields: RunFields, isPatient: boolean): Promise<boolean> {
-    const given: ConversationOptions<Context> = omit(this.options, ...CHAT_ONLY);
-    const events = streamConversation({ ...given, ...fields, store: this.#view } as ConversationOptions);
+    const given: ConversationOptions = omit(this.options, ...CHAT_ONLY);
+    const events = streamConversation({ ...given, ...fields, store: this.#view });
     let leaving: Promise<unknown> | undefined;
     const unwatch = onAbort(this.outlet.left, () => {
       leaving = events.return?.().catch((error: unknown) => notify(this.options.onError, error));
@@ -147,13 +146,8 @@ export class Responder<Context> {
         const data = isShown ? showProgress(event.data, permissions) : undefined;
         return call && data !== undefined ? this.encoder.progress(call, data) : undefined;
       }
-      case "tool_result": {
-        const content = event.editedInput ? event.content.slice(0, -1) : event.content;
-        return reconciler.updateCall(
-          event.toolUseId,
-          showResult(event.name, { ...event, content }, permissions),
-        );
-      }
+      case "tool_result":
+        return reconciler.updateCall(event.toolUseId, showResult(event.name, event, permissions));
       case "end":
         this.#wasBlocked = event.result.status === "blocked";
         return;

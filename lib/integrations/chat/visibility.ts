@@ -1,8 +1,7 @@
 // What a browser may know of a conversation. Both protocols draw from this alone, live and after a reload.
 import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import type { Citation, Exchange, ToolOutcome, TranscriptCall } from "../../index.js";
-import { BESIDE_DOCUMENT, textOf } from "../../support/converse/blocks.js";
-import { citationsIn } from "../../support/converse/citations.js";
+import type { Citation, Exchange, ToolOutcome, ToolResultEvent, TranscriptCall } from "../../index.js";
+import { BESIDE_DOCUMENT, citationsIn, textOf } from "../../support/converse/blocks.js";
 import { parseJson } from "../../support/values.js";
 import { dataUrlOf, fileOf } from "./attachments.js";
 import type { Permissions } from "./options.js";
@@ -64,12 +63,13 @@ export function showQuestion(question: ContentBlock[]): PostedPart[] {
 
 export function showResult(
   name: string,
-  { status, content, outcome = "failed" }: NonNullable<TranscriptCall["result"]>,
+  { status, content, outcome = "failed", editedInput }: Omit<ToolResultEvent, "type" | "toolUseId" | "name">,
   permissions: Permissions,
 ): Pick<ShownCall, "state" | "output" | "outcome"> {
   if (status === "error") return { state: "failed", outcome };
   if (!permissions.sees(name)) return { state: "done" };
-  const values = content.map(valueOf);
+  // The note of an edit is for the model.
+  const values = (editedInput ? content.slice(0, -1) : content).map(valueOf);
   return { state: "done", output: values.length === 1 ? values[0] : values };
 }
 

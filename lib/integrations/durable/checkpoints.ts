@@ -1,17 +1,17 @@
 // An execution in flight replays its steps by position, so their names, order and fields must stay as released.
 import { StepSemantics, type DurableContext, type Duration } from "@aws/durable-execution-sdk-js";
 import type { CallResult, Checkpoints, Decision, ModelOutcome, PendingCall, Review } from "../../index.js";
-import { errorResult, mediaKind, mediaNote } from "../../support/converse/blocks.js";
-import { ConversationError } from "../../support/errors/conversation-error.js";
-import { describeError } from "../../support/errors/describe-error.js";
-import { toJsonText } from "../../support/json/json-text.js";
-import { shortened } from "../../support/converse/result-text.js";
+import { errorResult, mediaKind, mediaNote, textOfResult } from "../../support/converse/blocks.js";
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
-import { fromStored, toStored } from "../../support/json/stored-form.js";
-import { outcomeUnknown } from "../../support/errors/tool-failure.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
 import { sumUsage } from "../../support/converse/usage.js";
+import { cutText } from "../../support/cut-text.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
+import { describeError } from "../../support/errors/describe-error.js";
 import { maskSecrets } from "../../support/errors/secrets.js";
+import { outcomeUnknown } from "../../support/errors/tool-failure.js";
+import { toJsonText } from "../../support/json/json-text.js";
+import { fromStored, toStored } from "../../support/json/stored-form.js";
 import { isRecord, omit, parseJson } from "../../support/values.js";
 
 interface Approver {
@@ -141,8 +141,8 @@ function shrunkToFit(result: CallResult): CallResult {
   );
   let shrunk = withNotes;
   for (let maxChars = 0.9 * MAX_PAYLOAD_BYTES; !fits(shrunk); maxChars /= 2) {
-    const { content = [] } = shortened(withNotes.toolResult, maxChars);
-    shrunk = withContent([{ text: `[The middle of this result is left out: ${why}.]` }, ...content]);
+    const text = cutText(textOfResult(withNotes.toolResult), maxChars);
+    shrunk = withContent([{ text: `[The middle of this result is left out: ${why}.]` }, { text }]);
   }
   return shrunk;
 }

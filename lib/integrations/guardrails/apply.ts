@@ -6,7 +6,13 @@ import {
 } from "@aws-sdk/client-bedrock-runtime";
 import { withTimeout } from "../../support/abort.js";
 import { Pacer } from "../../support/pacer.js";
-import { IN_PLACE_OF_RETRIES, isDailyQuota, Retries, type RetryPolicy } from "../../support/retries.js";
+import {
+  IN_PLACE_OF_RETRIES,
+  isDailyQuota,
+  Retries,
+  type RetryPolicy,
+  type SdkError,
+} from "../../support/retries.js";
 
 const TIMEOUT_MS = 30_000;
 const CHARS_PER_TEXT_UNIT = 1000;
@@ -24,13 +30,6 @@ export interface Guardrail {
   guardrailVersion: string;
   signal: AbortSignal;
   retry: Partial<RetryPolicy> | undefined;
-}
-
-interface SdkError {
-  name?: string;
-  message?: string;
-  code?: unknown;
-  $metadata?: { httpStatusCode?: number; clockSkewCorrected?: boolean; credentialsInvalidated?: boolean };
 }
 
 /** The quota belongs to an account and a region, so all of a client's guardrails share it. */

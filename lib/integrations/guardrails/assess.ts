@@ -4,7 +4,6 @@ import { isOnlyMasked } from "../../support/converse/stop-reasons.js";
 import { Scope } from "../../support/abort.js";
 import { applyGuardrail, type Guardrail } from "./apply.js";
 import { masksIn, movedBy, type Mask } from "./masks.js";
-import { readingsOf } from "./readings.js";
 
 /** A request may hold as little as 25,000 characters. One that is too long can come back as a 429, which no retry cures. */
 const PIECE_CHARS = 24_000;
@@ -97,4 +96,22 @@ function piecesOf(text: string): Piece[] {
 function cutBefore(text: string, index: number): number {
   const space = text.slice(index - SLACK_CHARS, index).search(/\s\S*$/);
   return space < 0 ? index : index - SLACK_CHARS + space;
+}
+
+const SPACES: Record<string, string> = { n: "\n", r: "\r", t: "\t", '"': '"' };
+
+/**
+ * The ways to read a text that may be JSON, where `\n` would join the word after it and hide a match. Each has the
+ * text's length, so that masks keep their places. There are two only if it is unclear what is an escape, as for JSON
+ * inside a JSON string, or a Windows path.
+ */
+export function readingsOf(text: string): string[] {
+  const asWritten = /^["[{]/.test(text) ? text.replace(/\\(?:u00[01].|.)/g, spaced) : text;
+  const atAnyDepth = text.replace(/\\{1,1024}(?:u00[01].|[^\\\n\r])?/g, spaced);
+  return [...new Set([asWritten, atAnyDepth])];
+}
+
+function spaced(escape: string): string {
+  const code = escape.replaceAll("\\", "");
+  return /^([nrtfb"]|u00..)$/.test(code) ? (SPACES[code] ?? "").padStart(escape.length) : escape;
 }

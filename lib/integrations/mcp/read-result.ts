@@ -1,17 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DocumentFormat, ImageFormat, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { bareMediaType } from "../../support/converse/media.js";
+import { bareMediaType, DOCUMENT_TYPES } from "../../support/converse/media.js";
 import { resultLost } from "../../support/errors/tool-failure.js";
 import { fromBase64, isRecord, parseJson } from "../../support/values.js";
-import { toolContent, type ToolContent } from "../../tools/results/tool-content.js";
-
-const DOCUMENT_FORMATS = new Map<string, DocumentFormat>([
-  ["application/pdf", "pdf"],
-  ["application/msword", "doc"],
-  ["application/vnd.openxmlformats-officedocument.wordprocessingml.document", "docx"],
-  ["application/vnd.ms-excel", "xls"],
-  ["application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "xlsx"],
-]);
+import { toolContent, type ToolContent } from "../../tools/results/fit-blocks.js";
 
 /** An MCP tool's result as Converse's blocks. It throws the text of a result with `isError`. */
 export function readResult(result: unknown): ToolContent {
@@ -66,8 +58,11 @@ function toBlock(block: unknown): ToolResultContentBlock {
 function fromBinary(base64: string, mediaType: unknown, name: string): ToolResultContentBlock {
   const type = typeof mediaType === "string" ? bareMediaType(mediaType) : "unknown type";
   const source = { bytes: fromBase64(base64) };
-  const format = DOCUMENT_FORMATS.get(type);
-  if (format) return { document: { format, name: name.split("/").at(-1), source } };
+  const format = (Object.keys(DOCUMENT_TYPES) as DocumentFormat[]).find(
+    (known) => DOCUMENT_TYPES[known] === type,
+  );
+  if (format && !type.startsWith("text/"))
+    return { document: { format, name: name.split("/").at(-1), source } };
   if (type.startsWith("image/") && type !== "image/svg+xml")
     return { image: { format: type.slice(6) as ImageFormat, source } };
   if (/^text\/|[/+](json|xml)$/.test(type))

@@ -1,6 +1,8 @@
-import type { ConverseRequest, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
-import type { Attributes } from "@opentelemetry/api";
+import type { ContentBlock, ConverseRequest, Message, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
+import type { Attributes, Meter } from "@opentelemetry/api";
 import { sumUsage } from "../../support/converse/usage.js";
+import { blocksOf, textOf, type AnyBlock } from "../../support/converse/blocks.js";
+import { toJsonText } from "../../support/json/json-text.js";
 
 export function requestAttributes(
   operation: string,
@@ -28,4 +30,62 @@ export function usageAttributes(given: Partial<TokenUsage> | undefined): Attribu
     "gen_ai.usage.cache_read.input_tokens": cacheReadInputTokens,
     "gen_ai.usage.cache_write.input_tokens": cacheWriteInputTokens,
   };
+}
+
+/** The conventions' buckets: powers of 4 tokens, and 10 ms doubled again and again. */
+const TOKEN_BUCKETS = Array.from({ length: 14 }, (_, power) => 4 ** power);
+const SECOND_BUCKETS = Array.from({ length: 14 }, (_, power) => 0.01 * 2 ** power);
+
+/** No other attribute is recorded, since an id for each conversation would make a series for each. */
+const DIMENSIONS = [
+  "gen_ai.operation.name",
+  "gen_ai.provider.name",
+  "gen_ai.request.model",
+  "gen_ai.response.model",
+  "error.type",
+];
+
+/** Records one model call, from the attributes of its span. */
+export function recordModelCall(meter: Meter, attributes: Attributes, seconds: number): void {
+  const dimensions = Object.fromEntries(
+    Object.entries(attributes).filter(([name]) => DIMENSIONS.includes(name)),
+  );
+  const histogram = (name: string, unit: string, explicitBucketBoundaries: number[]) =>
+    meter.createHistogram(name, { unit, advice: { explicitBucketBoundaries } });
+
+  histogram("gen_ai.client.operation.duration", "s", SECOND_BUCKETS).record(seconds, dimensions);
+  const tokens = histogram("gen_ai.client.token.usage", "{token}", TOKEN_BUCKETS);
+  for (const type of ["input", "output"]) {
+    const count = attributes[`gen_ai.usage.${type}_tokens`];
+    if (typeof count === "number") tokens.record(count, { ...dimensions, "gen_ai.token.type": type });
+  }
+}
+
+// Messages in the form of the GenAI conventions, for `recordContent`.
+
+export function toChatMessage(message: Message | undefined) {
+  return { role: message?.role, parts: blocksOf(message).flatMap(toPart) };
+}
+
+export function toPart(block: ContentBlock): object[] {
+  const { toolUse, toolResult, reasoningContent } = block;
+  if (toolUse)
+    return [{ type: "tool_call", id: toolUse.toolUseId, name: toolUse.name, arguments: toolUse.input }];
+  if (toolResult)
+    return [
+      { type: "tool_call_response", id: toolResult.toolUseId, response: resultText(toolResult.content) },
+    ];
+  if (reasoningContent) return [{ type: "reasoning", content: reasoningContent.reasoningText?.text ?? "" }];
+  return block.cachePoint ? [] : [{ type: "text", content: textOf([block]) || placeholder(block) }];
+}
+
+export function resultText(blocks: { text?: string; json?: unknown }[] = []): string {
+  return blocks
+    .map((block) => block.text ?? (block.json ? toJsonText(block.json) : placeholder(block as AnyBlock)))
+    .join("\n");
+}
+
+/** Bytes are never recorded. */
+function placeholder(block: AnyBlock): string {
+  return `[${Object.keys(block).join()}]`;
 }

@@ -1,14 +1,16 @@
-import { textOfResult } from "../../support/converse/result-text.js";
+import type { Message } from "@aws-sdk/client-bedrock-runtime";
+import { blocksOf, textOfResult } from "../../support/converse/blocks.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { defineTool, type Tool } from "../../tools/define-tool.js";
+import { toolContent } from "../../tools/results/fit-blocks.js";
 import { toToolCall } from "../../tools/run-tools.js";
-import { toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
+import { throughGateway, toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
 import type { View } from "../../view/blocks.js";
 import type { Omission } from "../../view/omissions.js";
-import { READ_RESULT } from "../../view/placeholders.js";
+import { READ_RESULT, remarkOnCut } from "../../view/placeholders.js";
 import { view } from "../../view/view.js";
 import { HOOK_MESSAGES, type OwnHandle, type Plan, type RunHandle } from "../hooks.js";
 import type { Middleware } from "../options.js";
-import { readResultTool } from "./read-result.js";
 
 /**
  * Middleware that sends only the start and the end of a result that is longer than `previewChars`, and gives the model
@@ -35,7 +37,7 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
       }
       const hookMessages = (run as OwnHandle)[HOOK_MESSAGES];
       const blocks = hookMessages.takeBack(plan.request.messages);
-      const previews = previewsIn(blocks, toolSetBehind(toolbox.extended.runTool), previewChars);
+      const previews = previewsIn(blocks, toolSetBehind(toolbox.extended.runTool)!, previewChars);
       const messages =
         previews.length > 0 ? hookMessages.handOut(view(blocks, previews, run.warn)) : plan.request.messages;
       return { ...plan, toolbox: toolbox.extended, request: { ...plan.request, messages } };
@@ -43,14 +45,70 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
   };
 }
 
-function previewsIn(blocks: View, tools: ToolSet<unknown> | undefined, maxChars: number): Omission[] {
+function previewsIn(blocks: View, tools: ToolSet, maxChars: number): Omission[] {
   const names = new Map<string | undefined, string | undefined>();
   return blocks.flatMap(({ id, part, block: { toolUse, toolResult } }): Omission[] => {
-    if (toolUse) names.set(toolUse.toolUseId, tools?.inner(toToolCall(toolUse)).name);
+    if (toolUse) names.set(toolUse.toolUseId, throughGateway(toToolCall(toolUse), tools).name);
     if (!toolResult || part.kind !== "results" || textOfResult(toolResult).length <= maxChars) return [];
     // The model cites a search result by its place in the request.
     const isCited = toolResult.content?.some(({ searchResult }) => searchResult);
-    if (isCited || tools?.find(names.get(toolResult.toolUseId) ?? "")?.paged === false) return [];
+    if (isCited || tools.find(names.get(toolResult.toolUseId) ?? "")?.paged === false) return [];
     return [{ from: id, form: "preview", maxChars, why: "paged", since: id }];
   });
+}
+
+const INPUT_SCHEMA = {
+  type: "object",
+  properties: {
+    toolUseId: { type: "string", description: "The id of the call whose result you want to read." },
+    offset: { type: "integer", minimum: 0, description: "The character to start at. Default 0." },
+    find: {
+      type: "string",
+      description: "Exact text, not a pattern. You get its first match from offset on.",
+    },
+  },
+  required: ["toolUseId"],
+} as const;
+
+/** It reads the history, which holds each result whole whatever a request leaves out. */
+function readResultTool(history: () => readonly Message[], pageChars: number): Tool {
+  return defineTool({
+    name: READ_RESULT,
+    description:
+      "Reads more of an earlier tool result that is shown only in part, or that was cleared to save room.",
+    inputSchema: INPUT_SCHEMA,
+    paged: false,
+    run({ toolUseId, offset = 0, find }) {
+      const blocks = history().flatMap(blocksOf);
+      const result = blocks.find(({ toolResult }) => toolResult?.toolUseId === toolUseId)?.toolResult;
+      if (!result) throw new Error(`No earlier result has the toolUseId ${JSON.stringify(toolUseId)}.`);
+      const text = textOfResult(result);
+      if (offset >= text.length) throw new Error(`That result has only ${text.length} characters.`);
+      return toolContent([
+        { text: find ? pageAround(text, find, offset, pageChars) : page(text, offset, pageChars) },
+      ]);
+    },
+  });
+}
+
+function pageAround(text: string, find: string, offset: number, pageChars: number): string {
+  // Most results are JSON text, in which a quote, a backslash or a line break is escaped.
+  const forms = [find, JSON.stringify(find).slice(1, -1)];
+  const matches = forms.map((form) => text.indexOf(form, offset)).filter((index) => index >= 0);
+  if (matches.length === 0)
+    return `[That text was not found from character ${offset} on, of ${text.length}.${remarkOnCut(text)}]`;
+  const match = Math.min(...matches);
+  const lead = Math.max(Math.floor((pageChars - find.length) / 2), 0);
+  return `[Found at character ${match}.] ${page(text, Math.max(match - lead, 0), pageChars)}`;
+}
+
+function page(text: string, offset: number, pageChars: number): string {
+  const start = wholeCharacterAt(text, offset);
+  const end = Math.min(wholeCharacterAt(text, start + Math.max(pageChars, 2)), text.length);
+  return `[Characters ${start} to ${end} of ${text.length}:]\n${text.slice(start, end)}`;
+}
+
+/** An index inside a surrogate pair moves to that pair's start. */
+function wholeCharacterAt(text: string, index: number): number {
+  return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 }

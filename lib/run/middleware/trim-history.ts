@@ -1,9 +1,9 @@
-import { tokensOfRequest } from "../../support/converse/token-estimate.js";
+import { tokensOfRequest } from "../../support/converse/usage.js";
 import { historyShortened } from "../../support/converse/warnings.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { sharedLength } from "../../view/blocks.js";
 import { Trimming } from "../../view/trimming.js";
-import { HOOK_MESSAGES, type OwnHandle, type RunHandle } from "../hooks.js";
+import { HOOK_MESSAGES, type OwnHandle } from "../hooks.js";
 import type { Middleware } from "../options.js";
 
 const TRIMMED = /* @__PURE__ */ historyShortened("it is over trimHistory's maxTokens");
@@ -14,7 +14,7 @@ const TRIMMED = /* @__PURE__ */ historyShortened("it is over trimHistory's maxTo
  */
 export function trimHistory({ maxTokens }: { maxTokens: number }): Middleware {
   if (!(maxTokens >= 1)) throw new RangeError("trimHistory needs maxTokens from 1 up.");
-  const trimmings = new WeakMap<RunHandle, Trimming>();
+  const trimmings = new WeakMap<object, Trimming>();
   return {
     model(request, next, run) {
       const fixedTokens = tokensOfRequest({ ...request, messages: [] });
@@ -23,11 +23,12 @@ export function trimHistory({ maxTokens }: { maxTokens: number }): Middleware {
           `The tools and system take about ${fixedTokens} tokens, and trimHistory's maxTokens is ${maxTokens}. Raise it, or offer fewer tools.`,
         );
       }
-      const trimming = trimmings.get(run) ?? new Trimming();
-      trimmings.set(run, trimming);
       const hookMessages = (run as OwnHandle)[HOOK_MESSAGES];
       const blocks = hookMessages.takeBack(request.messages);
-      const kept = trimming.trimmed(blocks, maxTokens - fixedTokens, (warning) => {
+      const limit = maxTokens - fixedTokens;
+      if (!trimmings.get(hookMessages)?.canGoOn(blocks, limit))
+        trimmings.set(hookMessages, new Trimming(limit));
+      const kept = trimmings.get(hookMessages)!.trimmed(blocks, (warning) => {
         if (warning.code !== TRIMMED.code) run.warn(warning);
       });
       if (sharedLength(blocks, kept) === blocks.length) return next();

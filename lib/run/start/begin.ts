@@ -1,16 +1,15 @@
-import { OPENINGS } from "../../history/own-texts.js";
+import { OPENINGS } from "../../history/parts.js";
 import { stopIfWanted } from "../limits.js";
-import type { Ending } from "../result.js";
+import type { Ending } from "../events.js";
 import type { Run } from "../run.js";
-import { concludeAgain } from "../step/conclude.js";
-import { warnOfEarlierCuts } from "../step/fail-on.js";
+import { concludeAgain, warnOfEarlierCuts } from "../step/conclude.js";
 import { outputSchemaOf } from "../step/output.js";
 import { close, resume } from "../turn/resume.js";
 import { finishTurn } from "../turn/turn.js";
 import { decideStart } from "./decide.js";
 
 /** Loads the history, settles what an earlier run left, and adds the new question. Without an ending, the model is asked. */
-export async function begin<Context>(run: Run<Context>): Promise<Ending | undefined> {
+export async function begin(run: Run): Promise<Ending | undefined> {
   const { options, journal, history, handover } = run;
   const repairs = await handover.load();
   if (repairs.length > 0) run.emit({ type: "repair", repairs });

@@ -17,16 +17,12 @@ const MISPLACED: [names: RegExp, place: string][] = [
 ];
 
 /** A `run` hook may supply or mend the other options, but these are in use before any hook is. */
-export function checkWhatHooksNeed<Context>({
-  middleware,
-  signal,
-  parent,
-}: ConversationOptions<Context>): void {
+export function checkWhatHooksNeed({ middleware, signal, parent }: ConversationOptions): void {
   checkFields({ middleware, signal, parent });
 }
 
 /** @throws ConversationError `invalid_request`, for the first option that is wrong. */
-export function checkOptions<Context>(options: ConversationOptions<Context>): void {
+export function checkOptions(options: ConversationOptions): void {
   demand(isName(options.modelId), "Set modelId to a model's id, an inference profile or an ARN.");
   checkFields(options);
   checkToolSpecs(options);
@@ -54,7 +50,7 @@ function checkFields(fields: object, owner = ""): void {
 }
 
 /** The model would call such a tool, be told that it is unknown, and answer without it. */
-function checkToolSpecs<Context>({ toolConfig, toolbox, middleware }: ConversationOptions<Context>): void {
+function checkToolSpecs({ toolConfig, toolbox, middleware }: ConversationOptions): void {
   if (!toolConfig?.tools || middleware?.some((layer) => layer.plan ?? layer.tool)) return;
   const tools = toolbox && toolSetBehind(toolbox.runTool);
   const idle = toolConfig.tools.find(({ toolSpec }) => toolSpec && !tools?.find(toolSpec.name ?? ""));
@@ -64,7 +60,7 @@ function checkToolSpecs<Context>({ toolConfig, toolbox, middleware }: Conversati
   );
 }
 
-function checkStoreOptions<Context>(options: ConversationOptions<Context>): void {
+function checkStoreOptions(options: ConversationOptions): void {
   const { store, conversationId, messages, prompt, regenerate, replace } = options;
   demand(
     store ? isName(conversationId) : !conversationId,

@@ -17,7 +17,7 @@ import { isApproved, isExternalOutcome } from "../../support/converse/decisions.
 import type { Warn, Warning } from "../../support/converse/warnings.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import type { ConversationOptions } from "../options.js";
-import { pausedOn, type Ending } from "../result.js";
+import { pausedOn, type Ending } from "../events.js";
 import { isSame, readPrompt } from "./prompt.js";
 
 export type Command = "run" | "look" | "decide";
@@ -37,26 +37,19 @@ export interface Start {
   isRetry?: boolean;
 }
 
-type Options = Pick<
-  ConversationOptions,
-  | "prompt"
-  | "promptId"
-  | "regenerate"
-  | "replace"
-  | "decisions"
-  | "modelId"
-  | "output"
-  | "command"
-  | "maxSteps"
->;
-
-export function commandOf({ command, maxSteps, prompt, regenerate, decisions }: Options): Command {
+export function commandOf({
+  command,
+  maxSteps,
+  prompt,
+  regenerate,
+  decisions,
+}: ConversationOptions): Command {
   if (command || maxSteps !== 0) return command ?? "run";
   return prompt === undefined && !regenerate && Object.keys(decisions ?? {}).length === 0 ? "look" : "decide";
 }
 
 export function decideStart(
-  options: Options,
+  options: ConversationOptions,
   { conversation: { history }, isStored, isBusy }: Journal,
   warn: Warn,
 ): Start {
@@ -86,12 +79,12 @@ export function decideStart(
 }
 
 /** Only a question that the model has never taken. One that is being regenerated had an answer. */
-export function mayWithdraw({ regenerate }: Options, { parts }: History): boolean {
+export function mayWithdraw({ regenerate }: ConversationOptions, { parts }: History): boolean {
   return !regenerate && parts.at(-1)?.kind === "question";
 }
 
 /** Takes no lease, and writes nothing. */
-function looking({ promptId }: Options, history: History, isBusy: boolean): Start {
+function looking({ promptId }: ConversationOptions, history: History, isBusy: boolean): Start {
   const { openTurn, parts } = history;
   const asked = promptId === undefined ? parts.findLastIndex(isQuestion) : history.indexOfQuestion(promptId);
   if (promptId !== undefined && asked < 0) throw unknownQuestion("promptId", promptId);
@@ -171,7 +164,7 @@ function indexOfCall(toolUseId: string, { parts }: History): number {
 
 /** A repeated call is answered from the history. If it said something else than the first, its caller must hear that. */
 function tooLateIn(
-  { promptId, replace, decisions }: Options,
+  { promptId, replace, decisions }: ConversationOptions,
   question: Start["question"],
   { parts }: History,
 ): Warning[] {

@@ -1,30 +1,33 @@
-import type { Message } from "@aws-sdk/client-bedrock-runtime";
+import type { Message, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { memoryOf, type ClientMemory } from "../../bedrock/client/client-memory.js";
 import { sharedClient } from "../../bedrock/client/shared-client.js";
 import type { History } from "../../history/history.js";
-import { OPENINGS } from "../../history/own-texts.js";
+import { shownInputIn } from "../../history/open-turn.js";
+import { OPENINGS } from "../../history/parts.js";
 import { Repairer, repairMessages, type Repair } from "../../history/repair/repair.js";
 import type { Journal } from "../../journal/journal.js";
-import { appendMessage } from "../../support/converse/blocks.js";
+import { appendMessage, blocksOf } from "../../support/converse/blocks.js";
+import type { PendingCall } from "../../support/converse/decisions.js";
+import { copyInput } from "../../support/converse/tool-input.js";
 import type { ToolFailure } from "../../support/errors/tool-failure.js";
+import { omit } from "../../support/values.js";
+import { looksLike } from "../../tools/shown-input.js";
 import { isGated, toolSetBehind, type Callable } from "../../tools/tool-set.js";
 import type { ConversationOptions } from "../options.js";
-import { takeShownInputs, withShownInputs } from "./shown-inputs.js";
 
 /** How a run's history comes in, from a store or from the caller, and how it goes back out. */
-export class Handover<Context> {
+export class Handover {
   /** Knows the ids and names in use, and mends each turn that joins the history. */
   readonly repairer = new Repairer();
   /** By `toolUseId`, the open calls that must never run. */
   flaws: ReadonlyMap<string, ToolFailure> = new Map();
-  #shownInputs: ReadonlyMap<string, Record<string, unknown> | undefined> = new Map();
   #stage: "unread" | "plain" | "stored" | "damaged" = "unread";
   /** Of a plain history. */
   #firstNewId = Infinity;
 
   constructor(
     private readonly journal: Journal,
-    private readonly options: ConversationOptions<Context>,
+    private readonly options: ConversationOptions,
   ) {}
 
   async load(): Promise<Repair[]> {
@@ -42,10 +45,6 @@ export class Handover<Context> {
     return repairs;
   }
 
-  /** The input with which an open call was put up for a decision. */
-  readonly shownInputOf = (toolUseId: string): Record<string, unknown> | undefined =>
-    this.#history.openTurn?.asked.get(toolUseId)?.at(-1)?.input ?? this.#shownInputs.get(toolUseId);
-
   /** A log is never rewritten, so what it needs is mended in each request. */
   mended(messages: Message[]): Message[] {
     return this.#stage === "damaged" ? repairMessages(messages) : messages;
@@ -56,12 +55,15 @@ export class Handover<Context> {
     if (this.#stage === "unread") return Array.from(this.options.messages ?? []);
     const { messages, parts, openTurn } = this.#history;
     if (this.#stage !== "plain") return messages;
-    if (openTurn)
-      return withShownInputs(
-        messages,
-        this.shownInputOf,
-        (name) => this.#find(name)?.hasLiveSchema === false,
-      );
+    if (openTurn) {
+      return withLastCalls(messages, (call) => {
+        const shownInput = shownInputIn(openTurn, call.toolUseId ?? "");
+        const hasFixedSchema = this.findTool(call.name ?? "")?.hasLiveSchema === false;
+        return !shownInput || (hasFixedSchema && looksLike(call.input, shownInput))
+          ? call
+          : { ...call, shownInput };
+      });
+    }
     const last = parts.findLast(({ kind }) => kind !== "results");
     if (last?.kind === "reply" && last.stopReason === "content_filtered")
       appendMessage(messages, { role: "user", content: [{ text: OPENINGS.filtered }] });
@@ -78,10 +80,16 @@ export class Handover<Context> {
   #takePlain(given: Message[]): void {
     const { conversation } = this.journal;
     const { history } = conversation;
-    const { messages, shownInputs } = takeShownInputs(given);
-    this.#shownInputs = shownInputs;
+    const shown: PendingCall[] = [];
+    const messages = withLastCalls(given, (call) => {
+      const input = copyInput(call.shownInput);
+      if (input)
+        shown.push({ toolUseId: call.toolUseId ?? "", name: call.name ?? "", input, waitsFor: "approval" });
+      return omit(call, "shownInput");
+    });
     this.#stage = "plain";
-    history.addMessages(messages, { at: 0, isGated: (name) => isGated(this.#find(name)) });
+    history.addMessages(messages, { at: 0, isGated: (name) => isGated(this.findTool(name)) });
+    for (const call of shown) history.openTurn?.asked.set(call.toolUseId, [call]);
     this.#firstNewId = history.nextId;
     this.journal.omit(this.#memory.omissionsFor(history.blocks));
     if (history.parts.at(-1)?.kind === "question") conversation.endGuesses(Date.now());
@@ -95,8 +103,20 @@ export class Handover<Context> {
     return memoryOf(this.options.client ?? sharedClient());
   }
 
-  #find(name: string): Callable<Context> | undefined {
-    const { toolbox } = this.options;
-    return toolbox && toolSetBehind(toolbox.runTool)?.find(name);
-  }
+  /** Among the tools that the run was given, before any plan. */
+  readonly findTool = (name: string): Callable | undefined =>
+    this.options.toolbox && toolSetBehind(this.options.toolbox.runTool)?.find(name);
+}
+
+/**
+ * With no store, a paused history is all that the next run has. So a call that may run on another input than the
+ * model wrote carries the one that its approver saw, in a field that the SDK does not send.
+ */
+type WaitingCall = ToolUseBlock & { shownInput?: Record<string, unknown> };
+
+function withLastCalls(messages: Message[], change: (call: WaitingCall) => WaitingCall): Message[] {
+  const last = messages.at(-1);
+  if (last?.role !== "assistant") return messages;
+  const content = blocksOf(last).map((block) => (block.toolUse ? { toolUse: change(block.toolUse) } : block));
+  return messages.with(-1, { ...last, content });
 }

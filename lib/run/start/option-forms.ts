@@ -2,8 +2,7 @@
 import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
 import { MODEL_FAMILIES } from "../../bedrock/families/families.js";
 import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../../support/errors/option-form.js";
-import { tagOf } from "../../support/built-ins.js";
-import { isObject, isRecord, ownMember } from "../../support/values.js";
+import { isObject, isRecord, ownMember, tagOf } from "../../support/values.js";
 import { toolSetBehind } from "../../tools/tool-set.js";
 import type { ConversationOptions } from "../options.js";
 

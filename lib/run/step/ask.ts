@@ -9,109 +9,97 @@ import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } fro
 import type { Run } from "../run.js";
 import { addSpending, type Spending } from "../tally.js";
 import { Deltas } from "./deltas.js";
-import { failIfIncomplete } from "./fail-on.js";
-import { Models, type ModelAnswer } from "./models.js";
+import { failIfIncomplete } from "./conclude.js";
+import { callModels, type ModelAnswer } from "./models.js";
 import { withheldBy } from "./plan.js";
 
-/** Asks the model for one run's steps, through the `model` hooks. */
-export class Asker<Context> {
-  readonly #models: Models<Context>;
+/** Asks the model through the `model` hooks. It rejects with the failure, once its tokens are counted. */
+export async function ask(
+  run: Run,
+  plan: Plan,
+  { dropsCalls = false } = {},
+): Promise<ModelOutcome & { response: ConverseResponse }> {
+  const { checkpoints, journal, tally, handle } = run;
+  const { modelId = "" } = plan.request;
+  const deltas = new Deltas(run, plan, dropsCalls);
+  let isReplayed = true;
+  const outcome = await checkpoints.model(modelId, () => {
+    isReplayed = false;
+    return throughHooks(run, plan, deltas);
+  });
+  if (isReplayed) journal.omit((outcome.omissions ?? []) as Omission[]);
+  const { response } = outcome;
+  tally.spend(outcome);
+  if (!response) throw outcome.failure;
 
-  constructor(private readonly run: Run<Context>) {
-    this.#models = new Models(run);
+  run.fallbacks.set(modelId, outcome.fallbacks);
+  for (const warning of outcome.warnings) handle.warn(warning);
+  if (handle.isStreamed) deltas.finish(blocksOf(response.output?.message));
+  tally.noteReply(omit(response as Partial<ModelResponse>, "output", "modelId"), outcome.modelId);
+  failIfIncomplete(run, outcome);
+  return { ...outcome, response };
+}
+
+async function throughHooks(run: Run, plan: Plan, deltas: Deltas): Promise<ModelOutcome> {
+  const { middleware, handle, lifetime, tally, journal, history } = run;
+  const answers: ModelAnswer[] = [];
+  const answeringId = () => answers.at(-1)?.modelId ?? plan.request.modelId ?? "";
+  let sent = plan.request;
+  let spent: Spending = {};
+  let calls = 0;
+  let lastError: unknown;
+  const spend = (more: Spending) => (spent = addSpending(spent, more));
+
+  const naming = (next: Next<ConverseRequest, ConverseResponse>) => async (request?: ConverseRequest) => {
+    const response = await next(request);
+    return { ...response, modelId: answeringId() };
+  };
+  const hooked = wrap<ConverseRequest, ConverseResponse>(
+    middleware.map(
+      (layer) => layer.model && ((request, next) => layer.model!(request, naming(next), handle)),
+    ),
+    async (request) => {
+      if (deltas.hasStreamed) deltas.retry({ attempt: calls, delayMs: 0, error: lastError });
+      calls++;
+      sent = request;
+      try {
+        const answer = await callModels(run, request, plan, deltas, spend);
+        answers.push(answer);
+        sent = answer.wanted.request;
+        journal.omit(answer.omissions);
+        return answer.response;
+      } catch (error) {
+        lastError = error;
+        throw error;
+      }
+    },
+  );
+
+  let response: ConverseResponse | undefined;
+  let failure: unknown;
+  try {
+    const asking = hooked(plan.request);
+    // A hook may ignore the signal. The model call itself never does.
+    response = await (middleware.some((layer) => layer.model) ? lifetime.bounded(asking) : asking);
+    // A hook that never called `next` may have asked another service.
+    if (calls === 0) spend({ usageByModel: { [answeringId()]: sumUsage(response.usage) } });
+  } catch (error) {
+    failure = error;
   }
-
-  /** Rejects with the failure, once its tokens are counted. */
-  async ask(
-    plan: Plan<Context>,
-    { dropsCalls = false } = {},
-  ): Promise<ModelOutcome & { response: ConverseResponse }> {
-    const { checkpoints, journal, tally, handle } = this.run;
-    const { modelId = "" } = plan.request;
-    const deltas = new Deltas(this.run, plan, dropsCalls);
-    let isReplayed = true;
-    const outcome = await checkpoints.model(modelId, () => {
-      isReplayed = false;
-      return this.#throughHooks(plan, deltas);
-    });
-    if (isReplayed) journal.omit((outcome.omissions ?? []) as Omission[]);
-    const { response } = outcome;
-    tally.spend(outcome);
-    if (!response) throw outcome.failure;
-
-    this.#models.stayWith(modelId, outcome.fallbacks);
-    for (const warning of outcome.warnings) handle.warn(warning);
-    if (handle.isStreamed) deltas.finish(blocksOf(response.output?.message));
-    tally.noteReply(omit(response as Partial<ModelResponse>, "output", "modelId"), outcome.modelId);
-    failIfIncomplete(this.run, outcome);
-    return { ...outcome, response };
-  }
-
-  async #throughHooks(plan: Plan<Context>, deltas: Deltas<Context>): Promise<ModelOutcome> {
-    const { middleware, handle, lifetime, tally, journal, history } = this.run;
-    const answers: ModelAnswer[] = [];
-    const answeringId = () => answers.at(-1)?.modelId ?? plan.request.modelId ?? "";
-    let sent = plan.request;
-    let spent: Spending = {};
-    let calls = 0;
-    let lastError: unknown;
-    const spend = (more: Spending) => (spent = addSpending(spent, more));
-
-    const naming = (next: Next<ConverseRequest, ConverseResponse>) => async (request?: ConverseRequest) => {
-      const response = await next(request);
-      return { ...response, modelId: answeringId() };
-    };
-    const hooked = wrap<ConverseRequest, ConverseResponse>(
-      middleware.map(
-        (layer) => layer.model && ((request, next) => layer.model!(request, naming(next), handle)),
-      ),
-      async (request) => {
-        if (deltas.hasStreamed) deltas.retry({ attempt: calls, delayMs: 0, error: lastError });
-        calls++;
-        sent = request;
-        try {
-          const answer = await this.#models.call(request, plan, {
-            onDelta: deltas.add,
-            onRetry: deltas.retry,
-            spend,
-          });
-          answers.push(answer);
-          sent = answer.wanted.request;
-          journal.omit(answer.omissions);
-          return answer.response;
-        } catch (error) {
-          lastError = error;
-          throw error;
-        }
-      },
-    );
-
-    let response: ConverseResponse | undefined;
-    let failure: unknown;
-    try {
-      const asking = hooked(plan.request);
-      // A hook may ignore the signal. The model call itself never does.
-      response = await (middleware.some((layer) => layer.model) ? lifetime.bounded(asking) : asking);
-      // A hook that never called `next` may have asked another service.
-      if (calls === 0) spend({ usageByModel: { [answeringId()]: sumUsage(response.usage) } });
-    } catch (error) {
-      failure = error;
-    }
-    const answer = answers.at(-1);
-    const state = stateOfReply(response ?? {}, sent.inferenceConfig?.maxTokens);
-    return {
-      response,
-      failure,
-      usageByModel: spent.usageByModel ?? {},
-      unreportedUsage: spent.unreportedUsage,
-      missedFile: answer?.wanted.format && missesNewFile(answer.wanted, answer.outgoing),
-      omissions: answers.flatMap(({ omissions }) => omissions),
-      modelId: answeringId(),
-      fallbacks: answer?.fallbacks ?? 0,
-      state,
-      isInputBlocked: state === "blocked" && wasInputBlocked(response ?? {}),
-      withheld: withheldBy(sent, plan.toolbox, history),
-      warnings: [...tally.warnings],
-    };
-  }
+  const answer = answers.at(-1);
+  const state = stateOfReply(response ?? {}, sent.inferenceConfig?.maxTokens);
+  return {
+    response,
+    failure,
+    usageByModel: spent.usageByModel ?? {},
+    unreportedUsage: spent.unreportedUsage,
+    missedFile: answer?.wanted.format && missesNewFile(answer.wanted, answer.outgoing),
+    omissions: answers.flatMap(({ omissions }) => omissions),
+    modelId: answeringId(),
+    fallbacks: answer?.fallbacks ?? 0,
+    state,
+    isInputBlocked: state === "blocked" && wasInputBlocked(response ?? {}),
+    withheld: withheldBy(sent, plan.toolbox, history),
+    warnings: [...tally.warnings],
+  };
 }

@@ -1,15 +1,15 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { OPENINGS } from "../../history/own-texts.js";
-import type { ReplyPart } from "../../history/parts.js";
-import { textOf } from "../../support/converse/blocks.js";
-import { citationsIn } from "../../support/converse/citations.js";
+import { OPENINGS, type ReplyPart } from "../../history/parts.js";
+import { citationsIn, textOf } from "../../support/converse/blocks.js";
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { deepCopy } from "../../support/values.js";
 import { listProblems } from "../../tools/schemas/validator.js";
-import type { Ending } from "../result.js";
+import type { Ending } from "../events.js";
 import type { Run } from "../run.js";
-import { failIfIncomplete } from "./fail-on.js";
+import { RESULT_CUT } from "../../support/converse/warnings.js";
+import { CUT_NOTICE } from "../../support/cut-text.js";
+import type { ModelOutcome } from "../hooks.js";
 
 type Reply = Pick<ReplyPart, "content" | "stopReason" | "state">;
 
@@ -36,10 +36,7 @@ export function interruptedEnding({
 }
 
 /** Accepts the newest answer, or asks for a correction if it does not fit `output`. */
-export function concludeAnswer<Context>(
-  run: Run<Context>,
-  { ending, problems }: Judgement,
-): Ending | undefined {
+export function concludeAnswer(run: Run, { ending, problems }: Judgement): Ending | undefined {
   if (ending) return ending;
   // It is recorded even if this run gives up, so that the question counts as unanswered.
   const text = `${OPENINGS.wrongAnswer} ${problems}. Give the whole answer again, corrected.`;
@@ -49,10 +46,7 @@ export function concludeAnswer<Context>(
 }
 
 /** Gives a stored answer again. */
-export async function concludeAgain<Context>(
-  run: Run<Context>,
-  reply: ReplyPart,
-): Promise<Ending | undefined> {
+export async function concludeAgain(run: Run, reply: ReplyPart): Promise<Ending | undefined> {
   run.tally.noteReply({ stopReason: reply.stopReason });
   run.tally.content = reply.content;
   failIfIncomplete(run);
@@ -66,7 +60,7 @@ export async function concludeAgain<Context>(
   throw unfit(problems);
 }
 
-export async function judge<Context>({ output, lifetime }: Run<Context>, reply: Reply): Promise<Judgement> {
+export async function judge({ output, lifetime }: Run, reply: Reply): Promise<Judgement> {
   const interrupted = interruptedEnding(reply);
   if (interrupted) return { ending: interrupted };
   const verdict = output ? await lifetime.bounded(output.read(reply.content)) : { value: undefined };
@@ -75,7 +69,7 @@ export async function judge<Context>({ output, lifetime }: Run<Context>, reply: 
   return { ending };
 }
 
-export function noteCitations<Context>({ tally, emit }: Run<Context>, answer: ContentBlock[]): void {
+export function noteCitations({ tally, emit }: Run, answer: ContentBlock[]): void {
   tally.citations = deepCopy(citationsIn(answer));
   for (const citation of tally.citations) emit({ type: "citation", ...citation });
 }
@@ -86,4 +80,29 @@ function unfit(problems: string): ConversationError {
     "invalid_output",
     `The answer does not fit the output schema (${problems}). ${advice}`,
   );
+}
+
+/** Ends a run whose answer the caller could not trust. A reply that has just come is dropped, so none of its calls run. */
+export function failIfIncomplete(
+  { options: { failOn }, tally }: Run,
+  { missedFile }: Pick<ModelOutcome, "missedFile"> = {},
+): void {
+  if (!failOn && missedFile) {
+    throw incomplete(
+      "The model was never shown a file that the answer may rest on. To accept such answers, pass failOn: [].",
+    );
+  }
+  const warning = failOn && tally.warnings.find(({ code }) => failOn.includes(code));
+  if (warning) throw incomplete(`${warning.message} failOn lists ${warning.code}.`);
+}
+
+/** An earlier run may have cut the results that this one is the first to send. */
+export function warnOfEarlierCuts({ history, handle }: Run): void {
+  const newest = history.parts.at(-1)?.content ?? [];
+  const blocks = newest.flatMap(({ toolResult }) => toolResult?.content ?? []);
+  if (blocks.some(({ text = "" }) => text.search(CUT_NOTICE) >= 0)) handle.warn(RESULT_CUT);
+}
+
+function incomplete(why: string): ConversationError {
+  return new ConversationError("incomplete_input", `The run has no answer. ${why}`);
 }

@@ -2,19 +2,20 @@ import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Retry } from "../../bedrock/call-model.js";
 import type { Delta } from "../../bedrock/wire/reply-assembler.js";
 import { textOf } from "../../support/converse/blocks.js";
-import { toJsonText } from "../../support/json/json-text.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
+import { toJsonText } from "../../support/json/json-text.js";
 import { parseJson } from "../../support/values.js";
-import type { ToolSet } from "../../tools/tool-set.js";
+import { throughGateway, type ToolSet } from "../../tools/tool-set.js";
 import type { ToolCall } from "../../tools/types.js";
 import type { Plan } from "../hooks.js";
-import { offeredTools } from "./plan.js";
 import type { Run } from "../run.js";
+import { offeredTools } from "./plan.js";
 
 /** Tells a stream's reader what arrives in one step. */
-export class Deltas<Context> {
-  #hasStreamed = false;
-  #offered: ToolSet<Context> | undefined;
+export class Deltas {
+  /** Whether there are deltas that no `retry` has taken back. */
+  hasStreamed = false;
+  #offered: ToolSet | undefined;
   /** The input so far of a call to a gateway. Which tool it is for is known only once it is whole. */
   #held: (Delta & { type: "tool_input" }) | undefined;
   /** The block whose text is being read as the answer. */
@@ -23,23 +24,18 @@ export class Deltas<Context> {
   #blocks: { count: number; toolUseId?: string } = { count: 0 };
 
   constructor(
-    private readonly run: Run<Context>,
-    private readonly plan: Plan<Context>,
+    private readonly run: Run,
+    private readonly plan: Plan,
     /** No call of this reply will be kept, so a reader is not told of any. */
     private readonly dropsCalls: boolean,
   ) {}
 
-  get #tools(): ToolSet<Context> {
+  get #tools(): ToolSet {
     return (this.#offered ??= offeredTools(this.run, this.plan, []));
   }
 
-  /** Whether there are deltas that no `retry` has taken back. */
-  get hasStreamed(): boolean {
-    return this.#hasStreamed;
-  }
-
   readonly add = (delta: Delta): void => {
-    this.#hasStreamed = true;
+    this.hasStreamed = true;
     if (delta.type === "tool_input" && delta.toolUseId === this.#held?.toolUseId) {
       this.#held.delta += delta.delta;
       return;
@@ -51,7 +47,7 @@ export class Deltas<Context> {
   };
 
   readonly retry = (retry: Retry): void => {
-    this.#hasStreamed = false;
+    this.hasStreamed = false;
     this.#held = undefined;
     this.#answer = undefined;
     this.#blocks = { count: 0 };
@@ -61,7 +57,7 @@ export class Deltas<Context> {
 
   /** A reply that came whole, from Converse or from a hook, still reaches the reader. */
   finish(reply: ContentBlock[]): void {
-    if (!this.#hasStreamed) reply.flatMap(wholeDelta).forEach(this.add);
+    if (!this.hasStreamed) reply.flatMap(wholeDelta).forEach(this.add);
     this.#release();
   }
 
@@ -71,7 +67,7 @@ export class Deltas<Context> {
     this.#held = undefined;
     const written = parseJson(held.delta);
     const outer = { ...held, input: (isTooDeep(written) ? undefined : written) as ToolCall["input"] };
-    const { name, input } = this.#tools.inner(outer);
+    const { name, input } = throughGateway(outer, this.#tools);
     this.#emit(name === held.name ? held : { ...held, name, delta: toJsonText(input) });
   }
 

@@ -82,7 +82,7 @@ function findJson(content: ContentBlock[]): unknown {
   return undefined;
 }
 
-export async function outputSchemaOf<Context>({ output, toolbox, toolConfig }: ConversationOptions<Context>) {
+export async function outputSchemaOf({ output, toolbox, toolConfig }: ConversationOptions) {
   if (!output) return undefined;
   try {
     const schema = new OutputSchema(output, [

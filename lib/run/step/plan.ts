@@ -2,10 +2,9 @@ import type { ConverseRequest, Message, Tool, ToolChoice } from "@aws-sdk/client
 import { sharedClient } from "../../bedrock/client/shared-client.js";
 import type { History } from "../../history/history.js";
 import { filteredExchanges, isQuestion, type Part } from "../../history/parts.js";
-import { blocksOf, clientCalls } from "../../support/converse/blocks.js";
+import { clientCalls } from "../../support/converse/blocks.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { notify } from "../../support/values.js";
-import { throughGateway } from "../../tools/gateways.js";
 import { toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
 import { createToolbox, type Toolbox } from "../../tools/toolbox.js";
 import type { Omission } from "../../view/omissions.js";
@@ -18,7 +17,7 @@ import { isOwnOption } from "../start/option-forms.js";
 const NO_TOOLS = /* @__PURE__ */ createToolbox([]);
 
 /** What the step in progress sends and may run: the options, as the `plan` hooks leave them. */
-export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context>> {
+export async function planStep(run: Run): Promise<Plan> {
   const { toolbox = NO_TOOLS, client = sharedClient(), modelFamily, toolConfig } = run.options;
   const choice = toolConfig?.toolChoice;
   const isForced = run.tally.step === 1 && choice && !wasMet(choice, run.history.parts);
@@ -28,11 +27,11 @@ export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context
     toolConfig: { tools: toolConfig?.tools, toolChoice: isForced ? choice : undefined },
   };
 
-  let plan: Plan<Context> = { request: withTools(request, toolbox, toolbox), toolbox, client, modelFamily };
+  let plan: Plan = { request: withTools(request, toolbox, toolbox), toolbox, client, modelFamily };
   for (const layer of run.middleware) {
     if (!layer.plan) continue;
     const before = plan.toolbox;
-    plan = await run.lifetime.bounded(layer.plan({ ...plan } as Plan, run.handle));
+    plan = await run.lifetime.bounded(layer.plan({ ...plan }, run.handle));
     if (!plan?.request || !plan.toolbox || !toolSetBehind(plan.toolbox.runTool)) {
       throw invalidRequest("A plan hook must return the plan or a copy, with a toolbox from createToolbox.");
     }
@@ -42,7 +41,7 @@ export async function planStep<Context>(run: Run<Context>): Promise<Plan<Context
 }
 
 /** The history as hooks get it. An exchange that a content filter stopped would stop every later request too. */
-function messagesFor<Context>({ history, handover, hookMessages, warn }: Run<Context>): Message[] {
+function messagesFor({ history, handover, hookMessages, warn }: Run): Message[] {
   const filtered = filteredExchanges(history.parts).filter(({ to }) => to !== Infinity);
   const omissions = filtered.map((ids): Omission => ({
     ...ids,
@@ -50,7 +49,7 @@ function messagesFor<Context>({ history, handover, hookMessages, warn }: Run<Con
     why: "filtered",
     since: ids.to,
   }));
-  const blocks = view([...history.blocks], omissions, warn);
+  const blocks = view(history.blocks, omissions, warn);
   hookMessages.startStep();
   return handover.mended(hookMessages.handOut(blocks, filtered.length > 0 ? undefined : history.messages));
 }
@@ -61,7 +60,10 @@ export function withheldBy(
   toolbox: Pick<Toolbox, "toolConfig">,
   history: History,
 ): string[] {
-  const removed = [...removedIn(history.wholeMessages), ...removedIn(request.messages ?? [])];
+  const removed = [
+    ...removedIn(history.parts.filter(({ kind }) => kind === "system")),
+    ...removedIn(request.messages?.filter(({ role }) => role === "system")),
+  ];
   const sent = request.toolConfig?.tools ?? [];
   if (toolbox.toolConfig?.tools?.every((tool, index) => tool === sent[index])) return removed;
   const offered = new Set(namesOf(sent));
@@ -69,23 +71,18 @@ export function withheldBy(
 }
 
 /** Only what the step offered may run. */
-export function offeredTools<Context>(
-  run: Run<Context>,
-  { toolbox }: Plan<Context>,
-  withheld: string[],
-): ToolSet<Context> {
+export function offeredTools(run: Run, { toolbox }: Plan, withheld: string[]): ToolSet {
   const { context } = run.options;
   const { find, options } = toolSetBehind(toolbox.runTool, {
     context,
     signal: run.lifetime.signal,
-  }) as ToolSet<Context>;
+  }) as ToolSet;
   // Hidden tools are offered through the gateway that calls them.
   const isGatewayShut = withheld.some((name) => find(name)?.gateway === "calls");
   const findOffered: typeof find = (name) =>
     withheld.includes(name) || (isGatewayShut && find(name)?.hidden) ? undefined : find(name);
   return {
     find: findOffered,
-    inner: (call) => throughGateway(call, findOffered),
     options: {
       ...options,
       onWarning(warning) {
@@ -101,7 +98,7 @@ export function offeredTools<Context>(
   };
 }
 
-function requestFieldsOf<Context>(options: ConversationOptions<Context>): ConverseRequest {
+function requestFieldsOf(options: ConversationOptions): ConverseRequest {
   const { modelId, system } = options;
   const fields = Object.fromEntries(Object.entries(options).filter(([name]) => !isOwnOption(name)));
   return { ...fields, modelId, system: typeof system === "string" ? [{ text: system }] : system };
@@ -128,13 +125,11 @@ function namesOf(tools: Tool[] = []): string[] {
   return tools.flatMap(({ toolSpec }) => toolSpec?.name ?? []);
 }
 
-function removedIn(messages: readonly Message[]): Set<string> {
+function removedIn(systemMessages: Pick<Message, "content">[] = []): Set<string> {
   const removed = new Set<string>();
-  for (const message of messages.filter(({ role }) => role === "system")) {
-    for (const { toolRemoval, toolAddition } of blocksOf(message)) {
-      if (toolRemoval) removed.add(toolRemoval.tool?.name ?? "");
-      if (toolAddition) removed.delete(toolAddition.tool?.name ?? "");
-    }
+  for (const { toolRemoval, toolAddition } of systemMessages.flatMap(({ content }) => content ?? [])) {
+    if (toolRemoval) removed.add(toolRemoval.tool?.name ?? "");
+    if (toolAddition) removed.delete(toolAddition.tool?.name ?? "");
   }
   return removed;
 }

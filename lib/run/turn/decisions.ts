@@ -1,12 +1,18 @@
+import { editIn, OPENINGS } from "../../history/parts.js";
 import {
   isApproved,
   isExternalOutcome,
   type Approval,
   type Decision,
 } from "../../support/converse/decisions.js";
+import { cutText } from "../../support/cut-text.js";
 import { notRun, type ToolFailure } from "../../support/errors/tool-failure.js";
+import { toJsonText } from "../../support/json/json-text.js";
+import { deepCopy } from "../../support/values.js";
 import { withoutStop, type Standing } from "../../tools/prepare.js";
+import type { CallResult } from "../../tools/results/results.js";
 import type { StepToolCall } from "../hooks.js";
+import type { Run } from "../run.js";
 
 /** A call of a turn, as the model made it, with what is known about it. */
 export interface TurnCall extends StepToolCall {
@@ -52,4 +58,52 @@ export function laterDecision(kept: Approval | undefined, given: Decision | unde
   if (!kept || !given) return kept ?? given;
   const isRepeat = isApproved(given) && !given.input;
   return isApproved(kept) && !isRepeat ? given : kept;
+}
+
+// What an approver writes for the model. It is outside text that no `tool` hook sees, so it has a hook of its own.
+
+/** The refusal of a call that its approver turned down with a reason. */
+export async function reasonedRefusal(run: Run, call: TurnCall): Promise<ToolFailure | undefined> {
+  const { refusal, decision } = call;
+  if (refusal || !decision || isExternalOutcome(decision) || decision.approved || !decision.reason)
+    return undefined;
+  return notApproved(await throughHooks(run, String(decision.reason), call));
+}
+
+/** The history keeps the call as the model made it, so the result has to say what it was changed to. */
+export async function withEditNoted(
+  run: Run,
+  result: CallResult,
+  call: TurnCall,
+  maxChars: number,
+): Promise<CallResult> {
+  const edit = editOf(call);
+  const { content } = result.toolResult;
+  // Only our own note may end a result with these words, since a plain history has no other record of an edit.
+  const end =
+    run.journal.isStored || editIn(content) === undefined ? [] : [{ text: "[The tool's output ends here.]" }];
+  if (!edit) return { ...result, toolResult: { ...result.toolResult, content: [...content, ...end] } };
+  const input = await throughHooks(run, toJsonText(edit), call);
+  const note = { text: `${OPENINGS.editedInput}${cutText(input ?? "one that is withheld", maxChars)}]` };
+  return { ...result, toolResult: { ...result.toolResult, content: [...content, note] } };
+}
+
+/** `undefined` if a hook withholds it. As for a result, the innermost hook is the first to see it. */
+async function throughHooks(
+  { middleware, lifetime, handle }: Run,
+  written: string,
+  { toolUseId, name, input }: TurnCall,
+): Promise<string | undefined> {
+  let text = written;
+  try {
+    for (const layer of middleware.toReversed()) {
+      if (layer.remark)
+        text = await lifetime.bounded(
+          layer.remark(text, { toolUseId, name, input: deepCopy(input) }, handle),
+        );
+    }
+    return typeof text === "string" ? text : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,4 +1,4 @@
-import { pendingIn, unansweredIn, waitingIn, type OpenTurn } from "../../history/open-turn.js";
+import { pendingIn, shownInputIn, unansweredIn, waitingIn, type OpenTurn } from "../../history/open-turn.js";
 import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
 import { errorResult } from "../../support/converse/blocks.js";
 import {
@@ -12,8 +12,8 @@ import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { prepare } from "../../tools/prepare.js";
 import { toToolCall } from "../../tools/run-tools.js";
 import { asShown } from "../../tools/shown-input.js";
-import { isGated, toolSetBehind } from "../../tools/tool-set.js";
-import { pausedOn, type Ending } from "../result.js";
+import { isGated, throughGateway } from "../../tools/tool-set.js";
+import { pausedOn, type Ending } from "../events.js";
 import type { Run } from "../run.js";
 import { offeredTools, planStep, withheldBy } from "../step/plan.js";
 import { asDecided, laterDecision, standingOf } from "./decisions.js";
@@ -23,17 +23,13 @@ import { answerCall, factsOfCall, readTurn, recordResult, type Turn } from "./tu
 const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
 
 /** The turn may now run, or the run ends. With neither, its calls have been closed. */
-export interface Resumption<Context> {
-  turn?: Turn<Context>;
+export interface Resumption {
+  turn?: Turn;
   ending?: Ending;
 }
 
 /** Deals with the calls that a history ends in. They never run on their own: only decisions run them. */
-export async function resume<Context>(
-  run: Run<Context>,
-  open: Readonly<OpenTurn>,
-  hasQuestion: boolean,
-): Promise<Resumption<Context>> {
+export async function resume(run: Run, open: Readonly<OpenTurn>, hasQuestion: boolean): Promise<Resumption> {
   const { journal, lifetime } = run;
   // The lease of whoever claimed it has run out: that process died, perhaps inside a tool.
   if (open.isClaimed) return close(run, open, "unknown");
@@ -70,19 +66,17 @@ export async function resume<Context>(
 }
 
 /** Answers the open calls with an error, once this run is sure to have the conversation. */
-export async function close<Context>(
-  run: Run<Context>,
+export async function close(
+  run: Run,
   open: Readonly<OpenTurn>,
   outcome: "unknown" | "not_run",
-): Promise<Resumption<Context>> {
+): Promise<Resumption> {
   await run.journal.save();
   const calls = unansweredIn(open);
   const index = (run.options.messages?.length || run.history.wholeMessages.length) - 1;
   run.emit({ type: "repair", repairs: calls.map(() => ({ index, description: CLOSED_CALL })) });
-  const { toolbox } = run.options;
-  const tools = toolbox && toolSetBehind(toolbox.runTool);
   for (const call of calls.map(toToolCall)) {
-    const { toolUseId, name } = tools?.inner(call) ?? call;
+    const { toolUseId, name } = throughGateway(call, { find: run.handover.findTool });
     recordResult(
       run,
       { name },
@@ -92,7 +86,7 @@ export async function close<Context>(
   return {};
 }
 
-async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, given: Map<string, Decision>) {
+async function reopen(run: Run, open: Readonly<OpenTurn>, given: Map<string, Decision>) {
   const plan = await planStep(run);
   const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox, run.history));
   return readTurn(run, unansweredIn(open), tools, (toolUseId) => {
@@ -103,13 +97,13 @@ async function reopen<Context>(run: Run<Context>, open: Readonly<OpenTurn>, give
       refusal: run.handover.flaws.get(toolUseId),
       decision,
       earlierEdit: isExternalOutcome(given.get(toolUseId)) ? kept?.input : undefined,
-      shownInput: isEdited ? undefined : run.handover.shownInputOf(toolUseId),
+      shownInput: isEdited ? undefined : shownInputIn(open, toolUseId),
     };
   });
 }
 
-async function checkDecisions<Context>(
-  { calls, tools }: Turn<Context>,
+async function checkDecisions(
+  { calls, tools }: Turn,
   given: Map<string, Decision>,
   waiting: PendingCall[],
 ): Promise<void> {
@@ -142,7 +136,7 @@ async function checkDecisions<Context>(
 }
 
 /** Saves what was decided, which also takes the lease before any hook has an effect. It gives the rest of the turn. */
-async function keepDecisions<Context>(run: Run<Context>, open: Readonly<OpenTurn>, turn: Turn<Context>) {
+async function keepDecisions(run: Run, open: Readonly<OpenTurn>, turn: Turn) {
   const { journal } = run;
   if (!journal.isStored) return turn;
   for (const { toolUseId, decision } of turn.calls) {
@@ -159,7 +153,7 @@ async function keepDecisions<Context>(run: Run<Context>, open: Readonly<OpenTurn
 }
 
 /** With no store nothing is kept, so the calls that have a decision need it again. */
-async function withUnkept<Context>(run: Run<Context>, turn: Turn<Context>, waiting: PendingCall[]) {
+async function withUnkept(run: Run, turn: Turn, waiting: PendingCall[]) {
   const undecided = turn.calls.map((call) => ({ ...call, decision: undefined }));
   const { pending } = await review(run, { ...turn, calls: undecided });
   const isDecided = ({ toolUseId }: PendingCall) => Object.hasOwn(run.options.decisions ?? {}, toolUseId);
@@ -169,7 +163,7 @@ async function withUnkept<Context>(run: Run<Context>, turn: Turn<Context>, waiti
 }
 
 /** For a turn whose pause did not save what waits. */
-async function showPending<Context>(run: Run<Context>, open: Readonly<OpenTurn>, turn: Turn<Context>) {
+async function showPending(run: Run, open: Readonly<OpenTurn>, turn: Turn) {
   const { pending, waiting, turn: reviewed } = await review(run, turn);
   if (pending.length > 0) return { ending: pausedOn(waiting.length > 0 ? waiting : pending) };
   // A check that failed says nothing, and a turn that was seen to pause stays paused whatever the checks say today.
@@ -178,7 +172,7 @@ async function showPending<Context>(run: Run<Context>, open: Readonly<OpenTurn>,
 }
 
 /** Records that the last reply's calls wait. What a hook has refused stays refused, whoever approves it later. */
-export function pause<Context>({ journal }: Run<Context>, { turn, waiting }: Reviewed<Context>): Ending {
+export function pause({ journal }: Run, { turn, waiting }: Reviewed): Ending {
   for (const { toolUseId, decision } of turn.calls) {
     const isRefused = decision && !isExternalOutcome(decision) && !decision.approved;
     if (isRefused) journal.record({ type: "decision", toolUseId, decision });

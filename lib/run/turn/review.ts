@@ -9,9 +9,9 @@ import type { Run } from "../run.js";
 import { asDecided, editOf, standingOf, type TurnCall } from "./decisions.js";
 import type { Turn } from "./turn.js";
 
-export interface Reviewed<Context> {
+export interface Reviewed {
   /** With what the checks and the hooks have decided. */
-  turn: Turn<Context>;
+  turn: Turn;
   /** The calls that need someone's word. */
   pending: PendingCall[];
   /** Those of them that do not have it yet. */
@@ -22,11 +22,7 @@ export interface Reviewed<Context> {
  * Prepares the calls that may have to wait, through the `approval` hooks.
  * `held` calls paused the turn earlier, and wait whatever their tool says today.
  */
-export async function review<Context>(
-  run: Run<Context>,
-  turn: Turn<Context>,
-  held: PendingCall[] = [],
-): Promise<Reviewed<Context>> {
+export async function review(run: Run, turn: Turn, held: PendingCall[] = []): Promise<Reviewed> {
   const heldById = new Map(held.map((call) => [call.toolUseId, call]));
   const isExternal = (name: string) => turn.tools.find(name)?.external;
   // The hooks have not seen an edited input yet, and may refuse it.
@@ -73,9 +69,9 @@ export async function review<Context>(
 }
 
 /** A verdict is about the call that would run, so a hook can narrow which calls are checked but cannot alter them. */
-async function check<Context>(
+async function check(
   wanted: StepToolCall[],
-  { calls, tools }: Turn<Context>,
+  { calls, tools }: Turn,
   held: Map<string, PendingCall>,
   checkedInputs: NonNullable<Review["checkedInputs"]>,
 ): Promise<Review> {

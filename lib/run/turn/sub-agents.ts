@@ -6,13 +6,13 @@ import type { StepToolCall } from "../hooks.js";
 import type { Run } from "../run.js";
 import { addSpending, type Parent, type Spending } from "../tally.js";
 
-type Ready<Context> = PreparedCall<Context> & { fate: "ready" };
+type Ready = PreparedCall & { fate: "ready" };
 
 /** Answers a call at its checkpoint. What its sub-agents spend counts at once, and again from the record in a replay. */
-export async function withSubAgents<Context>(
-  { checkpoints, tally, lifetime }: Run<Context>,
+export async function withSubAgents(
+  { checkpoints, tally, lifetime }: Run,
   call: StepToolCall,
-  work: (mayStartSubAgents: (prepared: Ready<Context>) => Ready<Context>) => Promise<CallResult>,
+  work: (mayStartSubAgents: (prepared: Ready) => Ready) => Promise<CallResult>,
 ): Promise<CallResult> {
   let spent: Spending | undefined;
   const toolsRun: string[] = [];
@@ -32,7 +32,7 @@ export async function withSubAgents<Context>(
     },
   };
 
-  function mayStartSubAgents(prepared: Ready<Context>): Ready<Context> {
+  function mayStartSubAgents(prepared: Ready): Ready {
     const run: typeof prepared.tool.run = (input, call) =>
       prepared.tool.run(input, { ...call, parentRun: parent });
     return { ...prepared, tool: { ...prepared.tool, run } };

@@ -25,10 +25,10 @@ const WINDING_UP_MS = 3000;
  * Answers a call through the `tool` hooks. What a hook throws becomes the result that the hooks around it see.
  * `core` can ask whether its result is still wanted, since a hook may call `next` after it has answered.
  */
-export async function throughToolHooks<Context>(
-  run: Run<Context>,
+export async function throughToolHooks(
+  run: Run,
   call: StepToolCall,
-  { options, hasTakenPlace }: { options: RunToolsOptions<Context>; hasTakenPlace: boolean },
+  { options, hasTakenPlace }: { options: RunToolsOptions; hasTakenPlace: boolean },
   core: (call: StepToolCall, isWanted: () => boolean) => Promise<CallResult>,
 ): Promise<CallResult> {
   const layers = run.middleware.filter((layer) => layer.tool);
@@ -57,7 +57,7 @@ export async function throughToolHooks<Context>(
   }
 
   const guarded =
-    (layer: Middleware<Context>): Hook<StepToolCall, ToolResultPart> =>
+    (layer: Middleware): Hook<StepToolCall, ToolResultPart> =>
     async (given, next) => {
       try {
         const answering = layer.tool?.(given, next, run.handle);

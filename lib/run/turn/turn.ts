@@ -10,23 +10,20 @@ import { describeError } from "../../support/errors/describe-error.js";
 import { notRun, type ToolFailure } from "../../support/errors/tool-failure.js";
 import { deepCopy } from "../../support/values.js";
 import { execute, type Running } from "../../tools/execute.js";
-import { limitsOf } from "../../tools/limits.js";
+import { isGated, limitsOf, throughGateway, type ToolSet } from "../../tools/tool-set.js";
 import { CANCELLED, prepare } from "../../tools/prepare.js";
 import { failure, type CallResult } from "../../tools/results/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../../tools/run-tools.js";
-import { isGated, type ToolSet } from "../../tools/tool-set.js";
-import { resultEvent } from "../events.js";
-import type { Ending } from "../result.js";
+import { resultEvent, type Ending } from "../events.js";
 import type { Run } from "../run.js";
-import { asDecided, editOf, standingOf, type TurnCall } from "./decisions.js";
-import { reasonedRefusal, withEditNoted } from "./remarks.js";
+import { asDecided, editOf, reasonedRefusal, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
 import { withSubAgents } from "./sub-agents.js";
 import { throughToolHooks } from "./tool-hooks.js";
 
-export interface Turn<Context> {
+export interface Turn {
   calls: TurnCall[];
   /** What the step offered. */
-  tools: ToolSet<Context>;
+  tools: ToolSet;
   /** If the run stops first, a call that has not started keeps its decision for the next run, and gets no result. */
   canStayOpen: boolean;
   running: Running;
@@ -34,16 +31,15 @@ export interface Turn<Context> {
 
 const NO_TIME = "too little time was left before the deadline. Call it again";
 
-export async function readTurn<Context>(
-  run: Run<Context>,
+export async function readTurn(
+  run: Run,
   blocks: ToolUseBlock[],
-  tools: ToolSet<Context>,
+  tools: ToolSet,
   knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision" | "earlierEdit" | "shownInput">,
-): Promise<Turn<Context>> {
+): Promise<Turn> {
   const { step } = run.tally;
   const calls = blocks
-    .map(toToolCall)
-    .map(tools.inner)
+    .map((block) => throughGateway(toToolCall(block), tools))
     .map((call, index) => ({ ...call, step, index, ...knownOf(call.toolUseId) }));
   // That a schema will not compile is for the programmer to hear, not for the model.
   await compileSchemas(calls, tools).catch((error: unknown) =>
@@ -53,14 +49,14 @@ export async function readTurn<Context>(
 }
 
 /** The ids of a reply's calls that a gateway passed on, if there are any. */
-export function forwardedIn<Context>(reply: ContentBlock[], { calls }: Turn<Context>): string[] | undefined {
+export function forwardedIn(reply: ContentBlock[], { calls }: Turn): string[] | undefined {
   const written = clientCalls(reply);
   const forwarded = calls.filter(({ name }, index) => name !== written[index]?.name);
   return forwarded.length > 0 ? forwarded.map(({ toolUseId }) => toolUseId) : undefined;
 }
 
 /** Claims the turn and records a result for each call. With a store, no tool starts before the claim is saved. */
-async function answer<Context>(run: Run<Context>, turn: Turn<Context>): Promise<{ isOutOfTime: boolean }> {
+async function answer(run: Run, turn: Turn): Promise<{ isOutOfTime: boolean }> {
   const { journal, lifetime } = run;
   await run.waitForReader();
   journal.record({ type: "claim" });
@@ -87,10 +83,10 @@ async function answer<Context>(run: Run<Context>, turn: Turn<Context>): Promise<
 }
 
 /** Takes one call through the `tool` hooks, and prepares and executes whatever reaches their far end. */
-export async function answerCall<Context>(
-  run: Run<Context>,
+export async function answerCall(
+  run: Run,
   call: TurnCall,
-  { tools, running }: Turn<Context>,
+  { tools, running }: Turn,
   whyNotNow: (name: string) => ToolFailure | undefined = () => undefined,
 ): Promise<CallResult> {
   const { toolUseId, name } = call;
@@ -110,7 +106,7 @@ export async function answerCall<Context>(
   const result = await withSubAgents(run, decided, (mayStartSubAgents) =>
     throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
       const isUnchanged = given.name === name && (hasTakenPlace || isSameInput(given.input, decided.input));
-      const final = tools.inner({ toolUseId, name: given.name, input: given.input });
+      const final = throughGateway({ toolUseId, name: given.name, input: given.input }, tools);
       const prepared = await prepare(final, tools, isUnchanged ? standing : {});
       if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options, new Set());
 
@@ -130,12 +126,12 @@ function isSameInput(one: unknown, other: unknown): boolean {
   return one === other || isDeepStrictEqual(deepCopy(one), deepCopy(other));
 }
 
-export function factsOfCall<Context>(call: TurnCall, { tools }: Turn<Context>): ResultFacts {
+export function factsOfCall(call: TurnCall, { tools }: Turn): ResultFacts {
   return { isGated: isGated(tools.find(call.name)) || undefined, editedInput: copyInput(editOf(call)) };
 }
 
-export function recordResult<Context>(
-  run: Run<Context>,
+export function recordResult(
+  run: Run,
   { name }: { name: string },
   result: CallResult,
   { isGated, editedInput }: Omit<ResultFacts, "outcome"> = {},
@@ -149,10 +145,7 @@ export function recordResult<Context>(
 }
 
 /** Answers the turn and saves it. Without an ending, the model is asked again. */
-export async function finishTurn<Context>(
-  run: Run<Context>,
-  turn: Turn<Context>,
-): Promise<Ending | undefined> {
+export async function finishTurn(run: Run, turn: Turn): Promise<Ending | undefined> {
   const { isOutOfTime } = await answer(run, turn);
   await run.journal.save();
   if (run.history.openTurn) run.lifetime.throwIfStopping();
@@ -161,7 +154,7 @@ export async function finishTurn<Context>(
   return isOutOfTime ? { status: "deadline" } : undefined;
 }
 
-export function emitStep<Context>({ emit, tally, history }: Run<Context>): void {
+export function emitStep({ emit, tally, history }: Run): void {
   emit(() => {
     const { usage, stopReason } = tally.totals;
     const soFar = history.messages;

@@ -1,4 +1,5 @@
 import type {
+  CitationLocation,
   ContentBlock,
   Message,
   ToolResultBlock,
@@ -128,4 +129,34 @@ export const BESIDE_DOCUMENT = "(See the attached document.)";
 export function withTextBesideDocuments(content: ContentBlock[]): ContentBlock[] {
   const isFine = !content.some((block) => block.document) || content.some((block) => block.text);
   return isFine ? content : [...content, { text: BESIDE_DOCUMENT }];
+}
+
+/** A result this short stays whole: it is often the only record that something was done. */
+export const SHORT_RESULT_CHARS = 500;
+
+export function textOfResult({ content = [] }: ToolResultBlock): string {
+  return content
+    .flatMap((part) => (mediaKind(part) ? [] : (part.text ?? toJsonText(part.json ?? part))))
+    .join("\n");
+}
+
+/** A source that an answer names. */
+export interface Citation {
+  /** The passage of the answer that rests on it. Nova marks none, so there it is empty. */
+  text: string;
+  title: string | undefined;
+  /** As the search result gave it, or the address of a web page. */
+  source: string | undefined;
+  location: CitationLocation | undefined;
+}
+
+export function citationsIn(blocks: readonly ContentBlock[]): Citation[] {
+  return blocks.flatMap((block) =>
+    (block.citationsContent?.citations ?? []).map(({ title, source, location }) => ({
+      text: textOf([block]),
+      title,
+      source: source ?? location?.web?.url,
+      location,
+    })),
+  );
 }

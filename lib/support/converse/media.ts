@@ -1,8 +1,27 @@
+import type { DocumentFormat, ImageFormat } from "@aws-sdk/client-bedrock-runtime";
 import { deepCopy, fromBase64 } from "../values.js";
 import { mediaKind, mediaNote, type AnyBlock } from "./blocks.js";
 
 /** Bedrock's limit for a request. */
 export const MAX_DOCUMENTS = 5;
+
+export const IMAGE_TYPES: Record<ImageFormat, string> = {
+  png: "image/png",
+  jpeg: "image/jpeg",
+  gif: "image/gif",
+  webp: "image/webp",
+};
+export const DOCUMENT_TYPES: Record<DocumentFormat, string> = {
+  pdf: "application/pdf",
+  csv: "text/csv",
+  doc: "application/msword",
+  docx: "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+  xls: "application/vnd.ms-excel",
+  xlsx: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+  html: "text/html",
+  txt: "text/plain",
+  md: "text/markdown",
+};
 
 const FORMATS = {
   image: /^(png|jpeg|gif|webp)$/,

@@ -1,4 +1,4 @@
-import { isObject, isRecord, mapValues } from "../values.js";
+import { isObject, isRecord, mapValues, parseJson } from "../values.js";
 
 const MAX_DEPTH = 100;
 
@@ -43,4 +43,18 @@ export function mayBeRounded(value: unknown, { isQuantity }: { isQuantity: boole
   if (size <= Number.MAX_SAFE_INTEGER) return false;
   const isMagnitude = size !== Infinity && Number(size.toPrecision(10)) === size;
   return !isMagnitude || (size < 1e21 && !isQuantity);
+}
+
+/**
+ * The call that a gateway's input `{ name, input }` stands for. Input with any other key stands for none, since those
+ * may be the inner tool's own, and it would run without them.
+ */
+export function innerCallIn(outer: unknown): { name: string; input: Record<string, unknown> } | undefined {
+  if (!isRecord(outer)) return undefined;
+  const { name, input: given = {}, ...rest } = outer;
+  // Models often write an object that has no schema as JSON text.
+  const input = typeof given === "string" ? parseJson(given) : given;
+  return typeof name === "string" && isRecord(input) && Object.keys(rest).length === 0
+    ? { name, input }
+    : undefined;
 }

@@ -1,4 +1,6 @@
-import type { TokenUsage } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ConverseRequest, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
+import { toJsonText } from "../json/json-text.js";
+import { blocksOf, type AnyBlock } from "./blocks.js";
 
 /** Tokens summed over model calls. `totalTokens` is the sum of the other four. */
 export interface Usage {
@@ -25,4 +27,46 @@ export function addByModel(
 ): Record<string, Usage> {
   const added = Object.entries(b).map(([modelId, usage]) => [modelId, sumUsage(a[modelId], usage)] as const);
   return { ...a, ...Object.fromEntries(added) };
+}
+
+/** Prose has about four bytes to a token, and JSON and other scripts fewer, so this errs on the high side. */
+const BYTES_PER_TOKEN = 3;
+const IMAGE_TOKENS = 1600;
+const BLOCK_TOKENS = 10;
+
+const known = new WeakMap<AnyBlock, number>();
+
+export function tokensOfRequest({ messages = [], system, toolConfig }: ConverseRequest): number {
+  const fixed = tokensOfJson([system, toolConfig?.tools]);
+  return messages.reduce((sum, message) => sum + tokensOfBlocks(blocksOf(message)), fixed);
+}
+
+export function tokensOfJson(value: unknown): number {
+  return tokensOfBytes(Buffer.byteLength(toJsonText(value)));
+}
+
+export function tokensOfBytes(bytes: number): number {
+  return Math.ceil(bytes / BYTES_PER_TOKEN);
+}
+
+export function tokensOfBlocks(blocks: AnyBlock[]): number {
+  return blocks.reduce((sum, block) => sum + tokensOfBlock(block), 0);
+}
+
+export function tokensOfBlock(block: AnyBlock): number {
+  const tokens = known.get(block) ?? BLOCK_TOKENS + tokensOfContent(block as ContentBlock);
+  known.set(block, tokens);
+  return tokens;
+}
+
+function tokensOfContent(block: ContentBlock): number {
+  const { toolResult, document } = block;
+  if (toolResult)
+    return tokensOfJson(toolResult.toolUseId) + BLOCK_TOKENS + tokensOfBlocks(toolResult.content ?? []);
+  if (block.image) return IMAGE_TOKENS;
+  const bytes = (document ?? block.video ?? block.audio)?.source?.bytes?.length;
+  if (bytes === undefined) return tokensOfJson(block);
+  // A packed format's size says little. A guess that is too low is caught by the recovery from an overflow.
+  const isText = /^(txt|md|csv|html)$/.test(document?.format ?? "");
+  return Math.ceil(isText ? bytes / BYTES_PER_TOKEN : Math.max(IMAGE_TOKENS, bytes / 50));
 }

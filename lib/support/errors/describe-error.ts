@@ -1,6 +1,5 @@
-import { isError } from "../built-ins.js";
+import { isError, isRecord } from "../values.js";
 import { maskSecrets } from "./secrets.js";
-import { isRecord } from "../values.js";
 import { dataText } from "../json/json-text.js";
 
 /** For a description that has to be written, since what was thrown has no message. */

@@ -1,7 +1,6 @@
 import { types } from "node:util";
-import { isError, tagOf } from "../built-ins.js";
+import { isError, isObject, tagOf } from "../values.js";
 import { maskSecrets } from "../errors/secrets.js";
-import { isObject } from "../values.js";
 import { COLLECTION, liveKindOf, TELLING_METHODS } from "./live-things.js";
 
 /** An array or an object, whose members are read only when they are reached. */

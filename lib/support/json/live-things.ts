@@ -1,4 +1,4 @@
-import { tagOf } from "../built-ins.js";
+import { tagOf } from "../values.js";
 import { cutText } from "../cut-text.js";
 
 /** The built-in classes whose items are data. What `map.values()` gives is only a view of them. */

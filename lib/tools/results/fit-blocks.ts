@@ -7,6 +7,16 @@ import { usableMedia, withOwnBytes } from "../../support/converse/media.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
 import { fileLeftOut, RESULT_CUT, type Warn } from "../../support/converse/warnings.js";
 
+/** What `toolContent` returns. */
+export class ToolContent {
+  constructor(readonly blocks: readonly Block[]) {}
+}
+
+/** Return this from a tool to answer with Converse's own result blocks: images, documents, or unquoted text. */
+export function toolContent(blocks: readonly Block[]): ToolContent {
+  return new ToolContent(blocks);
+}
+
 /** As `JSON.stringify` writes half a surrogate pair, which some models refuse once it is parsed. */
 const HALF_CHARACTER = /\\ud[89a-f]/;
 

@@ -1,6 +1,6 @@
 import type { ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { errorResult, isBlank, type ToolResultPart } from "../../support/converse/blocks.js";
-import { fitBlocks } from "./fit-blocks.js";
+import { fitBlocks, ToolContent } from "./fit-blocks.js";
 import { dataText } from "../../support/json/json-text.js";
 import { notData } from "../../support/json/live-things.js";
 import {
@@ -16,8 +16,7 @@ import { RESULT_CUT, type Warn } from "../../support/converse/warnings.js";
 import { cutText } from "../../support/cut-text.js";
 import { maskSecrets } from "../../support/errors/secrets.js";
 import { notify } from "../../support/values.js";
-import { limitsOf } from "../limits.js";
-import { ToolContent } from "./tool-content.js";
+import { limitsOf } from "../tool-set.js";
 import type { FailedCall, RunToolsOptions, ToolCall } from "../types.js";
 
 const ERROR_PREFIX = "Error: ";

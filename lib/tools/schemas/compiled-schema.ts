@@ -3,11 +3,11 @@ import { isTooDeep } from "../../support/converse/tool-input.js";
 import { mapReferences, mapSubschemas, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord } from "../../support/values.js";
 import { applyDefaults } from "./defaults.js";
-import { KEYWORDS } from "./keywords.js";
 import { toRegExp } from "./patterns.js";
 import { CheckTooSlow, withinTimeLimit } from "./time-limit.js";
 import type { Problem, Verdict } from "./types.js";
 import { formsOf } from "./walk.js";
+import type { FuncKeywordDefinition } from "ajv";
 
 const OPTIONS: Options = {
   ownProperties: true,
@@ -111,4 +111,39 @@ function toProblem({ instancePath: path, message = "is invalid", params }: Error
   if (missing !== undefined) return { path: `${path}/${missing}`, message: "is required" };
   const allowed = details.allowedValues ?? details.allowedValue;
   return { path, message: allowed === undefined ? message : `${message}: ${JSON.stringify(allowed)}` };
+}
+
+// Keywords that take the place of Ajv's own.
+
+/** Ajv's finds that 19.99 is no multiple of 0.01, and its tolerance lets wrong integers through. */
+const multipleOf: FuncKeywordDefinition = {
+  keyword: "multipleOf",
+  type: "number",
+  schemaType: "number",
+  errors: false,
+  error: { message: ({ schema }) => `must be a multiple of ${String(schema)}` },
+  validate(unit: number, value: number) {
+    if (Number.isInteger(unit)) return value % unit === 0;
+    const units = value / unit;
+    return Math.abs(units - Math.round(units)) <= Math.abs(units) * 4 * Number.EPSILON;
+  },
+};
+
+/** Ajv's compares each pair of items, unless they are all scalars. */
+const uniqueItems: FuncKeywordDefinition = {
+  keyword: "uniqueItems",
+  type: "array",
+  schemaType: "boolean",
+  errors: false,
+  error: { message: "must NOT have duplicate items" },
+  validate: (isWanted: boolean, items: unknown[]) =>
+    !isWanted || new Set(items.map(canonicalJson)).size === items.length,
+};
+
+export const KEYWORDS = [multipleOf, uniqueItems];
+
+function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_, part: unknown) =>
+    isRecord(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
+  );
 }

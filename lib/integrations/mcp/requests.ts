@@ -1,14 +1,40 @@
+import type { ToolContent } from "../../tools/results/fit-blocks.js";
+import type { ToolCallContext } from "../../tools/types.js";
+import { ANY_RESULT, runExchange, type Failure } from "./exchange.js";
+import { readResult } from "./read-result.js";
+import type { McpClient, McpTool } from "./types.js";
 import { describeError } from "../../support/errors/describe-error.js";
 import { notRun, outcomeUnknown } from "../../support/errors/tool-failure.js";
 import { isRecord, parseJson } from "../../support/values.js";
-import type { Failure } from "./exchange.js";
+import { isDeepStrictEqual } from "node:util";
+
+/** The toolbox's timeout governs a call, not the client's one minute. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+export async function callTool(
+  client: McpClient,
+  { name, inputSchema }: McpTool,
+  input: Record<string, unknown>,
+  { signal, progress }: ToolCallContext,
+): Promise<ToolContent> {
+  const params = { name, arguments: input };
+  function send(signal: AbortSignal) {
+    const options = { signal, timeout: NO_TIMEOUT_MS, onprogress: progress };
+    if ("getProtocolEra" in client) {
+      // Only `callTool` mirrors `x-mcp-header` properties. It gets no `outputSchema`, since a fault in that would stop the call.
+      return client.callTool(params, { ...options, toolDefinition: { name, inputSchema } });
+    }
+    return client.request({ method: "tools/call", params }, ANY_RESULT, options);
+  }
+  return readResult(await runExchange(client, "tools/call", signal, send, explainFailure));
+}
 
 /** Node's codes for a connection that was never made, apart from those that name their system call. */
 const NO_CONNECTION_CODE =
   /^(UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_ALTNAME_INVALID)$|(^|_)CERT(_|$)|LEAF_SIGNATURE/;
 
 /** The error for a call that got neither a result nor an error from its server. Unless it clearly never reached the tool, it may have run. */
-export function explainFailure(error: unknown, failure: Failure): Error {
+function explainFailure(error: unknown, failure: Failure): Error {
   if (failure === "unfinished") return outcomeUnknown(`could not finish (${describeError(error)})`, error);
   if (!isRecord(error)) return outcomeUnknown("got no answer from its MCP server", error);
   if (error.message === "Not connected") return notRun("its MCP server is not connected", error);
@@ -46,4 +72,35 @@ function jsonRpcErrorIn(message: string): string | undefined {
   const body = parseJson(message.slice(message.indexOf("{")));
   if (!isRecord(body) || body.jsonrpc !== "2.0" || !isRecord(body.error)) return undefined;
   return typeof body.error.message === "string" ? body.error.message : undefined;
+}
+
+const MAX_PAGES = 1000;
+
+/** Every entry of the server's list, unchecked. Not `client.listTools`, which refuses a page for one bad tool. */
+export async function listTools(client: McpClient, signal: AbortSignal | undefined): Promise<unknown[]> {
+  const pages: unknown[][] = [];
+  const usedCursors = new Set<string | undefined>();
+  let cursor: string | undefined;
+  do {
+    if (usedCursors.has(cursor) || pages.length >= MAX_PAGES) {
+      throw new Error("The MCP server's list of tools does not end.");
+    }
+    usedCursors.add(cursor);
+    const page = await fetchPage(client, cursor, signal);
+    // An empty cursor is a cursor, but a server that means "no more" by it starts again when it gets one.
+    if (cursor === "" && isDeepStrictEqual(page.tools, pages[0])) break;
+    pages.push(page.tools);
+    cursor = page.nextCursor;
+  } while (cursor !== undefined);
+  return pages.flat();
+}
+
+async function fetchPage(client: McpClient, cursor: string | undefined, signal?: AbortSignal) {
+  const request = { method: "tools/list", params: { cursor } };
+  const result = await runExchange(client, request.method, signal, (signal) =>
+    client.request(request, ANY_RESULT, { signal }),
+  );
+  const { tools, nextCursor } = isRecord(result) ? result : {};
+  if (!Array.isArray(tools)) throw new Error("The MCP server's answer to tools/list has no list of tools.");
+  return { tools: tools as unknown[], nextCursor: typeof nextCursor === "string" ? nextCursor : undefined };
 }
