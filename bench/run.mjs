@@ -1,4 +1,5 @@
 // Nothing that is imported here may need bench's dependencies, which are not installed yet.
+import { writeFileSync } from "node:fs";
 import { installDependencies, installLibrary } from "./harness/install.mjs";
 
 if (Number.parseInt(process.versions.node) < 22) {
@@ -27,6 +28,8 @@ try {
   } else {
     const results = await takeSamples(options, endpoint);
     console.log(report(options, results));
+    const charted = options.chartFile && results.find(({ measure }) => measure.chart);
+    if (charted) writeFileSync(options.chartFile, charted.measure.chart(charted.entries));
     console.error(limitsSummary(results));
     if (results.some(({ entries }) => entries.some((entry) => entry.failed))) process.exitCode = 1;
   }

@@ -29,7 +29,7 @@ export function respond({ url, headers }, text) {
   return { status: 200, headers: { "content-type": type }, body: streamed ? bodies.stream : bodies.whole };
 }
 
-export function refusal(message) {
+function refusal(message) {
   const headers = { "content-type": "application/json", "x-amzn-errortype": "ValidationException" };
   return { status: 400, headers, body: JSON.stringify({ message }) };
 }

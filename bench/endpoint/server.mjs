@@ -1,15 +1,13 @@
 // The endpoint's process. Its parent sends the certificate, then asks for its counts, or starts and ends
-// a simulation of billed tokens or a quota.
+// a quota.
 import { once } from "node:events";
 import { createSecureServer } from "node:http2";
 import { startQuota, THROTTLED } from "../quota/quota.mjs";
-import { startSimulation } from "../tokens/simulation.mjs";
 import { respond } from "./respond.mjs";
 
 process.on("disconnect", () => process.exit());
 const [{ key, cert }] = await once(process, "message");
 
-let simulation;
 let quota;
 
 const server = createSecureServer({ key, cert, allowHTTP1: true, noDelay: true }, (request, response) => {
@@ -19,9 +17,7 @@ const server = createSecureServer({ key, cert, allowHTTP1: true, noDelay: true }
     const bytes = Buffer.concat(chunks);
     const send = ({ status, headers, body }) => response.writeHead(status, headers).end(body);
     if (quota && !quota.admits()) return send(THROTTLED);
-    const reply = simulation
-      ? simulation.respond(bytes.toString())
-      : respond(request, bytes.toString("latin1"));
+    const reply = respond(request, bytes.toString("latin1"));
     if (quota) setTimeout(send, quota.replyMs, reply);
     else send(reply);
   });
@@ -31,9 +27,8 @@ server.keepAliveTimeout = 120_000;
 
 let connections = 0;
 server.on("connection", () => connections++);
-process.on("message", ({ job, quota: terms }) => {
-  process.send({ connections, bill: simulation?.bill, throttled: quota?.throttled });
-  simulation = job && startSimulation(job);
+process.on("message", ({ quota: terms }) => {
+  process.send({ connections, throttled: quota?.throttled });
   quota = terms && startQuota(terms);
 });
 

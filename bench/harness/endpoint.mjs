@@ -20,17 +20,6 @@ export async function startEndpoint() {
   return {
     env: clientEnvironment(`https://127.0.0.1:${port}`, certFile),
     connections: async () => (await ask({})).connections,
-    /** Gives the simulated bill for the requests that `run` makes. */
-    async billFor(job, run) {
-      await ask({ job });
-      try {
-        await run();
-      } catch (error) {
-        await ask({});
-        throw error;
-      }
-      return (await ask({})).bill;
-    },
     /** Gives what `run` gives, with the count of its requests that the quota throttled. */
     async underQuota(quota, run) {
       await ask({ quota });

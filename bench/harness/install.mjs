@@ -27,7 +27,8 @@ export function installLibrary() {
   const dependencies = { "converse-tools": `file:${tarball}`, [SDK]: installedVersion(SDK) };
   writeFileSync(join(LIBRARY, "package.json"), JSON.stringify({ private: true, dependencies }));
   writeFileSync(join(LIBRARY, "index.mjs"), 'export * from "converse-tools";\n');
-  writeFileSync(join(LIBRARY, "search.mjs"), 'export * from "converse-tools/search";\n');
+  for (const entry of ["search", "testing"])
+    writeFileSync(join(LIBRARY, `${entry}.mjs`), `export * from "converse-tools/${entry}";\n`);
   npm(LIBRARY, "install", "--prefer-offline", "--no-package-lock");
 }
 

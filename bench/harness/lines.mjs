@@ -15,7 +15,8 @@ export function linesOf(results) {
 
 function cellsOf(row, entries) {
   const { medians, ratio, verdict } = score(row, entries);
-  const figureOf = ({ contestant: { id }, problem }) => [id, problem ?? quantity(medians.get(id), row.unit)];
+  const textOf = (id) => (medians.has(id) ? quantity(medians.get(id), row.unit) : "");
+  const figureOf = ({ contestant: { id }, problem }) => [id, problem ?? textOf(id)];
   return {
     figures: new Map(entries.map(figureOf)),
     // Rounded up, so that a miss never prints as its limit.

@@ -1,11 +1,13 @@
 import { OURS } from "../contestants/index.mjs";
+import { LONG_RUNS } from "../long-runs/measure.mjs";
 import { QUOTA } from "../quota/measure.mjs";
 import { TOKENS } from "../tokens/measure.mjs";
 import { coldStart, connections, handlerSize, manyTools, probe, runToolsSize } from "./samplers.mjs";
 
 // A measure's `sample` gives figures, and each of its `rows` shows one. A row's limit is `maxRatio`, to the best
 // peer, or `max`. A measure takes `perRound` samples in each round, or is taken `once`. A measure or a row can be
-// `oursOnly`, and a measure can be `against` some peers only. A measure's `section` adds to the report.
+// `oursOnly`, or `against` some peers only. A measure's `section` adds to the report. One whose rows depend on
+// the traces gives itself for them with `forTraces`.
 
 export function entrantsOf({ oursOnly, withoutBareLoop, against }, contestants) {
   if (against) return contestants.filter(({ id }) => id === OURS || against.includes(id));
@@ -39,6 +41,7 @@ function deltas(id, { label, script }) {
 
 export const MEASURES = [
   TOKENS,
+  LONG_RUNS,
   tenSteps("steps", { label: "CPU per step, 10 steps, Converse", streamed: false }),
   tenSteps("stream", { label: "CPU per step, 10 steps, streamed", streamed: true }),
   {

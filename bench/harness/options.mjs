@@ -19,6 +19,8 @@ const USAGE = `Usage: npm run bench -- [options]
   -p, --profile measure  Print a CPU profile of ${OURS}, or of the given contestants, in place of the report
       --catalogue file   The tools for "tokens", as { tools: [{ name, description, inputSchema }] }; the default
                          is ${DEFAULT_CATALOGUE}, from the repository's root
+      --trace file       A trace for "long-runs", in place of those in bench/long-runs/traces; may be repeated
+      --chart file       Write an SVG of the billed tokens over the steps of the first trace
       --no-pack          Use the library as it was last packed
   -h, --help`;
 
@@ -30,12 +32,15 @@ export function readOptions(args) {
   }
   const rounds = Number(flags.rounds ?? DEFAULT_ROUNDS);
   if (!Number.isInteger(rounds) || rounds < 1 || rounds > MAX_ROUNDS) refuse(`Bad rounds: ${flags.rounds}`);
-  // npm runs a script in the root, and keeps the caller's folder in INIT_CWD.
-  const catalogueFile = flags.catalogue
-    ? resolve(process.env.INIT_CWD ?? "", flags.catalogue)
-    : join(ROOT, DEFAULT_CATALOGUE);
+  const catalogueFile = flags.catalogue ? fromCaller(flags.catalogue) : join(ROOT, DEFAULT_CATALOGUE);
+  const traceFiles = flags.trace?.map(fromCaller);
+  const missing = traceFiles?.find((file) => !existsSync(file));
+  if (missing) refuse(`There is no ${missing}.`);
+  const measures = runnable(choose(MEASURES, flags.profile ?? flags.measures), catalogueFile);
+  if (flags.chart && !measures.some(({ chart }) => chart)) refuse('--chart needs the measure "long-runs".');
   return {
-    measures: runnable(choose(MEASURES, flags.profile ?? flags.measures), catalogueFile),
+    measures: measures.map((measure) => (traceFiles && measure.forTraces?.(traceFiles)) ?? measure),
+    chartFile: flags.chart && fromCaller(flags.chart),
     catalogueFile,
     contestants: choose(CONTESTANTS, flags.contestants ?? (flags.profile && OURS)),
     rounds,
@@ -44,6 +49,9 @@ export function readOptions(args) {
   };
 }
 
+/** npm runs a script in the root, and keeps the caller's folder in INIT_CWD. */
+const fromCaller = (file) => resolve(process.env.INIT_CWD ?? "", file);
+
 function parseFlags(args) {
   const options = {
     measures: { type: "string", short: "m" },
@@ -51,6 +59,8 @@ function parseFlags(args) {
     rounds: { type: "string", short: "r" },
     profile: { type: "string", short: "p" },
     catalogue: { type: "string" },
+    trace: { type: "string", multiple: true },
+    chart: { type: "string" },
     "no-pack": { type: "boolean" },
     help: { type: "boolean", short: "h" },
   };

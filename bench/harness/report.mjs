@@ -10,7 +10,7 @@ const COMMON_METHOD = [
     "A process that outlasts its time limit is ended, and shown as over it.",
   "The ratio is converse-tools to the best peer in this run, rounded up. The bare SDK loop is a reference, not a peer: " +
     "it uses the SDK's default client and validates nothing.",
-  "Outside the simulation of tokens, all have the same five tools (JSON Schema for converse-tools and the bare loop, zod for the peers) and " +
+  "Outside the simulations of tokens, all have the same five tools (JSON Schema for converse-tools and the bare loop, zod for the peers) and " +
     "default settings, but for step limits raised to 100 and Strands' printing turned off. Only the cold " +
     "start and the sizes use bundles.",
   "A step is one model call. Each but the last has 5 text deltas and one tool call, whose result is 2 KB of " +
@@ -27,7 +27,9 @@ export function report({ contestants, rounds }, results) {
   const lines = linesOf(results);
   const compared = lines.filter(({ oursOnly }) => !oursOnly);
   const alone = lines.filter(({ oursOnly }) => oursOnly);
-  const methods = results.map(({ measure }) => `**${measure.rows[0].label}.** ${measure.method}`);
+  const methods = results.map(
+    ({ measure }) => `**${measure.title ?? measure.rows[0].label}.** ${measure.method}`,
+  );
   return [
     ...(compared.length > 0 ? ["## Side by side", comparedTable(contestants, compared)] : []),
     ...(alone.length > 0 ? ["## converse-tools alone", aloneTable(alone)] : []),

@@ -4,11 +4,11 @@ import { OURS } from "../contestants/index.mjs";
 export function score(row, entries) {
   const medians = new Map(
     entries
-      .filter((entry) => !entry.problem)
+      .filter(({ problem, samples }) => !problem && samples[0][row.figure] !== undefined)
       .map(({ contestant, samples }) => [contestant.id, median(samples.map((sample) => sample[row.figure]))]),
   );
   const ours = medians.get(OURS);
-  const peers = entries.filter(({ contestant }) => contestant.peer);
+  const peers = entries.filter(({ contestant }) => row.against?.includes(contestant.id) ?? contestant.peer);
   const peerMedians = peers.flatMap(({ contestant }) => medians.get(contestant.id) ?? []);
   // A peer that failed might have been the best.
   const comparable = ours !== undefined && peerMedians.length > 0 && !peers.some((entry) => entry.failed);

@@ -1,5 +1,6 @@
 // The job that every contestant does. It is derived from the catalogue, so none of that is written here.
 
+export const BYTES_PER_TOKEN = 4;
 export const PROMPT = "Look through the records, and tell me the release code.";
 export const FACT_LABEL = "Release code";
 export const FACT = "RC-48213";

@@ -1,7 +1,6 @@
 import { quantity, table } from "../harness/markdown.mjs";
 import { probe } from "../harness/samplers.mjs";
 import { readCatalogue } from "./catalogue.mjs";
-import { jobFor } from "./job.mjs";
 import { METHOD } from "./method.mjs";
 import { EVERY_TOOL_SENT, SET_UPS } from "./set-ups/index.mjs";
 
@@ -15,7 +14,7 @@ export const TOKENS = {
     { figure: "billed", label: "Billed input tokens, in a simulation", maxRatio: 1 },
     {
       figure: "everyToolSent",
-      label: "Simulated tokens with `cache: true` and every tool sent",
+      label: "Simulated tokens with no options and every tool sent",
       oursOnly: true,
     },
     { figure: "share", label: "The share of those left with search and paging", oursOnly: true, max: 0.15 },
@@ -25,13 +24,12 @@ export const TOKENS = {
 };
 
 async function cheapestSetUp(id, context) {
-  const { endpoint, catalogueFile } = context;
+  const { catalogueFile } = context;
   const catalogue = readCatalogue(catalogueFile);
-  const job = jobFor(catalogue);
   const tried = [];
   for (const setUp of SET_UPS[id]) {
     const run = probe("tokens", { id, features: setUp.features, catalogueFile });
-    tried.push({ setUp, ...(await endpoint.billFor(job, () => run(undefined, context))) });
+    tried.push({ setUp, ...(await run(undefined, context)) });
   }
   const billed = Math.min(...tried.map((bill) => bill.billed));
   const everyToolSent = tried.find(({ setUp }) => setUp === EVERY_TOOL_SENT)?.billed;

@@ -1,11 +1,9 @@
-import { BYTES_PER_TOKEN } from "./blocks.mjs";
-import { LOOK_BACK_BLOCKS, MIN_CACHED_TOKENS, PRICES } from "./prompt-cache.mjs";
+import { PRICES } from "../simulation/bill.mjs";
+import { BYTES_PER_TOKEN } from "./job.mjs";
 
 const POINTS = [
-  `A token is ${BYTES_PER_TOKEN} bytes of a block's text or JSON. The cache starts empty, and holds exact prefixes ` +
-    "of the tools, the system prompt and the messages, up to a cache point. A point looks back " +
-    `${LOOK_BACK_BLOCKS} blocks, and needs ${MIN_CACHED_TOKENS.toLocaleString("en-US")} tokens before it. A ` +
-    `written token costs ${PRICES.written} and a read one ${PRICES.read}. Output tokens are not counted.`,
+  `A token is ${BYTES_PER_TOKEN} bytes of a block's text or JSON. The cache starts empty. A written token ` +
+    `costs ${PRICES.written} and a read one ${PRICES.read}. Output tokens are not counted.`,
   "All get every tool of a catalogue, with names made legal and distinct. A scripted model calls three of " +
     "them five times each. The eighth result is 100 KB of text, with a fact in its middle that the answer must " +
     "give; the others are 2 KB. Every call, its input and the answer are checked.",
@@ -26,6 +24,6 @@ const POINTS = [
 ];
 
 export const METHOD = [
-  "This is a simulation of Bedrock's prompt cache by the endpoint, and no real bill. It has its own workload.",
+  "This uses the [local endpoint's cache](testing.md#test-a-long-run), and is no real bill. It has its own workload.",
   ...POINTS.map((point) => `  - ${point}`),
 ].join("\n");

@@ -1,7 +1,7 @@
 // The model does one job with whatever a request offers it, and knows only what a request has shown it.
 import assert from "node:assert/strict";
+import { blocksOf, textOf } from "../simulation/text.mjs";
 import { RESULT_MARK } from "../workload/tools.mjs";
-import { textOf } from "./blocks.mjs";
 import { FACT_LABEL } from "./job.mjs";
 
 /** What Vercel's search is named here, as well as ours. */
@@ -34,9 +34,9 @@ function* doJob(job) {
 
   function* call(name, input) {
     assert.ok(view.offers(name), `The request does not offer ${name}.`);
-    const deltas = [`${note}I will take the next step.`];
+    const text = `${note}I will take the next step.`;
     note = "";
-    view = yield { deltas, call: { name, input } };
+    view = yield [{ text }, { toolUse: { name, input } }];
     return view.result;
   }
 
@@ -58,12 +58,12 @@ function* doJob(job) {
     // Written down at once, so that a contestant may clear the result.
     note = `The release code is ${fact}. `;
   }
-  yield { deltas: [`The release code is ${fact}.`] };
+  yield `The release code is ${fact}.`;
 }
 
-function viewOf({ toolConfig, messages }) {
-  const names = new Set(toolConfig?.tools.map(({ toolSpec }) => toolSpec?.name));
-  const newest = messages.flatMap(({ content }) => content).findLast((block) => block.toolResult);
+function viewOf(request) {
+  const names = new Set(request.toolConfig?.tools.map(({ toolSpec }) => toolSpec?.name));
+  const newest = blocksOf(request).findLast((block) => block.toolResult);
   return {
     offers: (name) => names.has(name),
     result: newest && { id: newest.toolResult.toolUseId, text: textOf(newest) },
@@ -75,5 +75,8 @@ const isSelection = ({ toolConfig }) => Boolean(toolConfig?.toolChoice?.tool);
 
 function selection({ toolConfig }, job) {
   const tools = [...new Set(job.map(({ name }) => name))];
-  return { deltas: ["These will do."], call: { name: toolConfig.toolChoice.tool.name, input: { tools } } };
+  return [
+    { text: "These will do." },
+    { toolUse: { name: toolConfig.toolChoice.tool.name, input: { tools } } },
+  ];
 }

@@ -11,7 +11,6 @@ export async function converse(prompt, catalogue, { search, page }) {
     // The default would cut the long result.
     toolbox: createToolbox(search ? toolSearch(tools) : tools, { maxResultChars: 5_000_000 }),
     maxSteps: MAX_STEPS,
-    cache: true,
     middleware: page ? [pageResults()] : [],
     prompt,
   });

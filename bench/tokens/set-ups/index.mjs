@@ -1,14 +1,11 @@
 // Each contestant's file exports `converse(prompt, tools, features)`, which gives the final text.
 import { OURS } from "../../contestants/index.mjs";
 
-export const EVERY_TOOL_SENT = { label: "`cache: true` alone, with every tool sent", features: {} };
+export const EVERY_TOOL_SENT = { label: "No options, with every tool sent", features: {} };
 
 /** All of a contestant's set-ups are run, and its figure is that of the cheapest. */
 export const SET_UPS = {
-  [OURS]: [
-    { label: "`cache: true`, `toolSearch`, `pageResults`", features: { search: true, page: true } },
-    EVERY_TOOL_SENT,
-  ],
+  [OURS]: [{ label: "`toolSearch`, `pageResults`", features: { search: true, page: true } }, EVERY_TOOL_SENT],
   vercel: [
     { label: "Both cache points", features: { cacheHistory: true } },
     { label: "Both cache points, `toolSearch`", features: { cacheHistory: true, search: true } },
