@@ -26,18 +26,23 @@ function recordedIn(folder) {
 
 test("a local run says that it is local, and what it may spend, before its verdicts", async () => {
   const { stdout } = await live([CLAUDE, "--local"]);
-  expect(stdout).toMatch(/^.*against the local endpoint.*\n.*100000 tokens.*\n(agrees .*\n){12}Spent/);
+  expect(stdout).toMatch(/^.*against the local endpoint.*\n.*100000 tokens.*\n(agrees .*\n){14}Spent/);
 });
 
 test("what the table rules out is reported as adapted", async () => {
   expect((await live([LLAMA, "--local"])).stdout).toContain("adapted  caching (cache: false)");
 });
 
+test("a summary that loses the fact is reported", async () => {
+  const { stdout } = await live([CLAUDE], await against(() => "Hello."));
+  expect(stdout).toMatch(/unclear {2}a fact from a summary\n +Nothing was refused/);
+});
+
 test("its recording replays", async () => {
   const folder = newFolder();
   await live([ARN, "--local", "--record", folder]);
   const { stdout } = await runScript("scripts/replay/index.ts", { args: [folder] });
-  expect(stdout).toMatch(/converse: 20 passed, 0 failed\nconverse-stream: 2 passed, 0 failed/);
+  expect(stdout).toMatch(/converse: 24 passed, 0 failed\nconverse-stream: 2 passed, 0 failed/);
 });
 
 test("a refusal of what the table allows is a difference, in Bedrock's words", async () => {

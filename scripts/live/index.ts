@@ -38,7 +38,7 @@ async function main(): Promise<void> {
   let spent = 0;
   for (const [index, probe] of probes.entries()) {
     if (spent >= TOKEN_BUDGET) throw new Error("The token budget is spent.");
-    const local = flags.local ? await startLocalBedrock(standInFor(probe)) : undefined;
+    const local = flags.local ? await startLocalBedrock(standInFor(probe), { cache: true }) : undefined;
     // A client learns from refusals, so a shared one would hide them from later conversations.
     const client = local?.client ?? createClient();
     const exchanges = record(client);

@@ -5,6 +5,7 @@ import {
   type ConversationResult,
 } from "converse-tools";
 import type { Traits } from "../../lib/bedrock/families/families.js";
+import { COMPACTION } from "./compaction.js";
 
 /** One small conversation. */
 export interface Probe {
@@ -15,6 +16,8 @@ export interface Probe {
   /** The cities that the model should look up. */
   cities: string[];
   isStreamed?: boolean;
+  /** The code of a warning that is no sign of trouble here. */
+  expectedWarning?: string;
   /** What else the result must show, where the table says yes. */
   shows?: (result: ConversationResult) => unknown;
 }
@@ -75,6 +78,11 @@ export function probesFor(modelId: string): Probe[] {
       ...lookUp("caching", ["cache"], { system, cache: true }),
       shows: ({ usage }) => usage.cacheReadInputTokens,
     },
+    {
+      // Another prefix, so that it cannot read what the probe before it wrote.
+      ...lookUp("default cache points", ["cache"], { system: `You report the weather. ${system}` }),
+      shows: ({ usage }) => usage.cacheReadInputTokens,
+    },
     lookUp("strict tools", ["strictTools"], { toolbox: weather(undefined, true) }),
     {
       name: "typed output",
@@ -82,5 +90,6 @@ export function probesFor(modelId: string): Probe[] {
       cities: [],
       options: { prompt: "Name the capital of Norway.", output: CITY },
     },
+    COMPACTION,
   ];
 }

@@ -21,7 +21,9 @@ export function judge(
     const kind = refusals.length > 0 && probe.traits.length > 0 ? "differs" : "unclear";
     return { kind, evidence: [...refusals, outcome.message] };
   }
-  const warnings = outcome.warnings.map(({ code, message }) => `${code}: ${message}`);
+  const warnings = outcome.warnings
+    .filter(({ code }) => code !== probe.expectedWarning)
+    .map(({ code, message }) => `${code}: ${message}`);
   const evidence = [...refusals, ...warnings];
   const isOffered = probe.traits.every((name) => traits[name] && traits[name] !== "none");
   if (refusals.length > 0 || (isOffered && warnings.length > 0)) return { kind: "differs", evidence };
