@@ -7,20 +7,21 @@ import {
   mediaKind,
   type AnyBlock,
 } from "../support/converse/blocks.js";
+import { fixedTokensOf } from "../support/converse/usage.js";
 import type { Warn, Warning } from "../support/converse/warnings.js";
 import { isRecord, omit } from "../support/values.js";
-import { askedIn, type View } from "../view/blocks.js";
+import { askedIn, tokensOfView, type View } from "../view/blocks.js";
 import { overFileLimits } from "../view/file-limits.js";
 import { STALE_REASONING } from "../view/forms.js";
 import { withWordsGuarded } from "../view/guarded.js";
 import type { Omission } from "../view/omissions.js";
 import { view } from "../view/view.js";
 import { askForFormat, type AnswerFormat } from "./answer-format.js";
-import { placeCachePoints, type CacheOption } from "./cache-points.js";
+import { cachedPartOf, placeCachePoints, type CacheOption, type DefaultPoints } from "./cache-points.js";
 import { whyNotTaken } from "./families/adapt-message.js";
 import { adaptTools, WireNames, withBuiltInTools } from "./families/adapt-tools.js";
 import type { AdaptedTurn } from "./families/adapted-history.js";
-import { narrowed } from "./families/families.js";
+import { tokenScaleOf } from "./families/families.js";
 import type { Model } from "./model.js";
 
 /** What a step wants to send, whichever model gets it. */
@@ -30,7 +31,7 @@ export interface Wanted {
   blocks: View;
   /** Of the conversation, for any model. */
   omissions: readonly Omission[];
-  cache: CacheOption | undefined;
+  cache: CacheOption | DefaultPoints;
   format: AnswerFormat | undefined;
   isStreamed: boolean;
   /** Anthropic's own declaration of a tool, if it has one. */
@@ -45,6 +46,8 @@ export interface Outgoing {
   /** What the request's messages were made from. */
   turns: AdaptedTurn[];
   names: WireNames;
+  /** It has cache points that the caller did not ask for. */
+  hasDefaultPoints: boolean;
   /** The tools that it offers, as the model knows them. */
   toolNames: string[];
   warnings: Warning[];
@@ -54,11 +57,8 @@ const SAME_NAMES = /* @__PURE__ */ new WireNames();
 
 /** The request as one model takes it: the view of the history, adapted to its family, with the cache points. */
 export function buildRequest(wanted: Wanted, model: Model, tried: Omission[]): Outgoing {
-  const own = wanted.omissions.filter(
-    ({ modelId }) => modelId === undefined || modelId === model.choice.modelId,
-  );
-  const omissions = [...own, ...model.passingOmissions, ...tried];
-  const traits = omissions.reduce((sum, omission) => narrowed(sum, omission.traits), model.traits);
+  const omissions = [...model.omissionsAmong(wanted.omissions), ...tried];
+  const traits = model.traitsUnder(omissions);
   const warnings: Warning[] = [];
   const warn: Warn = (warning) => void warnings.push(warning);
   const { system = [], ...request } = askForFormat(wanted.request, wanted.format, traits);
@@ -94,8 +94,15 @@ export function buildRequest(wanted: Wanted, model: Model, tried: Omission[]): O
   };
   if (!traits.thinking) fitted = withoutThinking(fitted, warn);
   if (traits.builtInTools) fitted = withBuiltInTools(fitted, wanted.builtInOf);
+  const isDefault = typeof wanted.cache === "string";
+  const mayPay = () =>
+    traits.cachesByDefault &&
+    !isPrompt &&
+    tokenScaleOf(traits) * (fixedTokensOf(fitted) + tokensOfView(shown)) >= traits.leastCached;
+  const marked = placeCachePoints(fitted, isDefault && !mayPay() ? false : wanted.cache, traits);
   return {
-    request: placeCachePoints(fitted, wanted.cache, traits),
+    request: marked,
+    hasDefaultPoints: isDefault && cachedPartOf(marked) !== undefined && cachedPartOf(fitted) === undefined,
     stream: wanted.isStreamed && traits.streams && (traits.streamsTools || !hasTools),
     shown,
     turns,

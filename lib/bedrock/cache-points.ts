@@ -11,6 +11,11 @@ import type { Traits } from "./families/families.js";
 
 export type CacheOption = boolean | { ttl?: "5m" | "1h" };
 
+/** With no option, points go where a prefix is likely to be sent again, unless the caller has put any. */
+export type DefaultPoints = "prefix" | "everywhere";
+
+export type CachedPart = "tools" | "system" | "messages";
+
 const MAX_POINTS = 4;
 // Sections of a request, numbered in the order that the cache reads them. Messages follow, by index.
 const TOOLS = -2;
@@ -19,7 +24,7 @@ const SYSTEM = -1;
 /** The request with a legal set of cache points: the caller's own, then ours as far as there is room. */
 export function placeCachePoints(
   request: ConverseRequest,
-  cache: CacheOption | undefined,
+  wish: CacheOption | DefaultPoints,
   traits: Traits,
 ): ConverseRequest {
   const { messages = [], system = [], toolConfig } = request;
@@ -43,6 +48,7 @@ export function placeCachePoints(
       cachePoint ? [{ section, position, cachePoint }] : [],
     ),
   );
+  const cache = typeof wish === "string" ? theirs.length === 0 : wish;
   if (theirs.length === 0 && !cache) return request;
 
   const points: Point[] = theirs.filter(({ section }) => takesPoint(section));
@@ -51,7 +57,7 @@ export function placeCachePoints(
     const oldestInMessages = points.findIndex(({ section }) => section >= 0);
     points.splice(Math.max(oldestInMessages, 0), 1);
   }
-  for (const section of cache ? wantedSections(messages, takesPoint) : []) {
+  for (const section of cache ? wantedSections(wish === "prefix" ? [] : messages, takesPoint) : []) {
     const position = endOf(blocksAt(section));
     const isMarked = points.some((point) => point.section === section && point.position >= position - 1);
     if (position === 0 || isMarked || points.length === MAX_POINTS) continue;
@@ -78,6 +84,13 @@ export function placeCachePoints(
     else placed.messages[section] = { role: messages[section]?.role, content: blocks };
   }
   return placed;
+}
+
+/** The last part of a request that has a cache point, and so how far it is cached. */
+export function cachedPartOf({ messages = [], system, toolConfig }: ConverseRequest): CachedPart | undefined {
+  const hasPoint = (blocks: { cachePoint?: unknown }[] = []) => blocks.some(({ cachePoint }) => cachePoint);
+  if (messages.findLast(({ content }) => hasPoint(content))) return "messages";
+  return hasPoint(system) ? "system" : hasPoint(toolConfig?.tools) ? "tools" : undefined;
 }
 
 interface Point {

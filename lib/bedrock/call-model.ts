@@ -1,7 +1,7 @@
 import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { blocksOf } from "../support/converse/blocks.js";
 import { stateOfReply } from "../support/converse/stop-reasons.js";
-import { sumUsage } from "../support/converse/usage.js";
+import { sumUsage, wholeInputOf } from "../support/converse/usage.js";
 import { abortedBy, ConversationError } from "../support/errors/conversation-error.js";
 import { describeError } from "../support/errors/describe-error.js";
 import { maskSecrets } from "../support/errors/secrets.js";
@@ -12,7 +12,7 @@ import type { Outgoing, Wanted } from "./build-request.js";
 import { LeakFilter } from "./families/leaks.js";
 import { askingForTrace, withoutOurTrace, withoutUnscannedText } from "./guardrail.js";
 import type { Model } from "./model.js";
-import { classify, MalformedReply, UnsentRequest, type Failure, NoTimeToRetry } from "./refusals/failures.js";
+import { classify, MalformedReply, NoTimeToRetry, UnsentRequest, type Failure } from "./refusals/failures.js";
 import { Recovery } from "./refusals/recovery.js";
 import { send, type SendSettings } from "./wire/send.js";
 
@@ -25,7 +25,8 @@ export interface Retry {
 
 export interface CallSettings extends SendSettings {
   retry: Partial<RetryPolicy> | undefined;
-  recover: boolean;
+  /** What a request may give up, beside what the table of refusals says. */
+  may: { simplify: boolean; shrink: boolean };
   /** Another model can take over, so this one is not worth a long wait. */
   hasFallback: boolean;
   /** The run's deadline, in epoch milliseconds. */
@@ -37,6 +38,8 @@ export interface Answer {
   /** Its usage includes the replies that were thrown away. */
   response: ConverseResponse;
   outgoing: Outgoing;
+  /** As Bedrock counted this one request, cache included. It is 0 if it did not say. */
+  inputTokens: number;
   /** What the conversation should go without from now on. */
   omissions: Omission[];
 }
@@ -59,7 +62,7 @@ export class ModelCall {
     private readonly model: Model,
     private readonly settings: CallSettings,
   ) {
-    this.#recovery = new Recovery(wanted, model, settings.recover);
+    this.#recovery = new Recovery(wanted, model, settings.may);
     this.#retries = new Retries(model.memory.pacerOf(model.choice.modelId), {
       ...settings.retry,
       attemptsBeforeFallback: settings.hasFallback ? MAX_ATTEMPTS_BEFORE_FALLBACK : undefined,
@@ -130,8 +133,9 @@ export class ModelCall {
       (lasts === "run" || lasts === "client" ? passingOmissions : omissions).push(omission);
     }
     // A stream can end before its usage, and 0 output tokens would say that the input was blocked.
-    if (!response.usage && this.#usage.totalTokens === 0) return { response, outgoing, omissions };
-    return { response: { ...response, usage: { ...response.usage, ...this.#usage } }, outgoing, omissions };
+    const isUncounted = !response.usage && this.#usage.totalTokens === 0;
+    const counted = isUncounted ? response : { ...response, usage: { ...response.usage, ...this.#usage } };
+    return { response: counted, outgoing, omissions, inputTokens: wholeInputOf(response.usage) };
   }
 
   /** Gets ready for the next attempt, and throws if there is to be none. */

@@ -29,4 +29,16 @@ export class Model {
     this.transport = new Transport(client);
     this.markers = markersOf(modelId, modelFamily);
   }
+
+  /** Those of a conversation that are left to apply for this model. A compaction has been applied before any hook. */
+  omissionsAmong(all: readonly Omission[]): Omission[] {
+    const own = all.filter(
+      ({ modelId = this.choice.modelId, why }) => modelId === this.choice.modelId && why !== "compacted",
+    );
+    return [...own, ...this.passingOmissions];
+  }
+
+  traitsUnder(omissions: readonly Omission[]): Traits {
+    return omissions.reduce((traits, omission) => narrowed(traits, omission.traits), this.traits);
+  }
 }

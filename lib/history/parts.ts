@@ -89,8 +89,8 @@ export type Part =
   | Question
   | ReplyPart
   | ResultsPart
-  /** Our note of calls that are no longer shown. */
-  | (Stretch & { kind: "note"; calls: CallList })
+  /** Our note of what is no longer shown. */
+  | (Stretch & { kind: "note"; calls: CallList; summary?: string | undefined })
   /** Our request for a better answer, our mark of a content filter's stop, a system message, and what a hook has added. */
   | (Stretch & { kind: "correction" | "filtered" | "system" | "added" });
 
@@ -169,6 +169,8 @@ export const OPENINGS = {
   doubtfulAnswer: "That answer may have been cut short.",
   lastAnswer: "No more tools can be run for this question.",
   goneCalls: "[Part of this conversation was taken back.",
+  leftOut: "[Part of this conversation is left out to save room.",
+  leftOutExchange: "[An exchange is left out here, since a content filter stopped it.",
   filtered: "[A content filter stopped the reply to this.]",
   editedInput: "[A person changed this call's input to ",
 };

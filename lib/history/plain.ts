@@ -4,7 +4,7 @@ import { blocksOf, clientCalls, textOf, textOfResult } from "../support/converse
 import { copyInput, innerCallIn } from "../support/converse/tool-input.js";
 import { outcomeIn } from "../support/errors/tool-failure.js";
 import { omit, parseJson } from "../support/values.js";
-import { readCallList } from "./call-list.js";
+import { readNote } from "./call-list.js";
 import { editIn, OPENINGS, type Draft, type Part, type Question, type ResultFacts } from "./parts.js";
 
 /** A question gets its id and its time from the history that it joins. */
@@ -17,14 +17,18 @@ export function partsOf(
 ): PlainPart[] {
   const ownFields = omit(message, "role", "content");
   const stretches: { kind: Part["kind"]; content: ContentBlock[] }[] = [];
-  for (const block of blocksOf(message)) {
+  // The questions that a compaction kept stand side by side, ahead of its note.
+  const keptUntil = blocksOf(message).findLastIndex(({ text }) => text?.startsWith(OPENINGS.leftOut));
+  for (const [index, block] of blocksOf(message).entries()) {
     const last = stretches.at(-1);
     const kind = block.cachePoint && last ? last.kind : kindOf(block, message.role);
-    if (last?.kind === kind) last.content.push(block);
+    const isApart =
+      block.text !== undefined && (kind === "note" || (kind === "question" && index < keptUntil));
+    if (last?.kind === kind && !isApart) last.content.push(block);
     else stretches.push({ kind, content: [block] });
   }
   return stretches.map(({ kind, content }) => {
-    if (kind === "note") return { kind, content, ownFields, calls: readCallList(textOf(content)) };
+    if (kind === "note") return { kind, content, ownFields, ...readNote(textOf(content)) };
     if (kind === "results") return { kind, content, ownFields, facts: factsIn(content, before, isGated) };
     return { kind, content, ownFields };
   });
@@ -33,10 +37,10 @@ export function partsOf(
 function kindOf({ toolResult, text }: ContentBlock, role: Message["role"]): Part["kind"] {
   if (role !== "user") return role === "system" ? "system" : "reply";
   if (toolResult) return "results";
-  if (text?.startsWith(OPENINGS.goneCalls)) return "note";
+  const opensWith = (...openings: string[]) => openings.some((opening) => text?.startsWith(opening));
+  if (opensWith(OPENINGS.goneCalls, OPENINGS.leftOut, OPENINGS.leftOutExchange)) return "note";
   if (text === OPENINGS.filtered) return "filtered";
-  const { wrongAnswer, doubtfulAnswer, lastAnswer } = OPENINGS;
-  const isCorrection = [wrongAnswer, doubtfulAnswer, lastAnswer].some((opening) => text?.startsWith(opening));
+  const isCorrection = opensWith(OPENINGS.wrongAnswer, OPENINGS.doubtfulAnswer, OPENINGS.lastAnswer);
   return isCorrection ? "correction" : "question";
 }
 

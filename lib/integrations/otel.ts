@@ -16,6 +16,7 @@ import type { Middleware, RunHandle } from "../index.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
 import { toJsonText } from "../support/json/json-text.js";
 import {
+  compactionAttributes,
   recordModelCall,
   requestAttributes,
   resultText,
@@ -86,7 +87,14 @@ export function tracing({
       const parent = trace.getActiveSpan() ? context.active() : (toolContext.getStore() ?? context.active());
       return inSpan(parent, agentName, attributes, async (span, inside) => {
         runs.set(run, { inside, shared, form });
-        const result = await next();
+        const result = await next({
+          ...options,
+          onEvent(event) {
+            if (event.type === "compaction")
+              span.addEvent("converse_tools.compaction", compactionAttributes(event));
+            return options.onEvent?.(event);
+          },
+        });
         span.setAttributes({
           ...usageAttributes(result.usage),
           "gen_ai.response.finish_reasons": result.stopReason && [result.stopReason],
@@ -108,6 +116,7 @@ export function tracing({
         ...shared,
         ...form,
         ...requestAttributes("chat", request),
+        "converse_tools.summarising": run.isSummarising || undefined,
         ...content(
           "gen_ai.system_instructions",
           () => (request.system as ContentBlock[] | undefined)?.flatMap(toPart) ?? [],

@@ -7,7 +7,20 @@ import type { Approval, PendingCall } from "../support/converse/decisions.js";
 import { invalidRequest, type ConversationError } from "../support/errors/conversation-error.js";
 import { omit } from "../support/values.js";
 import { ending, FORMS, type Omission } from "../view/omissions.js";
+import { isCompaction } from "../view/short-form.js";
 import { omissionsOfCure, type Cure } from "./old-cures.js";
+
+/** What is known of the last request that was answered. */
+export interface Sent {
+  modelId: string;
+  /** Its messages were the blocks before this id. It is absent once the library has changed their view. */
+  until?: number | undefined;
+  /** As Bedrock counted all of it, and by estimate for the plan's tools and `system`. */
+  tokens: number;
+  fixedTokens: number;
+  /** A fingerprint of each part that it had cached. */
+  cached: Partial<Record<"tools" | "system" | "settings" | "messages", string>>;
+}
 
 /** One thing that happened to a conversation. These are stored, so a released one never changes its meaning. */
 export type Change =
@@ -18,6 +31,7 @@ export type Change =
   /** A run ended with no answer. This is kept for people to read, and no model is sent it. */
   | ({ type: "stopped" } & Stop)
   | { type: "omit"; omissions: readonly Omission[] }
+  | { type: "sent"; sent: Sent }
   /** Version 2 wrote this in place of `omit`. */
   | { type: "cure"; cure: Cure }
   | { type: "correction"; content: ContentBlock[] }
@@ -38,6 +52,7 @@ export type Change =
 export class Conversation {
   readonly history = new History();
   omissions: readonly Omission[] = [];
+  lastSent: Sent | undefined;
   /** Until an edit has a reply. */
   #undoEdit: (() => void) | undefined;
 
@@ -59,6 +74,9 @@ export class Conversation {
         return history.setStop(change);
       case "omit":
         return this.#omit(change.omissions);
+      case "sent":
+        this.lastSent = change.sent;
+        return;
       case "cure":
         return this.#omit(omissionsOfCure(change.cure, history.blocks));
       case "pause":
@@ -71,7 +89,7 @@ export class Conversation {
       case "result":
         return history.updateTurn((turn) => noteResult(turn, change, change));
       case "withdraw":
-        history.withdraw(change.all ?? false);
+        this.#withdraw(change.all ?? false);
         return change.restores && history.justReplaced !== undefined ? this.#undoEdit?.() : undefined;
       case "regenerate":
       case "replace":
@@ -83,12 +101,34 @@ export class Conversation {
 
   /** For a question that is asked at this time. */
   endGuesses(at: number): void {
-    this.omissions = ending(this.omissions, ({ until = Infinity }) => until <= at, this.history.nextId);
+    this.#end(({ until = Infinity }) => until <= at);
+  }
+
+  #end(ends: (omission: Omission) => boolean): void {
+    this.#setOmissions(ending(this.omissions, ends, this.history.nextId));
+  }
+
+  #setOmissions(omissions: readonly Omission[]): void {
+    if (omissions !== this.omissions) this.#forgetSentMessages();
+    this.omissions = omissions;
+  }
+
+  #forgetSentMessages(): void {
+    this.lastSent &&= { ...this.lastSent, until: undefined };
+  }
+
+  /** A summary may tell of the question that goes. */
+  #withdraw(all: boolean): void {
+    this.history.withdraw(all);
+    const last = this.history.parts.at(-1);
+    const end = last ? last.id + last.content.length : 0;
+    this.#end((omission) => isCompaction(omission) && omission.since > end);
+    if ((this.lastSent?.until ?? 0) > end) this.#forgetSentMessages();
   }
 
   #omit(omissions: readonly Omission[]): void {
     for (const { form } of omissions) if (!FORMS.includes(form)) throw unknown("omission", form);
-    this.omissions = [...this.omissions, ...omissions];
+    this.#setOmissions([...this.omissions, ...omissions]);
   }
 
   #goBack(how: "regenerate" | "replace", promptId: string): void {
@@ -102,8 +142,8 @@ export class Conversation {
         this.#undoEdit = undefined;
       });
     const firstGone = this.history.goBack(how, promptId);
-    const ends = ({ form, since }: Omission) => form !== "features" && since > firstGone;
-    this.omissions = ending(omissions, ends, this.history.nextId);
+    this.#end(({ form, since }) => form !== "features" && since > firstGone);
+    this.#forgetSentMessages();
   }
 }
 

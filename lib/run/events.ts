@@ -57,6 +57,8 @@ export type ConversationEvent<Output = unknown> =
   | ({ type: "retry" } & Retry)
   | ({ type: "citation" } & Citation)
   | ({ type: "warning" } & Warning)
+  /** The history was shrunk before this step. There is no `summary` if notes were enough. */
+  | { type: "compaction"; tokensBefore: number; tokensAfter: number; summary?: string }
   /** The history that was passed in needed these changes. */
   | { type: "repair"; repairs: Repair[] }
   /** A step is finished, its calls answered. `messages` is sendable, and `usage` is the run's so far. */
@@ -108,8 +110,10 @@ export function pausedOn(pending: PendingCall[]): Ending {
 
 /** How a run ended. Only `done` and `blocked` have `text`, so half an answer never passes for a whole one. */
 export type ConversationResult<Output = unknown> = Ending<Output> & {
-  /** The whole history, to go on from. */
+  /** The history, to go on from. With a store, it starts from the short form that the run loaded. */
   messages: Message[];
+  /** Once it has been compacted, its short form. With no store, pass this as `messages` next time. */
+  compacted?: Message[];
   /** Summed over this run. */
   usage: Usage;
   /** The same, by model id. */

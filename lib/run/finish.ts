@@ -52,11 +52,13 @@ function excuseLastSave({ history, tally, options, warn }: Run, error: unknown):
 function resultOf({ options, history, tally, handover }: Run, ending: Ending): ConversationResult {
   const promptId = options.store && (options.promptId ?? options.regenerate ?? history.question?.promptId);
   const { totals, response, content } = tally;
+  const { compacted } = handover;
   const result = {
     ...ending,
     ...totals,
     content: deepCopy(content),
     messages: handover.messages,
+    ...(compacted && { compacted }),
     ...(promptId && { promptId }),
   };
   return Object.defineProperty(result, "response", { value: response, enumerable: false });

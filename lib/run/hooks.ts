@@ -13,6 +13,7 @@ import type { Warning } from "../support/converse/warnings.js";
 import type { CallResult } from "../tools/results/results.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCall } from "../tools/types.js";
+import type { History } from "../history/history.js";
 import type { HookMessages } from "../view/hook-messages.js";
 
 /** What every hook gets last. It is the same object for all hooks of one run. */
@@ -23,17 +24,19 @@ export interface RunHandle<Context = unknown> {
   /** The step in progress, from 1. It is 0 before the first, and so for a turn resumed from an earlier run. */
   readonly step: number;
   readonly isStreamed: boolean;
+  /** The model call in progress asks for a summary, and not for the step's reply. */
+  readonly isSummarising: boolean;
   /** The history so far. */
   readonly messages: readonly Message[];
   /** For a hook that keeps something from the model. The same warning is reported once in a run. */
   readonly warn: (warning: Warning) => void;
 }
 
-export const HOOK_MESSAGES = Symbol("hook messages");
+export const OWN = Symbol("the run itself");
 
-/** The handle as our own middleware knows it, which works on the blocks behind a request's messages. */
+/** The handle as our own middleware knows it, which works on the whole history and on the blocks behind a request. */
 export interface OwnHandle extends RunHandle {
-  readonly [HOOK_MESSAGES]: HookMessages;
+  readonly [OWN]: { hookMessages: HookMessages; history: History };
 }
 
 /** What one step sends, and what it may run. */
@@ -108,6 +111,8 @@ export interface ModelOutcome {
   unreportedUsage?: Usage | undefined;
   /** What the conversation goes without from now on, for a replay to know. Only the library reads these. */
   omissions?: readonly object[] | undefined;
+  /** What the next step measures its request by. Only the library reads this too. */
+  sent?: object | undefined;
   /** Under `output`, the model was never shown a file of the question, or of the newest results. */
   missedFile?: boolean;
   /** Who answered, and how far down `fallbackModels` that is: 0 for the plan's own model. */

@@ -49,7 +49,7 @@ export async function askForLastAnswer(run: Run, limit: Limit): Promise<Ending> 
 export async function stopIfWanted(run: Run, turn?: Turn): Promise<Ending | undefined> {
   const { stopWhen } = run.options;
   if (!stopWhen) return undefined;
-  const { parts, messages, openTurn } = run.history;
+  const { parts, openTurn } = run.history;
   const [reply, answered] = parts.slice(-2);
   if (!reply || openTurn || answered?.kind !== "results") return undefined;
 
@@ -62,7 +62,7 @@ export async function stopIfWanted(run: Run, turn?: Turn): Promise<Ending | unde
     return toolResult ? resultEvent(name, toolResult, factsOf(answered, toolUseId)) : [];
   });
   const isWanted = await run.lifetime.bounded(
-    stopWhen({ step: run.tally.step, messages: copyMessages(messages), results }),
+    stopWhen({ step: run.tally.step, messages: copyMessages(run.handover.known), results }),
   );
   return isWanted ? { status: "stopped", results } : undefined;
 }

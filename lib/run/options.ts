@@ -34,6 +34,17 @@ export interface FallbackModel extends Omit<
   system?: string | SystemContentBlock[];
 }
 
+export interface CompactOptions {
+  /** A request that would be larger is shrunk first, to half of this or less. Default: 85% of the model's window. */
+  atTokens?: number;
+  /** The newest steps, which stay as they are. Default: a quarter of `atTokens`, and 20,000 at most. */
+  keepTokens?: number;
+  /** Added to the request for the summary, to say what must be kept. */
+  instructions?: string;
+  /** Who writes the summary. Default: the run's model. */
+  modelId?: string;
+}
+
 export interface FinishedStep {
   /** It is 0 for a turn resumed from an earlier run. */
   step: number;
@@ -96,8 +107,10 @@ export interface ConversationOptions<
   output?: Output;
   /** Warning codes that end the run with `incomplete_input`. Default: none, but with `output` a file that the model never saw. */
   failOn?: readonly Warning["code"][];
-  /** Places cache points where the model takes them. */
+  /** By default, cache points go where they are likely to pay. `true` places them wherever the model takes them. */
   cache?: CacheOption;
+  /** By default, a history is compacted only when it no longer fits. `false` never summarises. */
+  compact?: CompactOptions | boolean;
   /** Loads and saves the history of `conversationId`, in place of `messages`. */
   store?: ConversationStore;
   /** Who may use it is the caller's to check. */

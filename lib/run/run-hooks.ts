@@ -1,3 +1,4 @@
+import { History } from "../history/history.js";
 import { onAbort } from "../support/abort.js";
 import {
   abortedBy,
@@ -10,7 +11,7 @@ import { maskSecrets } from "../support/errors/secrets.js";
 import { HookMessages } from "../view/hook-messages.js";
 import type { ConversationResult, EventSink } from "./events.js";
 import { runToEnd } from "./finish.js";
-import { HOOK_MESSAGES, wrap, type Next, type OwnHandle, type RunHandle } from "./hooks.js";
+import { OWN, wrap, type Next, type OwnHandle, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
 import { Run } from "./run.js";
@@ -125,8 +126,11 @@ export class RunHooks {
       get step() {
         return current()?.tally.step ?? 0;
       },
-      get [HOOK_MESSAGES]() {
-        return current()?.hookMessages ?? new HookMessages();
+      get isSummarising() {
+        return current()?.isSummarising ?? false;
+      },
+      get [OWN]() {
+        return current() ?? { hookMessages: new HookMessages(), history: new History() };
       },
       get messages() {
         return work().messages;

@@ -7,6 +7,7 @@ import type { Warning } from "../support/converse/warnings.js";
 import { notify } from "../support/values.js";
 import { toolSetBehind } from "../tools/tool-set.js";
 import { HookMessages } from "../view/hook-messages.js";
+import { ShortForm } from "../view/short-form.js";
 import type { ConversationEvent, EventSink } from "./events.js";
 import type { Checkpoints, RunHandle } from "./hooks.js";
 import { Lifetime } from "./lifetime.js";
@@ -34,11 +35,13 @@ export class Run {
   readonly journal: Journal;
   readonly history: History;
   readonly handover: Handover;
+  readonly shortForm = new ShortForm();
   readonly hookMessages = new HookMessages();
   readonly models = new Set<Model>();
   /** By the planned model's id, how many fallbacks this run has moved down. It stays with the one that answered. */
   readonly fallbacks = new Map<string | undefined, number>();
   readonly tally: Tally;
+  isSummarising = false;
   /** Once the run has started. */
   output: OutputSchema | undefined;
 

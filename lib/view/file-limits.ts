@@ -1,6 +1,33 @@
+import { fileSourceOf } from "../support/converse/blocks.js";
 import { MAX_DOCUMENTS } from "../support/converse/media.js";
 import { askedIn, filesIn, withoutFile, type View, type ViewFile } from "./blocks.js";
-import type { Omission } from "./omissions.js";
+import type { Less, Omission } from "./omissions.js";
+
+/** Bedrock takes 20 MB in a request, and base64 makes a file a third longer. */
+const MAX_FILE_BYTES = 15_000_000;
+
+/**
+ * The files that a compaction gives up, if there are more than one request holds. It makes room for half as many again,
+ * since each change costs the cache. Documents are too few for that, and those that the model has yet to see stay.
+ */
+export function filesToCompact(blocks: View, maxFiles: number): Less[] {
+  const files = filesIn(blocks);
+  const bytesOf = ({ block }: ViewFile) =>
+    (fileSourceOf(block) as { bytes?: Uint8Array } | undefined)?.bytes?.length ?? 0;
+  const left = { count: files.length, bytes: files.reduce((sum, file) => sum + bytesOf(file), 0) };
+  if (left.count <= maxFiles && left.bytes <= MAX_FILE_BYTES) return overFileLimits(blocks, Infinity);
+
+  const isAsked = askedIn(blocks);
+  const lastReply = blocks.findLast(({ part }) => part.kind === "reply")?.id ?? -1;
+  const gone: Less[] = [];
+  for (const file of files.filter(({ item }) => item.id < lastReply && !isAsked(item))) {
+    if (left.count <= maxFiles / 2 && left.bytes <= MAX_FILE_BYTES / 2) break;
+    left.count--;
+    left.bytes -= bytesOf(file);
+    gone.push(withoutFile(file));
+  }
+  return gone;
+}
 
 /** The oldest files give way to the limits of one request, but never the question's. */
 export function overFileLimits(blocks: View, maxFiles: number): Omission[] {

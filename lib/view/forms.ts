@@ -34,6 +34,7 @@ const REASONS: Record<Omission["why"], string> = {
   stale: "what came before it has changed",
   filtered: "a content filter stopped an exchange",
   paged: "a result is long",
+  compacted: "it was compacted",
 };
 
 export const STALE_REASONING = /* @__PURE__ */ reasoningLeftOut(REASONS.stale);
@@ -59,6 +60,7 @@ export function inForm(item: ViewBlock, omission: Omission, warn: Warn): ViewBlo
   if (block === item.block) return item;
   if (why === "unknown") warn(SIMPLIFIED);
   else if (why === "paged") warn(PAGED);
+  else if (why === "compacted") warn(historyShortened(REASONS[why]));
   if (form === "nothing" || (form === "brief" && !block)) warn(historyShortened(REASONS[why]));
   else if (item.block.reasoningContent) warn(reasoningLeftOut(REASONS[why]));
   return rewritten(item, block);

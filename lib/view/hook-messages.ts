@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
 import { roleOf } from "../history/parts.js";
 import { appendMessage, blocksOf } from "../support/converse/blocks.js";
@@ -10,9 +11,12 @@ const ADDED_ID_STEP = 2 ** -20;
 /** Hooks see a view as plain messages, and may give back others. This finds the blocks behind those, for one step. */
 export class HookMessages {
   #handedOut: { messages: Message[]; blocks: View }[] = [];
+  /** By id, the blocks that hooks have changed or added in this step, and `null` for those that they took out. */
+  readonly edits = new Map<number, ContentBlock | null>();
 
   startStep(): void {
     this.#handedOut = [];
+    this.edits.clear();
   }
 
   /** The messages of a view, which are made here unless the history has them already. */
@@ -27,7 +31,20 @@ export class HookMessages {
     const same = nearest.find(
       (known) => distance(known) === 0 && messages.every((message, at) => message === known.messages[at]),
     );
-    return same?.blocks ?? aligned(messages, nearest[0]?.blocks ?? []);
+    if (same) return same.blocks;
+    const known = nearest[0]?.blocks ?? [];
+    const blocks = aligned(messages, known);
+    this.#noteEdits(known, blocks);
+    return blocks;
+  }
+
+  #noteEdits(known: View, now: View): void {
+    const left = new Map(known.map(({ id, block }) => [id, block]));
+    for (const { id, block } of now) {
+      if (!isDeepStrictEqual(left.get(id), block) && !block.cachePoint) this.edits.set(id, block);
+      left.delete(id);
+    }
+    for (const id of left.keys()) this.edits.set(id, null);
   }
 }
 

@@ -30,8 +30,10 @@ export interface Omission {
   maxChars?: number;
   /** The users' own words stay. */
   keepsWords?: boolean;
+  /** What a model has written in the place of the blocks that go. */
+  summary?: string;
   traits?: Record<string, boolean | string | number>;
-  why: "refused" | "unknown" | "tooLong" | "tooMany" | "stale" | "filtered" | "paged";
+  why: "refused" | "unknown" | "tooLong" | "tooMany" | "stale" | "filtered" | "paged" | "compacted";
   /** The id that the next block had when it began. Replies before that were written to another view. */
   since: number;
   /** Without it, it holds for every model. */

@@ -9,6 +9,7 @@ import {
   indexOfId,
   isWords,
   rangesOf,
+  sharedLength,
   tokensOfView,
   turnsOf,
   withoutFile,
@@ -30,11 +31,35 @@ export interface Budget {
   target: number;
   /** What the newest results, and the first question, give way to. */
   limit: number;
+  /** The users' own words stay up to this. Default: the target. */
+  words?: number;
+  /** For a compaction: the id from which the newest steps stay as they are, and the summary of all before. */
+  keptFrom?: number;
+  summary?: string;
 }
 
 /** The least that a view must give up to keep to a budget, oldest first. It never touches the newest question. */
 export function shrink(blocks: View, budget: Budget): Omission[] {
   return new Shrinking(blocks, budget).run();
+}
+
+/** The id from which whole steps come to `tokens` at most. The newest step is always among them while it is fresh. */
+export function newestStepsIn(blocks: View, tokens: number): number {
+  const steps = stepsIn(blocks);
+  const fits = (index: number) => tokensOfView(blocks.slice(indexOfId(blocks, steps[index]!))) <= tokens;
+  return Math.min(steps[firstIndexWhere(steps.length, fits)] ?? idAfter(blocks), freshFrom(blocks));
+}
+
+/** The id at which each step begins. */
+function stepsIn(blocks: View): number[] {
+  return turnsOf(blocks).flatMap(([first]) => (first?.part.kind === "reply" ? first.id : []));
+}
+
+/** The id of the newest step, if the question is still being worked on. */
+function freshFrom(blocks: View): number {
+  const lastStep = stepsIn(blocks).at(-1) ?? Infinity;
+  const isAsked = askedIn(blocks);
+  return blocks.some((item) => item.id > lastStep && isAsked(item)) ? Infinity : lastStep;
 }
 
 /** What only `withoutFirstQuestion` can lower. */
@@ -60,9 +85,7 @@ class Shrinking {
   #omissions: Omission[] = [];
   readonly #since: number;
   readonly #isAsked: (item: ViewBlock) => boolean;
-  /** The id at which each step begins. */
   readonly #steps: number[];
-  /** From this id on is the newest step, if the question is still being worked on. */
   readonly #freshFrom: number;
   #noteChars: number;
 
@@ -72,14 +95,16 @@ class Shrinking {
   ) {
     this.#since = idAfter(blocks);
     this.#isAsked = askedIn(blocks);
-    this.#steps = turnsOf(blocks).flatMap(([first]) => (first?.part.kind === "reply" ? first.id : []));
-    const lastStep = this.#steps.at(-1) ?? Infinity;
-    this.#freshFrom = blocks.some((item) => item.id > lastStep && this.#isAsked(item)) ? Infinity : lastStep;
-    this.#noteChars = Math.min(MAX_NOTE_CHARS, Math.floor((budget.target * CHARS_PER_TOKEN) / 4));
+    this.#steps = stepsIn(blocks);
+    this.#freshFrom = freshFrom(blocks);
+    this.#noteChars = Math.min(
+      MAX_NOTE_CHARS,
+      Math.floor(((budget.words ?? budget.target / 2) * CHARS_PER_TOKEN) / 2),
+    );
   }
 
   run(): Omission[] {
-    const { target, limit } = this.budget;
+    const { target, limit, words = target, keptFrom, summary } = this.budget;
     const olderTokens = this.#tokens - tokensOfView(this.#fresh);
     // Nothing older should go for results that would not fit even so.
     if (tokensOfView(this.#fresh) + tokensOfQuestions(this.blocks) > limit)
@@ -88,8 +113,9 @@ class Shrinking {
     // Nor should all of it go for results that are cleared a step or two later.
     const goal = Math.min(limit, target + Math.max(tokensOfView(this.#fresh) - target / 2, 0));
     this.#makeBrief(goal);
-    this.#dropSteps(goal, this.#steps.slice(1));
-    this.#dropWords(Math.max(goal, this.#tokens - tokensOfView(this.blocks.filter(isWords)) + target));
+    if (summary === undefined) this.#dropSteps(goal, this.#steps.slice(1));
+    else this.#dropSteps(goal, [keptFrom ?? this.#since], { summary });
+    this.#dropWords(Math.max(goal, this.#tokens - tokensOfView(this.blocks.filter(isWords)) + words));
 
     this.#cutFresh(limit);
     this.#dropSteps(limit, [this.#since]);
@@ -112,7 +138,7 @@ class Shrinking {
     // With a thinking budget, Claude wants the newest reasoning of the turn in progress.
     const newestThought = this.blocks.findLast(({ block }) => block.reasoningContent)?.part;
     const mayGo = (item: ViewBlock) =>
-      item.id < this.#freshFrom &&
+      item.id < Math.min(this.#freshFrom, this.budget.keptFrom ?? Infinity) &&
       !this.#isAsked(item) &&
       !(item.block.reasoningContent && item.part === newestThought);
     this.#giveUp(goal, this.blocks.filter(mayGo), (last) =>
@@ -124,11 +150,10 @@ class Shrinking {
   }
 
   /** All but the users' words goes, up to one of `ends`. */
-  #dropSteps(goal: number, ends: number[]): void {
-    const from = this.blocks.find((item) => !isWords(item) || item.part.kind === "system")?.id;
-    if (from === undefined) return;
+  #dropSteps(goal: number, ends: number[], inTheirPlace: Pick<Omission, "summary"> = {}): void {
+    const maxChars = this.#noteChars;
     this.#giveUp(goal, ends, (to) => [
-      { from, to, form: "nothing", keepsWords: true, maxChars: this.#noteChars },
+      { from: 0, to, form: "nothing", keepsWords: true, maxChars, ...inTheirPlace },
     ]);
   }
 
@@ -175,7 +200,9 @@ class Shrinking {
       lessFor(choices[index]!).map((what): Omission => ({ ...what, why: "tooLong", since: this.#since }));
     const isEnough = (index: number) => tokensOfView(view(this.blocks, omissionsAt(index))) <= goal;
     const omissions = omissionsAt(firstIndexWhere(choices.length - 1, isEnough));
+    const left = view(this.blocks, omissions);
+    if (sharedLength(this.blocks, left) === this.blocks.length) return;
     this.#omissions = [...this.#omissions, ...omissions];
-    this.blocks = view(this.blocks, omissions);
+    this.blocks = left;
   }
 }

@@ -1,5 +1,5 @@
-import { callListOf, describeCalls } from "../history/call-list.js";
-import { blocksOfParts } from "../history/parts.js";
+import { callListOf, describeCalls, describeSummary } from "../history/call-list.js";
+import { blocksOfParts, OPENINGS } from "../history/parts.js";
 import type { Warn } from "../support/converse/warnings.js";
 import { cutText } from "../support/cut-text.js";
 import { toJsonText } from "../support/json/json-text.js";
@@ -79,7 +79,7 @@ function hasReasoning(blocks: (ViewBlock | undefined)[], start: number, end: num
   return blocks.slice(start, end).some((item) => item?.block.reasoningContent);
 }
 
-function noteOn(gone: View, { why, maxChars = Infinity }: Omission): ViewBlock | undefined {
+function noteOn(gone: View, { why, maxChars = Infinity, summary: given }: Omission): ViewBlock | undefined {
   // An input may be what the filter stopped.
   const calls = callListOf(gone, maxChars, (input) =>
     why === "filtered"
@@ -88,9 +88,11 @@ function noteOn(gone: View, { why, maxChars = Infinity }: Omission): ViewBlock |
   );
   const list = describeCalls(calls);
   if (why === "filtered" && !list) return undefined;
+  // A summary stays until a later one takes its place.
+  const summary = given ?? gone.flatMap(({ part }) => (part.kind === "note" && part.summary) || []).at(-1);
   const text =
     why === "filtered"
-      ? `[An exchange is left out here, since a content filter stopped it.${list}]`
-      : `[Part of this conversation is left out to save room. The user's messages above were worked on there.${list}]`;
-  return blocksOfParts([{ kind: "note", id: gone.at(-1)!.id, content: [{ text }], calls }])[0];
+      ? `${OPENINGS.leftOutExchange}${list}]`
+      : `${OPENINGS.leftOut} The user's messages above were worked on there.${describeSummary(summary)}${list}]`;
+  return blocksOfParts([{ kind: "note", id: gone.at(-1)!.id, content: [{ text }], calls, summary }])[0];
 }

@@ -11,13 +11,15 @@ const MAX_AGE_MS = 3_600_000;
 class Recent<Value> {
   readonly #entries = new Map<string, { value: Value; at: number }>();
 
+  constructor(private readonly maxAgeMs = MAX_AGE_MS) {}
+
   get isEmpty(): boolean {
     return this.#entries.size === 0;
   }
 
   get(key: string): Value | undefined {
     const entry = this.#entries.get(key);
-    if (entry && Date.now() - entry.at < MAX_AGE_MS) return entry.value;
+    if (entry && Date.now() - entry.at < this.maxAgeMs) return entry.value;
     this.#entries.delete(key);
     return undefined;
   }
@@ -34,12 +36,12 @@ class Recent<Value> {
 export class ClientMemory {
   readonly #lessons = new Recent<Partial<Traits>>();
   /**
-   * Of conversations with no store, by their history up to a reply. A later history that begins with that is the same
+   * Of conversations with no store, by their history, which holds a reply. A later history that begins with that is the same
    * conversation: another may have the same words, but has its own replies.
    */
-  readonly #omissions = new Recent<readonly Omission[]>();
+  readonly #omissions = new Recent<readonly Omission[]>(Infinity);
   /** Those histories' first blocks, which spare most conversations the hashing of the rest. */
-  readonly #beginnings = new Recent<true>();
+  readonly #beginnings = new Recent<true>(Infinity);
   readonly #pacers = new Recent<Pacer>();
 
   lessonsOn(modelId: string): Partial<Traits> | undefined {
@@ -59,7 +61,6 @@ export class ClientMemory {
     );
   }
 
-  /** For a run that has had a reply. */
   keep(blocks: View, omissions: readonly Omission[]): void {
     const print = omissions.length > 0 || this.#knows(blocks) ? printsOf(blocks).at(-1) : undefined;
     if (!print) return;
@@ -86,11 +87,13 @@ export function memoryOf(client: object): ClientMemory {
   return memory;
 }
 
-/** One for each block of a reply, of all up to it. */
+/** One for each block from the first reply on, of all up to it. */
 function printsOf(blocks: View): string[] {
   let print = "";
+  let hasReply = false;
   return blocks.flatMap(({ part, block }) => {
     print = fingerprint([print, block]);
-    return part.kind === "reply" ? print : [];
+    hasReply ||= part.kind === "reply";
+    return hasReply ? print : [];
   });
 }

@@ -1,3 +1,4 @@
+import { BYTES_PER_TOKEN } from "../../support/converse/usage.js";
 import { omit } from "../../support/values.js";
 
 /** Where a tool's media may go: inside its result, in the same turn beside it, or nowhere. */
@@ -47,6 +48,12 @@ const UNKNOWN = {
   /** Cache points among the tools, and in turns that hold tool blocks. */
   cacheAtTools: true,
   cacheTtl: true,
+  /** It is known to cache, and so gets cache points unasked. */
+  cachesByDefault: false,
+  /** In tokens: the shortest prefix that it caches, and its context window. */
+  leastCached: 1024,
+  window: Infinity,
+  bytesPerToken: BYTES_PER_TOKEN,
 };
 
 export type Traits = typeof UNKNOWN;
@@ -71,7 +78,13 @@ const ROWS = [
   [
     "claude",
     /anthropic\.|claude/,
-    { video: "none", s3Documents: false, maxImageBytes: 3_932_160, builtInTools: true },
+    {
+      video: "none",
+      s3Documents: false,
+      maxImageBytes: 3_932_160,
+      builtInTools: true,
+      cachesByDefault: true,
+    },
   ],
   // Caching and reasoning came after Claude 3.
   [
@@ -88,10 +101,29 @@ const ROWS = [
   ["claude", /claude-(opus-4-[78]|fable)/, { strictTools: false, nativeOutput: false }],
   ["claude", /claude-[a-z]+-(5-[1-9]\b|[6-9])/, { bindsReasoning: true }],
   ["claude", /claude-(opus-5-5|sonnet-5-5|fable-5-[12])/, { choiceAny: false, choiceTool: false }],
+  ["claude", /claude-(3|\w+-4-([15]-|5$|2025))/, { window: 200_000 }],
+  ["claude", /claude-[a-z]+-(4-[6-9]|[5-9])/, { window: 1_000_000 }],
+  ["claude", /claude-(haiku-4-5|opus-4-[567])/, { leastCached: 4096 }],
+  ["claude", /claude-(\w+-5-5|(opus|fable)-5)/, { leastCached: 512 }],
+  // From Opus 4.7 on, the same text makes about 30% more tokens.
+  ["claude", /claude-[a-z]+-(4-[7-9]|[5-9])/, { bytesPerToken: 2.3 }],
   // Nova refuses a PDF or a video inside a result, and a cache point among tools or with a lifetime.
-  ["nova", /amazon\.nova/, { ...PLAIN, image: "inside", cache: true, cacheAtTools: false, cacheTtl: false }],
+  [
+    "nova",
+    /amazon\.nova/,
+    {
+      ...PLAIN,
+      image: "inside",
+      cache: true,
+      cacheAtTools: false,
+      cacheTtl: false,
+      cachesByDefault: true,
+      leastCached: 1000,
+    },
+  ],
   // A hyphen in a tool's name makes it fail with an invalid sequence.
   ["nova", /amazon\.nova/, { hyphensInNames: false }],
+  ["nova", /nova-2-lite/, { window: 1_000_000 }],
   // Llama, Mistral and Writer want results in a turn of their own, and use no tools in a stream.
   [
     "llama",
@@ -108,7 +140,8 @@ const ROWS = [
   ["gpt-oss", /openai\.gpt-oss/, PLAIN],
   // GPT-5.6 and later keep their reasoning as redacted bytes.
   ["gpt", /openai\.gpt-\d/, { ...PLAIN, redactedReasoning: true }],
-  // So does Grok.
+  ["gpt", /openai\.gpt-(5[.-]6|6)/, { window: 1_050_000 }],
+  // Grok keeps its reasoning that way too.
   ["grok", /xai\./, { ...PLAIN, redactedReasoning: true }],
   ["kimi", /moonshot(ai)?\./, PLAIN],
   ["glm", /zai\./, { ...PLAIN, nativeOutput: true }],
@@ -133,7 +166,14 @@ export function traitsOf(modelId: string, family?: ModelFamily): Traits {
   if (!family && matching.length === 0 && !modelId.startsWith("arn:")) {
     return { ...UNKNOWN, signedReasoning: false, redactedReasoning: false };
   }
-  return rows.reduce<Traits>((traits, row) => ({ ...traits, ...row?.[2] }), UNKNOWN);
+  // What an ARN hides most likely caches, and a refusal says if it does not.
+  const base = { ...UNKNOWN, cachesByDefault: modelId.startsWith("arn:") };
+  return rows.reduce<Traits>((traits, row) => ({ ...traits, ...row?.[2] }), base);
+}
+
+/** By how much this model counts more tokens than the estimates say. */
+export function tokenScaleOf({ bytesPerToken }: Traits): number {
+  return BYTES_PER_TOKEN / bytesPerToken;
 }
 
 /** A change only ever takes away, so that changes come to an end. */

@@ -28,6 +28,8 @@ export class Recovery {
   #requestsLeft = MAX_EXTRA_REQUESTS;
   #nextForm = 0;
   #overflows = 0;
+  #hasTriedPoints = false;
+  #beforePointsWent: Finding[] | undefined;
   /** The refusal that no row cured, and what had been given up by then. */
   #unknown: { error: unknown; failure: Failure; findings: Finding[]; named: View } | undefined;
   readonly #rowUses = new Map<Refusal, number>();
@@ -35,8 +37,8 @@ export class Recovery {
   constructor(
     private readonly wanted: Wanted,
     private readonly model: Model,
-    /** Whether the plainer forms and the cure for an overflow may be used, beside the table. */
-    private readonly mayRecover: boolean,
+    /** What may be used beside the table. */
+    private readonly may: { simplify: boolean; shrink: boolean },
   ) {}
 
   /** If every plainer form is refused too, this is the one to report. */
@@ -55,13 +57,31 @@ export class Recovery {
   /** Gives up something more. `false` if nothing is left that would change the request. */
   tryAgain(error: unknown, failure: Failure, refused: Outgoing): boolean {
     if (this.#requestsLeft-- <= 0) return false;
-    if (failure.code === "context_overflow") return this.mayRecover && this.#shrink(refused);
-    return this.#byRow(error, failure, refused) || this.#byPlainerForm(error, failure, refused);
+    if (failure.code === "context_overflow") return this.may.shrink && this.#shrink(refused);
+    if (this.#byRow(error, failure, refused)) return true;
+    const isFirstUnknown = !failure.refusal && !this.#unknown;
+    if (
+      failure.code !== "invalid_request" ||
+      (isFirstUnknown && namesSetting(wordingOf(error), this.wanted.request))
+    )
+      return false;
+    return this.#withoutDefaultPoints(failure, refused) || this.#byPlainerForm(error, failure, refused);
+  }
+
+  /** The caller did not ask for them, so they must never be why a run fails. If this does not help, they come back. */
+  #withoutDefaultPoints({ refusal }: Failure, refused: Outgoing): boolean {
+    if (this.#beforePointsWent) this.findings = this.#beforePointsWent;
+    this.#beforePointsWent = undefined;
+    if (!refused.hasDefaultPoints || refusal?.remedies || this.#unknown || this.#hasTriedPoints) return false;
+    this.#hasTriedPoints = true;
+    this.#beforePointsWent = this.findings;
+    this.#requestsLeft++;
+    return this.#take([without({ cache: false })], guess(), refused);
   }
 
   #byRow(error: unknown, { refusal, code }: Failure, refused: Outgoing): boolean {
     const uses = (refusal && this.#rowUses.get(refusal)) ?? 0;
-    const reserve = this.mayRecover && code === "invalid_request" ? lastResortsFor(refused) : 0;
+    const reserve = this.may.simplify && code === "invalid_request" ? lastResortsFor(refused) : 0;
     if (!refusal || uses >= MAX_USES_OF_A_ROW || this.#requestsLeft < reserve) return false;
     this.#rowUses.set(refusal, uses + 1);
 
@@ -77,17 +97,16 @@ export class Recovery {
     );
   }
 
-  #byPlainerForm(error: unknown, failure: Failure, refused: Outgoing): boolean {
+  #byPlainerForm(error: unknown, failure: Failure, last: Outgoing): boolean {
     const words = wordingOf(error);
-    if (!this.mayRecover || failure.code !== "invalid_request") return false;
-    if (!failure.refusal && !this.#unknown && namesSetting(words, this.wanted.request)) return false;
+    if (!this.may.simplify) return false;
+    const refused = this.outgoing();
     const unknown = (this.#unknown ??= {
       error,
       failure,
       findings: this.findings,
-      named: namedIn(words, refused).turn,
+      named: namedIn(words, last).turn,
     });
-    const guess = { why: "unknown", until: Date.now() + GUESS_MS } as const;
     // If going without the cache did not help, the next run need not.
     this.findings = this.findings.map((finding) =>
       finding.omission.why === "unknown" && finding.omission.traits?.cache === false
@@ -102,7 +121,7 @@ export class Recovery {
       if (
         this.#take(
           forms.flatMap((form) => form(refused.shown, unknown.named)),
-          guess,
+          guess(),
           refused,
         )
       )
@@ -113,12 +132,16 @@ export class Recovery {
     const isLong =
       tokensOfView(refused.shown) - tokensOfQuestions(refused.shown) >= MIN_TOKENS_OF_AN_OVERFLOW;
     const hasRequests = this.#requestsLeft + 1 >= lastResortsFor(refused);
-    if (isLong && hasRequests && this.#take(shrunkTo(1 / 4, refused), { ...guess, why: "tooLong" }, refused))
+    if (
+      isLong &&
+      hasRequests &&
+      this.#take(shrunkTo(1 / 4, refused), { ...guess(), why: "tooLong" }, refused)
+    )
       return true;
 
     this.#requestsLeft = 0;
     this.findings = unknown.findings;
-    return refused.stream && this.#take([without({ streams: false })], guess, refused);
+    return refused.stream && this.#take([without({ streams: false })], guess(), refused);
   }
 
   /** The first cuts are gentle, and the later ones must get there within the requests that are left. */
@@ -151,6 +174,10 @@ export class Recovery {
     this.findings = [...this.findings, ...added];
     return true;
   }
+}
+
+function guess() {
+  return { why: "unknown", until: Date.now() + GUESS_MS } as const;
 }
 
 /** The limit is unknown, so it aims to keep a share of all but the first and the newest question. */

@@ -20,6 +20,7 @@ const FIELDS: Record<ConversationEvent["type"], string[]> = {
   retry: ["attempt", "delayMs", "error"],
   citation: ["text"],
   warning: ["code", "message"],
+  compaction: ["tokensBefore", "tokensAfter"],
   repair: ["repairs"],
   step: ["step", "messages", "usage"],
   end: ["result"],

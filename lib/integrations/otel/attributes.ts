@@ -1,7 +1,8 @@
 import type { ContentBlock, ConverseRequest, Message, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
 import type { Attributes, Meter } from "@opentelemetry/api";
-import { sumUsage } from "../../support/converse/usage.js";
+import type { ConversationEvent } from "../../index.js";
 import { blocksOf, textOf, type AnyBlock } from "../../support/converse/blocks.js";
+import { sumUsage } from "../../support/converse/usage.js";
 import { toJsonText } from "../../support/json/json-text.js";
 
 export function requestAttributes(
@@ -88,4 +89,12 @@ export function resultText(blocks: { text?: string; json?: unknown }[] = []): st
 /** Bytes are never recorded. */
 function placeholder(block: AnyBlock): string {
   return `[${Object.keys(block).join()}]`;
+}
+
+export function compactionAttributes(event: ConversationEvent & { type: "compaction" }): Attributes {
+  return {
+    "converse_tools.tokens_before": event.tokensBefore,
+    "converse_tools.tokens_after": event.tokensAfter,
+    "converse_tools.summarised": event.summary !== undefined,
+  };
 }

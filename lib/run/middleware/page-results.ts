@@ -9,7 +9,7 @@ import type { View } from "../../view/blocks.js";
 import type { Omission } from "../../view/omissions.js";
 import { READ_RESULT, remarkOnCut } from "../../view/placeholders.js";
 import { view } from "../../view/view.js";
-import { HOOK_MESSAGES, type OwnHandle, type Plan, type RunHandle } from "../hooks.js";
+import { OWN, type OwnHandle, type Plan, type RunHandle } from "../hooks.js";
 import type { Middleware } from "../options.js";
 
 /**
@@ -31,11 +31,13 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
             `pageResults adds a tool named ${READ_RESULT}, and the toolbox has one. Rename yours.`,
           );
         }
-        const extended = plan.toolbox.with([readResultTool(() => run.messages, previewChars)]);
+        const extended = plan.toolbox.with([
+          readResultTool(() => (run as OwnHandle)[OWN].history.messages, previewChars),
+        ]);
         toolbox = { given: plan.toolbox, extended };
         toolboxes.set(run, toolbox);
       }
-      const hookMessages = (run as OwnHandle)[HOOK_MESSAGES];
+      const hookMessages = (run as OwnHandle)[OWN].hookMessages;
       const blocks = hookMessages.takeBack(plan.request.messages);
       const previews = previewsIn(blocks, toolSetBehind(toolbox.extended.runTool)!, previewChars);
       const messages =

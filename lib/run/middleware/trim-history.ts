@@ -1,9 +1,10 @@
-import { tokensOfRequest } from "../../support/converse/usage.js";
+import { tokenScaleOf, traitsOf } from "../../bedrock/families/families.js";
+import { fixedTokensOf } from "../../support/converse/usage.js";
 import { historyShortened } from "../../support/converse/warnings.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { sharedLength } from "../../view/blocks.js";
 import { Trimming } from "../../view/trimming.js";
-import { HOOK_MESSAGES, type OwnHandle } from "../hooks.js";
+import { OWN, type OwnHandle } from "../hooks.js";
 import type { Middleware } from "../options.js";
 
 const TRIMMED = /* @__PURE__ */ historyShortened("it is over trimHistory's maxTokens");
@@ -17,15 +18,16 @@ export function trimHistory({ maxTokens }: { maxTokens: number }): Middleware {
   const trimmings = new WeakMap<object, Trimming>();
   return {
     model(request, next, run) {
-      const fixedTokens = tokensOfRequest({ ...request, messages: [] });
+      const scale = tokenScaleOf(traitsOf(request.modelId ?? ""));
+      const fixedTokens = Math.ceil(scale * fixedTokensOf(request));
       if (fixedTokens >= maxTokens) {
         throw invalidRequest(
           `The tools and system take about ${fixedTokens} tokens, and trimHistory's maxTokens is ${maxTokens}. Raise it, or offer fewer tools.`,
         );
       }
-      const hookMessages = (run as OwnHandle)[HOOK_MESSAGES];
+      const hookMessages = (run as OwnHandle)[OWN].hookMessages;
       const blocks = hookMessages.takeBack(request.messages);
-      const limit = maxTokens - fixedTokens;
+      const limit = (maxTokens - fixedTokens) / scale;
       if (!trimmings.get(hookMessages)?.canGoOn(blocks, limit))
         trimmings.set(hookMessages, new Trimming(limit));
       const kept = trimmings.get(hookMessages)!.trimmed(blocks, (warning) => {

@@ -1,6 +1,7 @@
 import type { Message, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { memoryOf, type ClientMemory } from "../../bedrock/client/client-memory.js";
 import { sharedClient } from "../../bedrock/client/shared-client.js";
+import { traitsOf } from "../../bedrock/families/families.js";
 import type { History } from "../../history/history.js";
 import { shownInputIn } from "../../history/open-turn.js";
 import { OPENINGS } from "../../history/parts.js";
@@ -13,6 +14,8 @@ import type { ToolFailure } from "../../support/errors/tool-failure.js";
 import { omit } from "../../support/values.js";
 import { looksLike } from "../../tools/shown-input.js";
 import { isGated, toolSetBehind, type Callable } from "../../tools/tool-set.js";
+import type { Omission } from "../../view/omissions.js";
+import { isCompaction, shortMessages } from "../../view/short-form.js";
 import type { ConversationOptions } from "../options.js";
 
 /** How a run's history comes in, from a store or from the caller, and how it goes back out. */
@@ -22,6 +25,7 @@ export class Handover {
   /** By `toolUseId`, the open calls that must never run. */
   flaws: ReadonlyMap<string, ToolFailure> = new Map();
   #stage: "unread" | "plain" | "stored" | "damaged" = "unread";
+  #loaded: readonly Omission[] = [];
   /** Of a plain history. */
   #firstNewId = Infinity;
 
@@ -39,6 +43,7 @@ export class Handover {
     );
     if (journal.isStored) this.#stage = repairs.length > 0 ? "damaged" : "stored";
     else this.#takePlain(messages);
+    this.#loaded = journal.conversation.omissions;
     this.flaws = flaws;
     for (const { toolResult } of history.openTurn?.results.values() ?? []) repairer.result(toolResult);
     for (const id of history.goneIds.calls) repairer.ids.take(id);
@@ -50,10 +55,34 @@ export class Handover {
     return this.#stage === "damaged" ? repairMessages(messages) : messages;
   }
 
-  /** The history for the caller to go on from. A plain one carries what the next run could not work out. */
+  /** The history as the run knows it. A stored one starts from the short form that was loaded. */
+  get known(): Message[] {
+    const { omissions } = this.journal.conversation;
+    const loaded = this.journal.isStored
+      ? this.#loaded.filter((omission) => omissions.includes(omission))
+      : [];
+    return this.#shortened(loaded) ?? this.#history.messages;
+  }
+
+  /** The history for the caller to go on from. */
   get messages(): Message[] {
-    if (this.#stage === "unread") return Array.from(this.options.messages ?? []);
-    const { messages, parts, openTurn } = this.#history;
+    return this.#stage === "unread" ? Array.from(this.options.messages ?? []) : this.#marked(this.known);
+  }
+
+  get compacted(): Message[] | undefined {
+    const messages = this.#shortened(this.journal.conversation.omissions);
+    return messages && this.#marked(messages);
+  }
+
+  #shortened(omissions: readonly Omission[]): Message[] | undefined {
+    if (!omissions.some(isCompaction)) return undefined;
+    const { modelId = "", modelFamily } = this.options;
+    return shortMessages(this.#history, omissions, traitsOf(modelId, modelFamily));
+  }
+
+  /** A plain history carries what the next run could not work out. */
+  #marked(messages: Message[]): Message[] {
+    const { parts, openTurn } = this.#history;
     if (this.#stage !== "plain") return messages;
     if (openTurn) {
       return withLastCalls(messages, (call) => {
@@ -70,11 +99,15 @@ export class Handover {
     return messages;
   }
 
-  /** With no store, the client remembers the omissions. Only a new reply tells this conversation from its twins. */
+  /** With no store, the client remembers the omissions. Only a new reply, or all of it, tells a history from its twins. */
   remember(): void {
-    const { parts, blocks } = this.#history;
-    const hasNewReply = parts.some(({ kind, id }) => kind === "reply" && id >= this.#firstNewId);
-    if (hasNewReply) this.#memory.keep(blocks, this.journal.conversation.omissions);
+    if (this.#stage !== "plain") return;
+    const { blocks } = this.#history;
+    const { omissions } = this.journal.conversation;
+    const newReply = blocks.findLastIndex(({ part, id }) => part.kind === "reply" && id >= this.#firstNewId);
+    if (newReply >= 0) this.#memory.keep(blocks.slice(0, newReply + 1), omissions);
+    else if (omissions.some((omission) => isCompaction(omission) && !this.#loaded.includes(omission)))
+      this.#memory.keep(blocks, omissions);
   }
 
   #takePlain(given: Message[]): void {

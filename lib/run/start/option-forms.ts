@@ -62,6 +62,16 @@ const OWN_OPTIONS: Record<OwnOption, OptionForm> = {
       value === true || (hasOnly(value, "ttl") && [undefined, "5m", "1h"].includes(value.ttl as string)),
     'true, false or { ttl: "5m" | "1h" }',
   ],
+  compact: [
+    (value) =>
+      value === true ||
+      (hasOnly(value, "atTokens", "keepTokens", "instructions", "modelId") &&
+        atLeast(1, value.atTokens) &&
+        atLeast(0, value.keepTokens) &&
+        typeof (value.instructions ?? "") === "string" &&
+        (value.modelId === undefined || isName(value.modelId))),
+    "false or { atTokens, keepTokens, instructions, modelId }, with the first two as numbers",
+  ],
   context: ANYTHING,
   signal: [isSignal, "an AbortSignal, such as a controller's signal"],
   deadline: ANYTHING,

@@ -1,19 +1,23 @@
-import type { ConverseRequest, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { missesNewFile } from "../../bedrock/build-request.js";
+import type { Sent } from "../../journal/changes.js";
 import { blocksOf } from "../../support/converse/blocks.js";
 import { stateOfReply, wasInputBlocked } from "../../support/converse/stop-reasons.js";
-import { sumUsage } from "../../support/converse/usage.js";
+import { ConversationError } from "../../support/errors/conversation-error.js";
 import { omit } from "../../support/values.js";
 import type { Omission } from "../../view/omissions.js";
-import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "../hooks.js";
+import { Compactor } from "../compaction/compactor.js";
+import type { ModelOutcome, ModelResponse, Plan } from "../hooks.js";
 import type { Run } from "../run.js";
 import { addSpending, type Spending } from "../tally.js";
-import { Deltas } from "./deltas.js";
 import { failIfIncomplete } from "./conclude.js";
-import { callModels, type ModelAnswer } from "./models.js";
+import { Deltas } from "./deltas.js";
+import { throughModelHooks, type HookedCall } from "./model-hooks.js";
+import type { Asking } from "./models.js";
 import { withheldBy } from "./plan.js";
+import { noteSent } from "./sent.js";
 
-/** Asks the model through the `model` hooks. It rejects with the failure, once its tokens are counted. */
+/** Asks the model for one step. It rejects with the failure, once its tokens are counted. */
 export async function ask(
   run: Run,
   plan: Plan,
@@ -25,9 +29,10 @@ export async function ask(
   let isReplayed = true;
   const outcome = await checkpoints.model(modelId, () => {
     isReplayed = false;
-    return throughHooks(run, plan, deltas);
+    return outcomeOf(run, plan, deltas);
   });
   if (isReplayed) journal.omit((outcome.omissions ?? []) as Omission[]);
+  if (outcome.sent) journal.record({ type: "sent", sent: outcome.sent as Sent });
   const { response } = outcome;
   tally.spend(outcome);
   if (!response) throw outcome.failure;
@@ -40,66 +45,66 @@ export async function ask(
   return { ...outcome, response };
 }
 
-async function throughHooks(run: Run, plan: Plan, deltas: Deltas): Promise<ModelOutcome> {
-  const { middleware, handle, lifetime, tally, journal, history } = run;
-  const answers: ModelAnswer[] = [];
-  const answeringId = () => answers.at(-1)?.modelId ?? plan.request.modelId ?? "";
-  let sent = plan.request;
+async function outcomeOf(run: Run, plan: Plan, deltas: Deltas): Promise<ModelOutcome> {
+  const { tally, journal, history } = run;
+  const known = journal.conversation.omissions.length;
   let spent: Spending = {};
-  let calls = 0;
-  let lastError: unknown;
   const spend = (more: Spending) => (spent = addSpending(spent, more));
+  const compactor = new Compactor(run, plan, spend);
 
-  const naming = (next: Next<ConverseRequest, ConverseResponse>) => async (request?: ConverseRequest) => {
-    const response = await next(request);
-    return { ...response, modelId: answeringId() };
-  };
-  const hooked = wrap<ConverseRequest, ConverseResponse>(
-    middleware.map(
-      (layer) => layer.model && ((request, next) => layer.model!(request, naming(next), handle)),
-    ),
-    async (request) => {
-      if (deltas.hasStreamed) deltas.retry({ attempt: calls, delayMs: 0, error: lastError });
-      calls++;
-      sent = request;
-      try {
-        const answer = await callModels(run, request, plan, deltas, spend);
-        answers.push(answer);
-        sent = answer.wanted.request;
-        journal.omit(answer.omissions);
-        return answer.response;
-      } catch (error) {
-        lastError = error;
-        throw error;
-      }
-    },
-  );
-
-  let response: ConverseResponse | undefined;
-  let failure: unknown;
-  try {
-    const asking = hooked(plan.request);
-    // A hook may ignore the signal. The model call itself never does.
-    response = await (middleware.some((layer) => layer.model) ? lifetime.bounded(asking) : asking);
-    // A hook that never called `next` may have asked another service.
-    if (calls === 0) spend({ usageByModel: { [answeringId()]: sumUsage(response.usage) } });
-  } catch (error) {
-    failure = error;
-  }
-  const answer = answers.at(-1);
+  const call = await askWithRoom(run, compactor, deltas, spend).catch((failure: unknown): HookedCall => ({
+    failure,
+    answers: [],
+    sent: plan.request,
+  }));
+  const { response, failure, sent } = call;
+  const answer = call.answers.at(-1);
   const state = stateOfReply(response ?? {}, sent.inferenceConfig?.maxTokens);
+  if (response && state !== "blocked") compactor.keepGuesses();
   return {
     response,
     failure,
     usageByModel: spent.usageByModel ?? {},
     unreportedUsage: spent.unreportedUsage,
     missedFile: answer?.wanted.format && missesNewFile(answer.wanted, answer.outgoing),
-    omissions: answers.flatMap(({ omissions }) => omissions),
-    modelId: answeringId(),
+    omissions: journal.conversation.omissions.slice(known),
+    sent: answer && response && noteSent(run, plan, answer),
+    modelId: answer?.modelId ?? plan.request.modelId ?? "",
     fallbacks: answer?.fallbacks ?? 0,
     state,
     isInputBlocked: state === "blocked" && wasInputBlocked(response ?? {}),
     withheld: withheldBy(sent, plan.toolbox, history),
     warnings: [...tally.warnings],
   };
+}
+
+/** Compacts first if the request would be too long, and again if Bedrock finds that it is. */
+async function askWithRoom(run: Run, compactor: Compactor, deltas: Deltas, spend: Asking["spend"]) {
+  const { recover = true, store, cache } = run.options;
+  await compactor.makeRoom();
+  for (let attempt = 1; ; attempt++) {
+    const { plan, mayCureOverflow } = compactor;
+    const { toolConfig, messages = [] } = plan.request;
+    const goesOn = toolConfig ?? store ?? messages.some(({ role }) => role === "assistant");
+    const asking: Asking = {
+      onDelta: deltas.add,
+      onRetry: deltas.retry,
+      spend,
+      cache: cache ?? (goesOn ? "everywhere" : "prefix"),
+      format: run.output?.format,
+      may: { simplify: recover, shrink: recover && !mayCureOverflow },
+    };
+    const call = await throughModelHooks(run, plan, asking, (repeat, error) => {
+      if (deltas.hasStreamed) deltas.retry({ attempt: repeat, delayMs: 0, error });
+    });
+    const { lastError } = call;
+    if (
+      !mayCureOverflow ||
+      !(lastError instanceof ConversationError) ||
+      lastError.code !== "context_overflow"
+    )
+      return call;
+    deltas.retry({ attempt, delayMs: 0, error: lastError.cause });
+    await compactor.cureOverflow();
+  }
 }

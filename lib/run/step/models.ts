@@ -1,6 +1,6 @@
 import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
 import type { Wanted } from "../../bedrock/build-request.js";
-import { ModelCall, type Answer } from "../../bedrock/call-model.js";
+import { ModelCall, type Answer, type CallSettings } from "../../bedrock/call-model.js";
 import { Model, type ModelChoice } from "../../bedrock/model.js";
 import { sumUsage } from "../../support/converse/usage.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
@@ -9,13 +9,19 @@ import { toolSetBehind } from "../../tools/tool-set.js";
 import type { Plan } from "../hooks.js";
 import type { Run } from "../run.js";
 import type { Spending } from "../tally.js";
-import type { Deltas } from "./deltas.js";
 
 export const DEFAULT_IDLE_MS = 120_000;
+
+/** How one request is asked. */
+export interface Asking
+  extends Pick<CallSettings, "onDelta" | "onRetry" | "may">, Pick<Wanted, "cache" | "format"> {
+  spend: (spending: Spending) => void;
+}
 
 /** An answer, with who gave it and the request as that model's was before it was built. */
 export interface ModelAnswer extends Answer {
   modelId: string;
+  model: Model;
   /** How far down `fallbackModels` it is. */
   fallbacks: number;
   wanted: Wanted;
@@ -26,11 +32,10 @@ export async function callModels(
   run: Run,
   request: ConverseRequest,
   plan: Plan,
-  deltas: Deltas,
-  spend: (spending: Spending) => void,
+  { cache, format, spend, ...settings }: Asking,
 ): Promise<ModelAnswer> {
   const { options, lifetime, journal, warn } = run;
-  const { fallbackModels = [], retry, recover = true } = options;
+  const { fallbackModels = [], retry } = options;
   const { requestMs = 600_000, idleMs = DEFAULT_IDLE_MS } = options.timeouts ?? {};
   const tools = toolSetBehind(plan.toolbox.runTool);
   for (let fallbacks = run.fallbacks.get(plan.request.modelId) ?? 0; ; fallbacks++) {
@@ -41,35 +46,40 @@ export async function callModels(
       request: sent,
       blocks: run.hookMessages.takeBack(request.messages),
       omissions: journal.conversation.omissions,
-      cache: options.cache,
-      format: run.output?.format,
+      cache,
+      format,
       isStreamed: run.handle.isStreamed,
       builtInOf: (name) => tools?.find(name)?.builtIn,
     };
     try {
-      const answer = await new ModelCall(wanted, modelFor(choice, run.models), {
-        onDelta: deltas.add,
-        onRetry: deltas.retry,
+      const model = modelFor(choice, run.models);
+      const answer = await new ModelCall(wanted, model, {
+        ...settings,
         onUnreported: (unreportedUsage) => spend({ unreportedUsage }),
         signal: lifetime.stopping,
         endsAt: lifetime.endsAt,
         timeouts: { requestMs, idleMs },
         retry,
-        recover,
         hasFallback,
       }).run();
       spend({ usageByModel: { [modelId]: sumUsage(answer.response.usage) } });
       answer.outgoing.warnings.forEach(warn);
       const message = `The fallback model ${modelId} answered, since the one before was throttled or unavailable.`;
       if (fallbacks > 0) warn({ code: "fallback_model", message });
-      return { ...answer, modelId, fallbacks, wanted };
+      return { ...answer, modelId, model, fallbacks, wanted };
     } catch (error) {
       if (!(error instanceof ConversationError)) throw error;
       if (error.usage.totalTokens > 0) spend({ usageByModel: { [modelId]: error.usage } });
       if (!hasFallback || (error.code !== "throttled" && error.code !== "unavailable")) throw error;
-      deltas.retry({ attempt: fallbacks + 1, delayMs: 0, error: error.cause });
+      settings.onRetry({ attempt: fallbacks + 1, delayMs: 0, error: error.cause });
     }
   }
+}
+
+/** The model that a step will ask first. */
+export function firstModelOf({ options, fallbacks, models }: Run, plan: Plan): Model {
+  const { choice } = choose(options, plan.request, plan, fallbacks.get(plan.request.modelId) ?? 0);
+  return modelFor(choice, models);
 }
 
 function choose(options: Run["options"], request: ConverseRequest, plan: Plan, fallbacks: number) {

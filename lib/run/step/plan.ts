@@ -1,14 +1,12 @@
 import type { ConverseRequest, Message, Tool, ToolChoice } from "@aws-sdk/client-bedrock-runtime";
 import { sharedClient } from "../../bedrock/client/shared-client.js";
 import type { History } from "../../history/history.js";
-import { filteredExchanges, isQuestion, type Part } from "../../history/parts.js";
-import { clientCalls } from "../../support/converse/blocks.js";
+import { isQuestion, type Part } from "../../history/parts.js";
+import { clientCalls, removedIn } from "../../support/converse/blocks.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { notify } from "../../support/values.js";
 import { toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
 import { createToolbox, type Toolbox } from "../../tools/toolbox.js";
-import type { Omission } from "../../view/omissions.js";
-import { view } from "../../view/view.js";
 import type { Plan } from "../hooks.js";
 import type { ConversationOptions } from "../options.js";
 import type { Run } from "../run.js";
@@ -40,18 +38,10 @@ export async function planStep(run: Run): Promise<Plan> {
   return plan;
 }
 
-/** The history as hooks get it. An exchange that a content filter stopped would stop every later request too. */
-function messagesFor({ history, handover, hookMessages, warn }: Run): Message[] {
-  const filtered = filteredExchanges(history.parts).filter(({ to }) => to !== Infinity);
-  const omissions = filtered.map((ids): Omission => ({
-    ...ids,
-    form: "nothing",
-    why: "filtered",
-    since: ids.to,
-  }));
-  const blocks = view(history.blocks, omissions, warn);
+function messagesFor({ history, journal, shortForm, handover, hookMessages, warn }: Run): Message[] {
+  const blocks = shortForm.update(history.parts, journal.conversation.omissions, warn);
   hookMessages.startStep();
-  return handover.mended(hookMessages.handOut(blocks, filtered.length > 0 ? undefined : history.messages));
+  return handover.mended(hookMessages.handOut(blocks, shortForm.isWhole ? history.messages : undefined));
 }
 
 /** The plan's tools that a request leaves out, or that a `toolRemoval` block withdraws, in it or in the history. */
@@ -123,15 +113,6 @@ function withTools(
 
 function namesOf(tools: Tool[] = []): string[] {
   return tools.flatMap(({ toolSpec }) => toolSpec?.name ?? []);
-}
-
-function removedIn(systemMessages: Pick<Message, "content">[] = []): Set<string> {
-  const removed = new Set<string>();
-  for (const { toolRemoval, toolAddition } of systemMessages.flatMap(({ content }) => content ?? [])) {
-    if (toolRemoval) removed.add(toolRemoval.tool?.name ?? "");
-    if (toolAddition) removed.delete(toolAddition.tool?.name ?? "");
-  }
-  return removed;
 }
 
 /** A tool is forced once for each question, however many runs it takes to answer it. */

@@ -154,10 +154,10 @@ export async function finishTurn(run: Run, turn: Turn): Promise<Ending | undefin
   return isOutOfTime ? { status: "deadline" } : undefined;
 }
 
-export function emitStep({ emit, tally, history }: Run): void {
+export function emitStep({ emit, tally, handover }: Run): void {
   emit(() => {
     const { usage, stopReason } = tally.totals;
-    const soFar = history.messages;
+    const soFar = handover.known;
     let copy: typeof soFar | undefined;
     return {
       type: "step",

@@ -160,3 +160,13 @@ export function citationsIn(blocks: readonly ContentBlock[]): Citation[] {
     })),
   );
 }
+
+/** The tools that these system messages leave withdrawn. */
+export function removedIn(systemMessages: Pick<Message, "content">[] = []): Set<string> {
+  const removed = new Set<string>();
+  for (const { toolRemoval, toolAddition } of systemMessages.flatMap(({ content }) => content ?? [])) {
+    if (toolRemoval) removed.add(toolRemoval.tool?.name ?? "");
+    if (toolAddition) removed.delete(toolAddition.tool?.name ?? "");
+  }
+  return removed;
+}

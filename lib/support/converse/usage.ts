@@ -21,6 +21,12 @@ export function sumUsage(a?: Partial<TokenUsage>, b?: Partial<TokenUsage>): Usag
   };
 }
 
+/** Bedrock's `inputTokens` is only what the cache did not serve or take. */
+export function wholeInputOf(usage: Partial<TokenUsage> | undefined): number {
+  const { inputTokens, cacheReadInputTokens, cacheWriteInputTokens } = sumUsage(usage);
+  return inputTokens + cacheReadInputTokens + cacheWriteInputTokens;
+}
+
 export function addByModel(
   a: Record<string, Usage>,
   b: Record<string, Partial<TokenUsage> | undefined>,
@@ -30,15 +36,22 @@ export function addByModel(
 }
 
 /** Prose has about four bytes to a token, and JSON and other scripts fewer, so this errs on the high side. */
-const BYTES_PER_TOKEN = 3;
+export const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1600;
 const BLOCK_TOKENS = 10;
 
 const known = new WeakMap<AnyBlock, number>();
 
-export function tokensOfRequest({ messages = [], system, toolConfig }: ConverseRequest): number {
-  const fixed = tokensOfJson([system, toolConfig?.tools]);
-  return messages.reduce((sum, message) => sum + tokensOfBlocks(blocksOf(message)), fixed);
+export function tokensOfRequest(request: ConverseRequest): number {
+  return (request.messages ?? []).reduce(
+    (sum, message) => sum + tokensOfBlocks(blocksOf(message)),
+    fixedTokensOf(request),
+  );
+}
+
+/** Of the tools and `system`, which no shrinking lowers. */
+export function fixedTokensOf({ system = [], toolConfig }: ConverseRequest): number {
+  return tokensOfBlocks([...(toolConfig?.tools ?? []), ...system] as ContentBlock[]);
 }
 
 export function tokensOfJson(value: unknown): number {

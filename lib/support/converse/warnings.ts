@@ -4,6 +4,8 @@ export type WarningCode =
   | "text_left_out"
   | "setting_left_out"
   | "history_shortened"
+  | "compaction_failed"
+  | "cache_broken"
   | "result_cut"
   | "result_paged"
   | "request_simplified"
@@ -12,7 +14,7 @@ export type WarningCode =
   | "not_saved"
   | "fallback_model";
 
-/** The model was not shown something that the history holds, or another model answered. It quotes no conversation. */
+/** The model was not shown something that the history holds, another model answered, or the cache was missed. It quotes no conversation. */
 export interface Warning {
   /** A hook may use codes of its own. */
   code: WarningCode | (string & {});

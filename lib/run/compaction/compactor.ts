@@ -1,0 +1,183 @@
+import { tokenScaleOf, type Traits } from "../../bedrock/families/families.js";
+import type { Model } from "../../bedrock/model.js";
+import { fixedTokensOf } from "../../support/converse/usage.js";
+import { idAfter, indexOfId, isWords, tokensOfView, type View } from "../../view/blocks.js";
+import { filesToCompact } from "../../view/file-limits.js";
+import { GUESS_MS, type Less, type Omission } from "../../view/omissions.js";
+import { newestStepsIn, shrink, tokensOfQuestions, type Budget } from "../../view/shrink.js";
+import { view } from "../../view/view.js";
+import type { Plan } from "../hooks.js";
+import type { CompactOptions } from "../options.js";
+import type { Run } from "../run.js";
+import { firstModelOf, type Asking } from "../step/models.js";
+import { summarise } from "./summarise.js";
+
+const SHARE_OF_WINDOW = 0.85;
+const MAX_KEPT_TOKENS = 20_000;
+const MAX_SUMMARY_TOKENS = 2500;
+/** After so many overflows in one step, the model call shrinks its request by itself. */
+const MAX_OVERFLOWS = 2;
+
+/** The size of a request in the model's tokens, and how many of those an estimated one is. */
+interface Size {
+  tokens: number;
+  scale: number;
+  isReported: boolean;
+}
+
+/** Keeps one step's request inside the model's context. What it gives up, it gives up for every later step too. */
+export class Compactor {
+  readonly #options: CompactOptions | undefined;
+  readonly #model: Model;
+  #overflows = 0;
+  /** What went with no summary. It is kept only if the step is answered, and only for a while. */
+  #guesses: Omission[] = [];
+
+  constructor(
+    private readonly run: Run,
+    /** The step's, with the messages that are left. */
+    public plan: Plan,
+    private readonly spend: Asking["spend"],
+  ) {
+    const { compact = run.options.recover !== false } = run.options;
+    this.#options = compact === true ? {} : compact || undefined;
+    this.#model = firstModelOf(run, plan);
+  }
+
+  /** It cannot if there is nothing but a question and its newest step. */
+  get mayCureOverflow(): boolean {
+    const { messages = [] } = this.plan.request;
+    return this.#options !== undefined && this.#overflows < MAX_OVERFLOWS && messages.length > 1;
+  }
+
+  async makeRoom(): Promise<void> {
+    if (!this.#options) return;
+    const blocks = this.#blocks;
+    const { window, maxFiles } = this.#traits;
+    const { atTokens = SHARE_OF_WINDOW * window } = this.#options;
+    const files = filesToCompact(blocks, maxFiles);
+    if (atTokens === Infinity && files.length === 0) return;
+
+    const size = this.#sizeOf(blocks);
+    // A `model` hook, such as `trimHistory`, may send far less. Only Bedrock's count shows that it does not.
+    const isUnsure =
+      !this.#options.atTokens && !size.isReported && this.run.middleware.some((layer) => layer.model);
+    if (size.tokens > atTokens && !isUnsure)
+      await this.#compact(blocks, size, atTokens, { fits: size.tokens < window, files });
+    else this.#apply(blocks, size, files);
+  }
+
+  /** The limit is unknown, but under the size that was refused. */
+  async cureOverflow(): Promise<void> {
+    const blocks = this.#blocks;
+    const size = this.#sizeOf(blocks);
+    const atTokens = Math.min(
+      this.#options?.atTokens ?? Infinity,
+      SHARE_OF_WINDOW * this.#traits.window,
+      size.tokens * SHARE_OF_WINDOW,
+    );
+    const before = this.plan;
+    await this.#compact(blocks, size, atTokens, { fits: false, files: [] });
+    this.#overflows = this.plan === before ? MAX_OVERFLOWS : this.#overflows + 1;
+  }
+
+  keepGuesses(): void {
+    this.run.journal.omit(this.#guesses);
+  }
+
+  get #blocks(): View {
+    return this.run.hookMessages.takeBack(this.plan.request.messages);
+  }
+
+  get #omissions(): Omission[] {
+    return this.#model.omissionsAmong(this.run.journal.conversation.omissions);
+  }
+
+  get #traits(): Traits {
+    return this.#model.traitsUnder(this.#omissions);
+  }
+
+  /** What Bedrock counted of the last request and an estimate of what is newer, or else the estimate alone. */
+  #sizeOf(blocks: View): Size {
+    const fixed = fixedTokensOf(this.plan.request);
+    const estimate = fixed + tokensOfView(view(blocks, this.#omissions));
+    const scale = tokenScaleOf(this.#model.traits);
+    const { modelId, until, tokens, fixedTokens } = this.run.journal.conversation.lastSent ?? {};
+    const isSame =
+      modelId === this.#model.choice.modelId && fixedTokens === fixed && this.#guesses.length === 0;
+    if (!isSame || !until || !tokens) return { tokens: scale * estimate, scale, isReported: false };
+    const total = tokens + scale * tokensOfView(blocks.slice(indexOfId(blocks, until)));
+    return { tokens: total, scale: total / estimate, isReported: true };
+  }
+
+  async #compact(
+    blocks: View,
+    size: Size,
+    atTokens: number,
+    { fits, files }: { fits: boolean; files: Less[] },
+  ) {
+    const budget = this.#budgetFor(blocks, size, atTokens);
+    if (!budget) return this.#apply(blocks, size, files);
+    const inNotes = shrink(blocks, budget);
+    if (inNotes.every(({ form }) => form !== "nothing"))
+      return this.#apply(blocks, size, [...files, ...inNotes]);
+
+    const { summary, failure } = await summarise(this.run, this.plan, this.spend, {
+      ...this.#options,
+      live: fits ? blocks : undefined,
+      older: blocks.slice(0, indexOfId(blocks, budget.keptFrom)),
+      tokens: budget.summaryTokens * size.scale,
+      pieceTokens: budget.target,
+    });
+    if (summary) return this.#apply(blocks, size, [...files, ...shrink(blocks, { ...budget, summary })]);
+    const message = `No summary was made, since ${failure}. Older steps were left out in its place.`;
+    this.run.warn({ code: "compaction_failed", message });
+    const until = Date.now() + GUESS_MS;
+    const less = [...files, ...shrink(blocks, { ...budget, keptFrom: Infinity })];
+    this.#apply(
+      blocks,
+      size,
+      less.map((what) => ({ ...what, until })),
+    );
+  }
+
+  /** In estimated tokens of the messages. There is none if too little could go to be worth a miss of the cache. */
+  #budgetFor(blocks: View, { scale }: Size, atTokens: number) {
+    const fixed = fixedTokensOf(this.plan.request);
+    const questions = tokensOfQuestions(blocks);
+    const at = atTokens / scale;
+    if (tokensOfView(blocks) - questions < at / 4) return undefined;
+
+    // Bedrock's count may hold what no estimate sees. That is no reason to cut the newest results or the users' words.
+    const ownAt = Math.max(at, atTokens / (2 * tokenScaleOf(this.#model.traits)));
+    const target = Math.max(at / 2 - fixed, questions + at / 8);
+    const limit = Math.max(ownAt - fixed, questions + ownAt / 4);
+    const words = ownAt / 4;
+    const summaryTokens = Math.min(MAX_SUMMARY_TOKENS, target / 8);
+    const { keepTokens = Math.min(atTokens / 4, MAX_KEPT_TOKENS) } = this.#options ?? {};
+    const left = target - Math.min(tokensOfView(blocks.filter(isWords)), words) - 2 * summaryTokens;
+    const keptFrom = newestStepsIn(blocks, Math.min(keepTokens / scale, left));
+    return { target, limit, words, keptFrom, summaryTokens } satisfies Budget & { summaryTokens: number };
+  }
+
+  #apply(blocks: View, size: Size, less: Less[]): void {
+    if (less.length === 0) return;
+    const { journal, hookMessages, warn, emit } = this.run;
+    const omissions = less.map((what): Omission => ({ ...what, why: "compacted", since: idAfter(blocks) }));
+    // What builds on a guess is one too.
+    if (omissions[0]?.until ?? this.#guesses[0]) this.#guesses.push(...omissions);
+    else journal.omit(omissions);
+
+    const left = view(blocks, omissions, warn);
+    const { request } = this.plan;
+    this.plan = { ...this.plan, request: { ...request, messages: hookMessages.handOut(left) } };
+    const summary = omissions.find((omission) => omission.summary)?.summary;
+    const tokensAfter = Math.round(size.scale * (fixedTokensOf(request) + tokensOfView(left)));
+    emit({
+      type: "compaction",
+      tokensBefore: Math.round(size.tokens),
+      tokensAfter,
+      ...(summary && { summary }),
+    });
+  }
+}

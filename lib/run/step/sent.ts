@@ -1,0 +1,79 @@
+// What one step keeps of its request, by which the next one finds a broken cache and measures its own size.
+import { createHash } from "node:crypto";
+import { cachedPartOf } from "../../bedrock/cache-points.js";
+import { tokenScaleOf } from "../../bedrock/families/families.js";
+import type { Sent } from "../../journal/changes.js";
+import { fixedTokensOf } from "../../support/converse/usage.js";
+import { fingerprint } from "../../support/json/fingerprint.js";
+import { toJsonText } from "../../support/json/json-text.js";
+import { idAfter, tokensOfView } from "../../view/blocks.js";
+import type { Plan } from "../hooks.js";
+import type { Run } from "../run.js";
+import type { ModelAnswer } from "./models.js";
+
+type Part = keyof Sent["cached"];
+
+/** In the order in which the cache reads them, each with what a warning calls it. */
+const PARTS: [Part, string][] = [
+  ["tools", "the tools"],
+  ["system", "system"],
+  ["settings", "a setting, such as thinking or toolChoice,"],
+  ["messages", "a message"],
+];
+
+/** A toolbox gives the same objects at every step, and may have hundreds. */
+const toolPrints = new WeakMap<object, string>();
+
+/** Also warns if this request has changed what the last one had cached. */
+export function noteSent(run: Run, plan: Plan, answer: ModelAnswer): Sent {
+  const { modelId, model, wanted, outgoing, inputTokens } = answer;
+  const last = run.journal.conversation.lastSent;
+  const until = idAfter(wanted.blocks);
+  const changed = PARTS.find(([part]) => {
+    const isComparable =
+      last?.modelId === modelId && last.cached[part] && (part !== "messages" || last.until);
+    return isComparable && last.cached[part] !== printOf(part, run, answer, last.until ?? 0);
+  });
+  if (changed) {
+    const message = `The prompt cache was missed, since ${changed[1]} changed after the last step. Keep the start of a request the same.`;
+    run.warn({ code: "cache_broken", message });
+  }
+
+  const reach = cachedPartOf(outgoing.request);
+  const estimate = () =>
+    tokenScaleOf(model.traits) * (fixedTokensOf(outgoing.request) + tokensOfView(outgoing.shown));
+  const isCached = reach && Math.max(inputTokens, estimate()) >= model.traits.leastCached;
+  const parts = isCached ? PARTS.slice(0, PARTS.findIndex(([part]) => part === reach) + 1) : [];
+  const cached = Object.fromEntries(parts.map(([part]) => [part, printOf(part, run, answer, until)]));
+  return { modelId, until, tokens: inputTokens, fixedTokens: fixedTokensOf(plan.request), cached };
+}
+
+/** Of the request as the hooks left it, so that nothing which the library changes itself is in it. */
+function printOf(part: Part, { options, hookMessages }: Run, { wanted }: ModelAnswer, until: number): string {
+  const { system, toolConfig, additionalModelRequestFields, outputConfig } = wanted.request;
+  switch (part) {
+    case "tools":
+      return inOrder(toolConfig?.tools?.map(printOfTool).join());
+    case "system":
+      return inOrder(system);
+    case "settings": {
+      // The caller's own choice binds only the first step.
+      const toolChoice =
+        toolConfig?.toolChoice === options.toolConfig?.toolChoice ? undefined : toolConfig?.toolChoice;
+      return inOrder([additionalModelRequestFields, outputConfig, toolChoice]);
+    }
+    case "messages":
+      return fingerprint([...hookMessages.edits].filter(([id]) => id < until).sort(([a], [b]) => a - b));
+  }
+}
+
+function printOfTool(tool: object): string {
+  const print = toolPrints.get(tool) ?? inOrder(tool);
+  toolPrints.set(tool, print);
+  return print;
+}
+
+/** To the cache, the same keys in another order are another prefix. */
+function inOrder(value: unknown): string {
+  return createHash("sha256").update(toJsonText(value)).digest("base64url").slice(0, 12);
+}
