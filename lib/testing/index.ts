@@ -1,13 +1,16 @@
 import { text } from "node:stream/consumers";
 import type { ApplyGuardrailRequest } from "@aws-sdk/client-bedrock-runtime";
 import { createClient } from "../bedrock/client/client.js";
-import { isRecord, parseJson } from "../support/values.js";
+import { isRecord } from "../support/values.js";
 import { applyGuardrail } from "./apply-guardrail.js";
+import { Decoder } from "./decoder.js";
 import { FAMILY_RULES, NO_CACHING } from "./family-rules.js";
-import { respond, sendError, toResponse } from "./respond.js";
+import { PromptCache } from "./prompt-cache.js";
+import { type InputUsage, respond, sendError, toResponse } from "./respond.js";
 import { COMMON_RULES } from "./rules.js";
 import { listen, type Request, type Response } from "./server.js";
 import { Signatures } from "./signatures.js";
+import { TokenCounter } from "./tokens.js";
 import type {
   LocalBedrock,
   LocalBedrockOptions,
@@ -16,18 +19,31 @@ import type {
   LocalRequest,
   Script,
 } from "./types.js";
-import { fromWireJson } from "./wire.js";
 
 export type * from "./types.js";
+
+const TOO_LONG = "Input is too long for requested model.";
 
 /** A Converse endpoint on loopback that plays a script, and refuses what Bedrock refuses. */
 export async function startLocalBedrock(
   script: Script,
-  { models = {}, guardrail = [] }: LocalBedrockOptions = {},
+  {
+    models = {},
+    guardrail = [],
+    cache = false,
+    contextTokens = Infinity,
+    bytesPerToken = 4,
+  }: LocalBedrockOptions = {},
 ): Promise<LocalBedrock> {
+  if (!(bytesPerToken > 0)) throw new RangeError("bytesPerToken must be more than 0.");
+  if (!(contextTokens > 0)) throw new RangeError("contextTokens must be more than 0.");
   const requests: LocalRequest[] = [];
   const guardrailRequests: LocalGuardrailRequest[] = [];
   const signatures = new Signatures();
+  const decoder = new Decoder();
+  const counter = new TokenCounter(bytesPerToken);
+  const promptCache = cache ? new PromptCache(counter) : undefined;
+  const modelOf = ({ modelId }: LocalRequest) => models[modelId] ?? modelId;
   const thrown: unknown[] = [];
   let played = 0;
 
@@ -44,12 +60,24 @@ export async function startLocalBedrock(
   }
 
   function refusalOf(request: LocalRequest): string | undefined {
-    const model = models[request.modelId] ?? request.modelId;
+    const model = modelOf(request);
     const familyRules = FAMILY_RULES.filter(([modelIds]) => modelIds.test(model)).map(([, rule]) => rule);
     for (const rule of [...COMMON_RULES, ...familyRules, () => signatures.check(request, model)]) {
       for (const message of rule(request)) return message;
     }
-    return undefined;
+    return counter.ofRequest(request) > contextTokens ? TOO_LONG : undefined;
+  }
+
+  function inputUsageOf(request: LocalRequest, reply: LocalReply): InputUsage {
+    const tokens = counter.ofRequest(request);
+    // A request that fails never reaches the model, so it caches nothing.
+    if (!promptCache || reply.error) return { inputTokens: tokens };
+    const { read, written } = promptCache.charge(request, modelOf(request));
+    return {
+      inputTokens: tokens - read - written,
+      cacheReadInputTokens: read,
+      cacheWriteInputTokens: written,
+    };
   }
 
   async function nextReply(request: LocalRequest): Promise<LocalReply> {
@@ -65,8 +93,7 @@ export async function startLocalBedrock(
     response.on("close", () => gone.abort());
     const [, modelId, operation] =
       /^\/model\/(.+)\/(converse|converse-stream)$/.exec(incoming.url ?? "") ?? [];
-    const body = await text(incoming);
-    const fields = fromWireJson(parseJson(body));
+    const fields = decoder.decode(await text(incoming));
     const [, guardrailId, guardrailVersion] =
       /^\/guardrail\/(.+)\/version\/(.+)\/apply$/.exec(incoming.url ?? "") ?? [];
     if (guardrailId && isRecord(fields)) {
@@ -96,7 +123,8 @@ export async function startLocalBedrock(
       });
     }
     const reply = await nextReply(request);
-    const answer = toResponse(reply, body.length);
+    const answer = toResponse(reply, inputUsageOf(request, reply), counter);
+    if (!reply.error) request.usage = answer.usage;
     signatures.issue(request, answer.output?.message?.content ?? []);
     await respond(response, { reply, answer, operation: request.operation }, gone.signal);
   }

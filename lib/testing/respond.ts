@@ -1,12 +1,15 @@
-import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ConverseResponse, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
 import { sleep } from "../support/abort.js";
 import type { Response } from "./server.js";
 import { streamEvents } from "./stream-events.js";
+import type { TokenCounter } from "./tokens.js";
 import type { LocalError, LocalReply, LocalRequest } from "./types.js";
 import { errorDetails, frame, toWireJson } from "./wire.js";
 
+export type InputUsage = Pick<TokenUsage, "inputTokens" | "cacheReadInputTokens" | "cacheWriteInputTokens">;
+
 /** The response that a scripted reply stands for. */
-export function toResponse(reply: LocalReply, inputBytes: number): ConverseResponse {
+export function toResponse(reply: LocalReply, input: InputUsage, counter: TokenCounter): ConverseResponse {
   const blocks = typeof reply.content === "string" ? [{ text: reply.content }] : (reply.content ?? []);
   const content = (blocks as ContentBlock[]).map((block) => {
     const toolUseId = `tooluse_${crypto.randomUUID().replaceAll("-", "").slice(0, 22)}`;
@@ -14,16 +17,17 @@ export function toResponse(reply: LocalReply, inputBytes: number): ConverseRespo
   }) as ContentBlock[];
   const hasCall = content.some(({ toolUse }) => toolUse && toolUse.type !== "server_tool_use");
   const isInputBlocked = reply.stopReason === "guardrail_intervened" && !reply.trace && !reply.usage;
-  const {
-    inputTokens = Math.ceil(inputBytes / 4),
-    outputTokens = isInputBlocked ? 0 : Math.ceil(toWireJson(content).length / 4),
-  } = reply.usage ?? {};
-  const { cacheReadInputTokens = 0, cacheWriteInputTokens = 0 } = reply.usage ?? {};
+  const usage = {
+    ...input,
+    outputTokens: isInputBlocked ? 0 : Math.max(1, counter.ofBlocks(content)),
+    ...reply.usage,
+  };
+  const { inputTokens = 0, outputTokens = 0, cacheReadInputTokens = 0, cacheWriteInputTokens = 0 } = usage;
   const totalTokens = inputTokens + outputTokens + cacheReadInputTokens + cacheWriteInputTokens;
   return {
     output: { message: { role: "assistant", content } },
     stopReason: reply.stopReason ?? (hasCall ? "tool_use" : "end_turn"),
-    usage: { inputTokens, outputTokens, totalTokens, ...reply.usage },
+    usage: { totalTokens, ...usage },
     metrics: { latencyMs: 1 },
     trace: reply.trace,
   };
@@ -60,23 +64,59 @@ export async function respond(
 
   response.writeHead(200, headers(isStream ? "application/vnd.amazon.eventstream" : "application/json"));
   if (body !== undefined) return void response.end(body);
-  const whole = isStream
-    ? Array.from(streamEvents(answer, reply.chunkSize), ([name, payload]) => frame("event", name, payload))
-    : [Buffer.from(toWireJson(answer))];
-  const bytes = Buffer.concat(whole);
-  if (!midway) return void response.end(bytes);
+  const pieces = isStream ? framesOf(answer, reply) : halvesOf(answer);
+  if (!midway) return finish(response, pieces, gone);
 
-  const breakAt = isStream ? Buffer.concat(whole.slice(0, midway.afterEvents)).length : bytes.length >> 1;
+  const breakAt = isStream ? midway.afterEvents : 1;
   response.flushHeaders();
-  if (breakAt > 0) await new Promise((resolve) => response.write(bytes.subarray(0, breakAt), resolve));
+  const bytes = await paced(response, pieces.slice(0, breakAt), gone);
+  if (gone.aborted) return;
+  if (bytes.length > 0) await new Promise((resolve) => response.write(bytes, resolve));
   if ("stallMs" in midway) {
     await sleep(midway.stallMs, gone);
-    if (!gone.aborted) response.end(bytes.subarray(breakAt));
+    await finish(response, pieces.slice(breakAt), gone);
   } else if ("error" in midway) {
     const { name, message } = errorDetails(midway.error);
     response.end(frame("exception", name, { message }));
   } else if (midway.cut === "end") response.end();
   else response.destroy();
+}
+
+/** A part of a body, and the wait before it. */
+interface Piece {
+  bytes: Uint8Array;
+  waitMs?: number;
+}
+
+function framesOf(answer: ConverseResponse, { chunkSize, paceMs }: LocalReply): Piece[] {
+  return Array.from(streamEvents(answer, chunkSize), ([name, payload]) => ({
+    bytes: frame("event", name, payload),
+    waitMs: name === "contentBlockDelta" ? paceMs : 0,
+  }));
+}
+
+function halvesOf(answer: ConverseResponse): Piece[] {
+  const bytes = Buffer.from(toWireJson(answer));
+  const middle = bytes.length >> 1;
+  return [{ bytes: bytes.subarray(0, middle) }, { bytes: bytes.subarray(middle) }];
+}
+
+/** Writes up to the last wait, and gives the rest. So a reply with no pace takes one write. */
+async function paced(response: Response, pieces: Piece[], gone: AbortSignal): Promise<Buffer> {
+  const due: Uint8Array[] = [];
+  for (const { bytes, waitMs } of pieces) {
+    if (waitMs && !gone.aborted) {
+      response.write(Buffer.concat(due.splice(0)));
+      await sleep(waitMs, gone);
+    }
+    due.push(bytes);
+  }
+  return Buffer.concat(due);
+}
+
+async function finish(response: Response, pieces: Piece[], gone: AbortSignal): Promise<void> {
+  const rest = await paced(response, pieces, gone);
+  if (!gone.aborted) response.end(rest);
 }
 
 function headers(contentType: string) {

@@ -18,6 +18,8 @@ export interface LocalRequest extends ConverseRequest {
   headers: Record<string, string | string[] | undefined>;
   /** Bedrock's message, if the request broke one of its rules. The script never sees such a request. */
   refusal?: string;
+  /** What its reply reported, unless that was an error. */
+  usage?: TokenUsage;
 }
 
 /** An error by its name, such as `ThrottlingException`. The status follows from the name unless it is given. */
@@ -42,6 +44,8 @@ export interface LocalReply {
   stallMs?: number;
   /** Characters or bytes in each delta of a stream; a list is used in turn. Default 16. */
   chunkSize?: number | number[];
+  /** Waits this long before each delta of a stream. */
+  paceMs?: number;
   /**
    * Breaks a stream after some events: a pause, an exception, a clean early end, or a reset.
    * A reply that is not streamed breaks the same way, halfway through its body.
@@ -75,6 +79,12 @@ export type GuardrailScript =
   | ((request: LocalGuardrailRequest, index: number) => LocalVerdict | Promise<LocalVerdict>);
 
 export interface LocalBedrockOptions {
+  /** Simulates Bedrock's prompt cache in each reply's `usage`. Entries expire by `Date.now()`. */
+  cache?: boolean;
+  /** Refuses a request of more input tokens than this, cached ones included. */
+  contextTokens?: number;
+  /** Bytes of a block's text or JSON that make a token. Default 4. An image is always 1,600 tokens. */
+  bytesPerToken?: number;
   /** Answers `ApplyGuardrail`. */
   guardrail?: GuardrailScript;
   /** By model id, the id whose rules apply, for ARNs that hide it: `{ [arn]: "us.writer.palmyra-x5-v1:0" }`. */
