@@ -20,7 +20,8 @@ const POINTS = [
     "calls and results once a request has passed that size. Its cache points are on the system prompt and " +
     "the newest message.",
   'Strands is told of a window that puts its threshold at that size. Its `"auto"` also cuts long results to ' +
-    "previews, and the model never asks for the rest.",
+    "previews, and the model never asks for the rest. Its first request for a summary has calls in a user " +
+    "message, which the endpoint refuses, so it asks again with the text alone.",
   "LangChain counts four characters to a token, so it is tried with the threshold in its own count and in the " +
     "endpoint's. As by default, it keeps 20 messages, and its summariser reads only the last 4,000 tokens " +
     "of what is removed.",
