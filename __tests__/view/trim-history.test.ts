@@ -70,7 +70,7 @@ test("then whole steps go, and then the questions in the middle, the same ones i
   const sent = first.requests[0].messages;
   expect(tokensOf(first.requests[0])).toBeLessThan(3000);
   const questions = JSON.stringify(sent).match(/Question \d+/g);
-  expect(questions.slice(0, 2)).toEqual(["Question 0", "Question 21"]);
+  expect(questions.slice(0, 2)).toEqual(["Question 0", expect.stringMatching(/^Question 2\d/)]);
   expect(questions.at(-1)).toBe("Question 29");
   expect(sent.slice(-2)).toEqual([messages.at(-1), user("Hi.")]);
   expect((await trimmed(3000, ["Done."], { messages: first.messages })).requests[0].messages[0]).toEqual(

@@ -35,7 +35,7 @@ export function callListOf(
   const count = (name: string, more = 1) => counted.set(name, (counted.get(name) ?? 0) + more);
 
   const all = blocks.flatMap(({ id, part, block }): RanCall[] => {
-    if (part.kind === "note" && block === part.content[0]) {
+    if (part.kind === "note" && id === part.id) {
       for (const [name, more] of part.calls.counted) count(name, more);
       return part.calls.listed;
     }

@@ -15,7 +15,7 @@ interface Stretch {
   /** The id of its first block. The others follow in order, and no id is given out twice. */
   id: number;
   content: ContentBlock[];
-  /** The caller's own fields on the message that it came from, such as a timestamp. */
+  /** Only from a plain message, where the kind is a guess: the caller's own fields on it, such as a timestamp. */
   ownFields?: object | undefined;
 }
 
@@ -147,18 +147,21 @@ export function answerFrom(parts: readonly Part[], index: number): ReplyPart | u
   );
 }
 
-/** The ids of each exchange that ended in a content filter's stop. One that no question follows runs to `Infinity`. */
+/**
+ * The ids of each exchange that ended in a content filter's stop. One that no question follows runs to `Infinity`.
+ * If that was its first reply, it takes in the step before, whose results no model had seen.
+ */
 export function filteredExchanges(parts: readonly Part[]): { from: number; to: number }[] {
   const exchanges: { from: number; to: number }[] = [];
-  let from = 0;
-  let isFiltered = false;
+  let [from, asked, isFiltered] = [0, 0, false];
   for (const [index, part] of parts.entries()) {
     if (part.kind === "reply") isFiltered = part.stopReason === "content_filtered";
     if (part.kind === "filtered") isFiltered = true;
+    if (part.kind === "results") from = asked;
     if (!isQuestion(part) || parts[index - 1]?.kind === "question") continue;
     if (isFiltered) exchanges.push({ from, to: part.id });
-    from = part.id;
-    isFiltered = false;
+    from = parts[index - 1]?.kind === "results" ? parts[index - 2]!.id : part.id;
+    [asked, isFiltered] = [part.id, false];
   }
   return isFiltered ? [...exchanges, { from, to: Infinity }] : exchanges;
 }

@@ -19,7 +19,7 @@ export function partsOf(
   const stretches: { kind: Part["kind"]; content: ContentBlock[] }[] = [];
   for (const block of blocksOf(message)) {
     const last = stretches.at(-1);
-    const kind = block.cachePoint && last ? last.kind : kindOf(block, message.role);
+    const kind = block.cachePoint && last ? last.kind : kindOf(block, message);
     if (last?.kind === kind) last.content.push(block);
     else stretches.push({ kind, content: [block] });
   }
@@ -30,10 +30,11 @@ export function partsOf(
   });
 }
 
-function kindOf({ toolResult, text }: ContentBlock, role: Message["role"]): Part["kind"] {
+function kindOf({ toolResult, text }: ContentBlock, { role, content = [] }: Message): Part["kind"] {
   if (role !== "user") return role === "system" ? "system" : "reply";
   if (toolResult) return "results";
-  if (text?.startsWith(OPENINGS.goneCalls)) return "note";
+  // A user may write the same words, but our note never stands alone.
+  if (content.length > 1 && text?.startsWith(OPENINGS.goneCalls)) return "note";
   if (text === OPENINGS.filtered) return "filtered";
   const { wrongAnswer, doubtfulAnswer, lastAnswer } = OPENINGS;
   const isCorrection = [wrongAnswer, doubtfulAnswer, lastAnswer].some((opening) => text?.startsWith(opening));

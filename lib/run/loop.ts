@@ -57,8 +57,13 @@ async function step(run: Run): Promise<Ending | undefined> {
   const interrupted = interruptedEnding({ content: written, stopReason, state });
   run.tally.content = written;
 
-  // Left in the history, a blocked question would block every later turn.
-  if (isInputBlocked && mayWithdraw(run.options, run.history)) {
+  // Left in the history, a blocked question would block every later turn. A filter may also have meant the results before it.
+  const isAfterResults = run.history.parts.findLast(({ kind }) => kind !== "question")?.kind === "results";
+  if (
+    isInputBlocked &&
+    !(isAfterResults && stopReason === "content_filtered") &&
+    mayWithdraw(run.options, run.history)
+  ) {
     journal.record({ type: "withdraw", all: true, restores: true });
     return interrupted;
   }

@@ -14,7 +14,7 @@ import { HOOK_MESSAGES, wrap, type Next, type OwnHandle, type RunHandle } from "
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
 import { Run } from "./run.js";
-import { checkWhatHooksNeed } from "./start/check-options.js";
+import { checkFields } from "./start/check-options.js";
 import { parentOf, Tally } from "./tally.js";
 
 /** How long a `run` hook may work on the outcome of a run that was cancelled. */
@@ -46,7 +46,8 @@ export class RunHooks {
   async throughHooks(): Promise<ConversationResult> {
     const { given } = this;
     try {
-      checkWhatHooksNeed(given);
+      // A `run` hook may supply or mend the other options, but these are in use before any hook is.
+      checkFields({ middleware: given.middleware, signal: given.signal, parent: given.parent });
       const layers = given.middleware?.filter((layer) => layer.run) ?? [];
       if (layers.length === 0) return await this.#start(given);
       const hooked = wrap<ConversationOptions, ConversationResult>(

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+
 export function isObject(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }
@@ -51,6 +53,11 @@ export function notify<Args extends unknown[]>(
 export function deepCopy<T>(value: T): T {
   if (Array.isArray(value)) return value.map(deepCopy) as T;
   return isRecord(value) && !ArrayBuffer.isView(value) ? (mapValues(value, deepCopy) as T) : value;
+}
+
+/** Comparing copies leaves prototypes out of it, which differ between a literal and a `structuredClone` under jest. */
+export function isSameData(one: unknown, other: unknown): boolean {
+  return one === other || isDeepStrictEqual(deepCopy(one), deepCopy(other));
 }
 
 /** A key from outside may be `constructor`. */

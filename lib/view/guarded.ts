@@ -13,12 +13,12 @@ export function withWordsGuarded(
   const isOurs = (item: ViewBlock) =>
     item.block.toolResult
       ? quotesResults
-      : item.isRewritten || (!isWords(item) && item.part.kind !== "reply");
+      : !mayBeUsers(item) && (item.isRewritten || item.part.kind !== "reply");
   const first = blocks.find((item) => !item.block.cachePoint && !item.block.toolUse && isOurs(item));
   if (!first || blocks.some(({ block }) => block.guardContent)) return blocks;
 
   return withStaleBefore(first.id, blocks).map((item) => {
-    if (!isWords(item) || item.isRewritten || item.part.kind === "system") return item;
+    if (!mayBeUsers(item) || item.part.kind === "system") return item;
     const { text, image } = item.block;
     if (text) return { ...item, block: { guardContent: { text: { text } } } };
     const isGuardable = (image?.format === "png" || image?.format === "jpeg") && image.source?.bytes;
@@ -26,4 +26,9 @@ export function withWordsGuarded(
       ? { ...item, block: { guardContent: { image } } as ContentBlock }
       : item;
   });
+}
+
+/** What only looks like a correction of ours must not get past the guardrail. */
+function mayBeUsers(item: ViewBlock): boolean {
+  return !item.isRewritten && (isWords(item) || (item.part.kind === "correction" && !!item.part.ownFields));
 }

@@ -1,7 +1,7 @@
 import type { ContentBlock, Message } from "@aws-sdk/client-bedrock-runtime";
 import { roleOf } from "../history/parts.js";
 import { appendMessage, blocksOf } from "../support/converse/blocks.js";
-import { deepCopy } from "../support/values.js";
+import { deepCopy, isSameData } from "../support/values.js";
 import { messageOf, turnsOf, type View, type ViewBlock } from "./blocks.js";
 
 /** Between the ids of two blocks of the history, there is room for a million that hooks have added. */
@@ -31,7 +31,7 @@ export class HookMessages {
   }
 }
 
-/** A block keeps its id and its part if it is the same block, the same call, or of the same kind in the same place. */
+/** A block keeps its id and its part if it is the same block or call, or else an equal or like one of the same turn. */
 function aligned(messages: Message[], known: View): View {
   const byKey = new Map(known.map((item) => [keyOf(item.block), item]));
   const knownTurns = turnsOf(known);
@@ -49,13 +49,14 @@ function aligned(messages: Message[], known: View): View {
 
   const blocks: ViewBlock[] = [];
   for (const [index, turn] of turns.entries()) {
-    const taken = new Set(found[index]);
-    const unused = knownTurns[sources[index] ?? -1]?.filter((item) => !taken.has(item)) ?? [];
+    const unused = new Set(knownTurns[sources[index] ?? -1]?.filter((item) => !found[index]?.includes(item)));
+    const take = (isLike: (block: ContentBlock) => boolean) =>
+      [...unused].find((item) => isLike(item.block) && unused.delete(item));
+    const equal = blocksOf(turn).map(
+      (block, at) => found[index]?.[at] ?? take((other) => isSameData(other, block)),
+    );
     for (const [position, block] of blocksOf(turn).entries()) {
-      const like = found[index]?.[position]
-        ? -1
-        : unused.findIndex((item) => kindOfBlock(item.block) === kindOfBlock(block));
-      const source = like < 0 ? found[index]?.[position] : unused.splice(like, 1)[0];
+      const source = equal[position] ?? take((other) => kindOfBlock(other) === kindOfBlock(block));
       const lastId = blocks.at(-1)?.id ?? -1;
       const fits = source && source.id > lastId && roleOf(source.part) === turn.role;
       // A hook may go on to change its own block in place.

@@ -10,7 +10,7 @@ const LONG_INPUT_CHARS = 500;
 const LONG_VALUE_CHARS = 100;
 
 const PLACEHOLDER =
-  /\[(?:This result was cleared to save room\.\]|\d+ characters of this input were cleared|Characters \d+ to \d+ of \d+ are not shown\.|Truncated: the (?:full text has \d+ characters|middle is left out)\.\])/;
+  /\[(?:This result was cleared to save room\.\]|(?:The document ".{1,200}"|This \w+) is left out: |\d+ characters of this input were cleared|Characters \d+ to \d+ of \d+ are not shown\.|Truncated: the (?:full text has \d+ characters|middle is left out)\.\])/;
 
 /** A model may copy one from the history, and a tool would then write it over the real thing. */
 export function holdsPlaceholder(input: unknown): boolean {

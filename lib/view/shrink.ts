@@ -15,6 +15,7 @@ import {
   type View,
   type ViewBlock,
 } from "./blocks.js";
+import { inForm } from "./forms.js";
 import type { Less, Omission } from "./omissions.js";
 import { view } from "./view.js";
 
@@ -115,12 +116,12 @@ class Shrinking {
       item.id < this.#freshFrom &&
       !this.#isAsked(item) &&
       !(item.block.reasoningContent && item.part === newestThought);
-    this.#giveUp(goal, this.blocks.filter(mayGo), (last) =>
-      rangesOf(this.blocks, (item) => item.id <= last.id && mayGo(item)).map((range) => ({
-        ...range,
-        form: "brief",
-      })),
-    );
+    const brief: Omission = { from: 0, form: "brief", why: "tooLong", since: this.#since };
+    const long = this.blocks.filter((item) => mayGo(item) && inForm(item, brief, () => {}) !== item);
+    this.#giveUp(goal, long, (last) => {
+      const isChosen = (item: ViewBlock) => long[0]!.id <= item.id && item.id <= last.id && mayGo(item);
+      return rangesOf(this.blocks, isChosen).map((range) => ({ ...range, form: "brief" }));
+    });
   }
 
   /** All but the users' words goes, up to one of `ends`. */

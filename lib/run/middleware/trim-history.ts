@@ -25,7 +25,8 @@ export function trimHistory({ maxTokens }: { maxTokens: number }): Middleware {
       }
       const hookMessages = (run as OwnHandle)[HOOK_MESSAGES];
       const blocks = hookMessages.takeBack(request.messages);
-      const limit = maxTokens - fixedTokens;
+      // In whole steps, so that a small change to `system` does not move the cuts.
+      const limit = Math.floor((100 * (maxTokens - fixedTokens)) / maxTokens) * (maxTokens / 100);
       if (!trimmings.get(hookMessages)?.canGoOn(blocks, limit))
         trimmings.set(hookMessages, new Trimming(limit));
       const kept = trimmings.get(hookMessages)!.trimmed(blocks, (warning) => {

@@ -16,11 +16,6 @@ const MISPLACED: [names: RegExp, place: string][] = [
   [/^abortSignal$/, "Pass it as signal."],
 ];
 
-/** A `run` hook may supply or mend the other options, but these are in use before any hook is. */
-export function checkWhatHooksNeed({ middleware, signal, parent }: ConversationOptions): void {
-  checkFields({ middleware, signal, parent });
-}
-
 /** @throws ConversationError `invalid_request`, for the first option that is wrong. */
 export function checkOptions(options: ConversationOptions): void {
   demand(isName(options.modelId), "Set modelId to a model's id, an inference profile or an ARN.");
@@ -37,7 +32,7 @@ export function checkOptions(options: ConversationOptions): void {
   checkStoreOptions(options);
 }
 
-function checkFields(fields: object, owner = ""): void {
+export function checkFields(fields: object, owner = ""): void {
   for (const [name, value] of Object.entries(fields)) {
     checkOption(name, value, owner);
     // An SDK without the list of fields is too old, which the first model call says in better words.

@@ -8,10 +8,10 @@ import type { Omission } from "../../view/omissions.js";
 import { wrap, type ModelOutcome, type ModelResponse, type Next, type Plan } from "../hooks.js";
 import type { Run } from "../run.js";
 import { addSpending, type Spending } from "../tally.js";
-import { Deltas } from "./deltas.js";
 import { failIfIncomplete } from "./conclude.js";
+import { Deltas } from "./deltas.js";
 import { callModels, type ModelAnswer } from "./models.js";
-import { withheldBy } from "./plan.js";
+import { offeredTools, withheldBy } from "./plan.js";
 
 /** Asks the model through the `model` hooks. It rejects with the failure, once its tokens are counted. */
 export async function ask(
@@ -21,7 +21,7 @@ export async function ask(
 ): Promise<ModelOutcome & { response: ConverseResponse }> {
   const { checkpoints, journal, tally, handle } = run;
   const { modelId = "" } = plan.request;
-  const deltas = new Deltas(run, plan, dropsCalls);
+  const deltas = new Deltas(run, offeredTools(run, plan, []), dropsCalls);
   let isReplayed = true;
   const outcome = await checkpoints.model(modelId, () => {
     isReplayed = false;

@@ -7,15 +7,12 @@ import { toJsonText } from "../../support/json/json-text.js";
 import { parseJson } from "../../support/values.js";
 import { throughGateway, type ToolSet } from "../../tools/tool-set.js";
 import type { ToolCall } from "../../tools/types.js";
-import type { Plan } from "../hooks.js";
 import type { Run } from "../run.js";
-import { offeredTools } from "./plan.js";
 
 /** Tells a stream's reader what arrives in one step. */
 export class Deltas {
   /** Whether there are deltas that no `retry` has taken back. */
   hasStreamed = false;
-  #offered: ToolSet | undefined;
   /** The input so far of a call to a gateway. Which tool it is for is known only once it is whole. */
   #held: (Delta & { type: "tool_input" }) | undefined;
   /** The block whose text is being read as the answer. */
@@ -25,14 +22,10 @@ export class Deltas {
 
   constructor(
     private readonly run: Run,
-    private readonly plan: Plan,
+    private readonly tools: ToolSet,
     /** No call of this reply will be kept, so a reader is not told of any. */
     private readonly dropsCalls: boolean,
   ) {}
-
-  get #tools(): ToolSet {
-    return (this.#offered ??= offeredTools(this.run, this.plan, []));
-  }
 
   readonly add = (delta: Delta): void => {
     this.hasStreamed = true;
@@ -41,7 +34,7 @@ export class Deltas {
       return;
     }
     this.#release();
-    if (delta.type === "tool_input" && this.#tools.find(delta.name)?.gateway === "calls")
+    if (delta.type === "tool_input" && this.tools.find(delta.name)?.gateway === "calls")
       this.#held = { ...delta };
     else this.#emit(delta);
   };
@@ -67,7 +60,7 @@ export class Deltas {
     this.#held = undefined;
     const written = parseJson(held.delta);
     const outer = { ...held, input: (isTooDeep(written) ? undefined : written) as ToolCall["input"] };
-    const { name, input } = throughGateway(outer, this.#tools);
+    const { name, input } = throughGateway(outer, this.tools);
     this.#emit(name === held.name ? held : { ...held, name, delta: toJsonText(input) });
   }
 

@@ -23,10 +23,7 @@ import { answerCall, factsOfCall, readTurn, recordResult, type Turn } from "./tu
 const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
 
 /** The turn may now run, or the run ends. With neither, its calls have been closed. */
-export interface Resumption {
-  turn?: Turn;
-  ending?: Ending;
-}
+type Resumption = { turn?: Turn; ending?: Ending };
 
 /** Deals with the calls that a history ends in. They never run on their own: only decisions run them. */
 export async function resume(run: Run, open: Readonly<OpenTurn>, hasQuestion: boolean): Promise<Resumption> {

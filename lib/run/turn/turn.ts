@@ -1,5 +1,4 @@
 // A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
-import { isDeepStrictEqual } from "node:util";
 import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { ResultFacts } from "../../history/parts.js";
 import { clientCalls, copyMessages } from "../../support/converse/blocks.js";
@@ -8,12 +7,12 @@ import { copyInput } from "../../support/converse/tool-input.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { describeError } from "../../support/errors/describe-error.js";
 import { notRun, type ToolFailure } from "../../support/errors/tool-failure.js";
-import { deepCopy } from "../../support/values.js";
+import { deepCopy, isSameData } from "../../support/values.js";
 import { execute, type Running } from "../../tools/execute.js";
-import { isGated, limitsOf, throughGateway, type ToolSet } from "../../tools/tool-set.js";
 import { CANCELLED, prepare } from "../../tools/prepare.js";
 import { failure, type CallResult } from "../../tools/results/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../../tools/run-tools.js";
+import { isGated, limitsOf, throughGateway, type ToolSet } from "../../tools/tool-set.js";
 import { resultEvent, type Ending } from "../events.js";
 import type { Run } from "../run.js";
 import { asDecided, editOf, reasonedRefusal, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
@@ -105,7 +104,7 @@ export async function answerCall(
   const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
   const result = await withSubAgents(run, decided, (mayStartSubAgents) =>
     throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
-      const isUnchanged = given.name === name && (hasTakenPlace || isSameInput(given.input, decided.input));
+      const isUnchanged = given.name === name && (hasTakenPlace || isSameData(given.input, decided.input));
       const final = throughGateway({ toolUseId, name: given.name, input: given.input }, tools);
       const prepared = await prepare(final, tools, isUnchanged ? standing : {});
       if (prepared.fate !== "ready" || hasTakenPlace) return execute(prepared, options, new Set());
@@ -119,11 +118,6 @@ export async function answerCall(
     }),
   );
   return withEditNoted(run, result, call, maxResultChars);
-}
-
-/** Hooks get a copy, so the very same object has met none. Comparing copies leaves prototypes out of it. */
-function isSameInput(one: unknown, other: unknown): boolean {
-  return one === other || isDeepStrictEqual(deepCopy(one), deepCopy(other));
 }
 
 export function factsOfCall(call: TurnCall, { tools }: Turn): ResultFacts {
