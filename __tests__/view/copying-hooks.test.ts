@@ -62,7 +62,7 @@ test.each([["No."], [[]]])(
     const { result, requests } = await chat.run(filter, { toolbox, prompt: "Still there?" });
     expect([result.status, textOf(requests[0])]).toEqual([
       "done",
-      expect.stringMatching(/Fetch it.*- web /s),
+      expect.stringMatching(/^\[An exchange.*- web .*Still there/s),
     ]);
   },
 );

@@ -149,7 +149,7 @@ export function answerFrom(parts: readonly Part[], index: number): ReplyPart | u
 
 /**
  * The ids of each exchange that ended in a content filter's stop. One that no question follows runs to `Infinity`.
- * If that was its first reply, it takes in the step before, whose results no model had seen.
+ * If that was its first reply, it takes in the step before, whose results no model had seen, and a question that led to no other.
  */
 export function filteredExchanges(parts: readonly Part[]): { from: number; to: number }[] {
   const exchanges: { from: number; to: number }[] = [];
@@ -160,7 +160,8 @@ export function filteredExchanges(parts: readonly Part[]): { from: number; to: n
     if (part.kind === "results") from = asked;
     if (!isQuestion(part) || parts[index - 1]?.kind === "question") continue;
     if (isFiltered) exchanges.push({ from, to: part.id });
-    from = parts[index - 1]?.kind === "results" ? parts[index - 2]!.id : part.id;
+    const isOnlyStep = parts[index - 3]?.kind === "question";
+    from = parts[index - 1]?.kind === "results" ? parts[index - (isOnlyStep ? 3 : 2)]!.id : part.id;
     [asked, isFiltered] = [part.id, false];
   }
   return isFiltered ? [...exchanges, { from, to: Infinity }] : exchanges;
