@@ -21,7 +21,7 @@ export function partsOf(
   const keptUntil = blocksOf(message).findLastIndex(({ text }) => text?.startsWith(OPENINGS.leftOut));
   for (const [index, block] of blocksOf(message).entries()) {
     const last = stretches.at(-1);
-    const kind = block.cachePoint && last ? last.kind : kindOf(block, message.role);
+    const kind = block.cachePoint && last ? last.kind : kindOf(block, message);
     const isApart =
       block.text !== undefined && (kind === "note" || (kind === "question" && index < keptUntil));
     if (last?.kind === kind && !isApart) last.content.push(block);
@@ -34,11 +34,13 @@ export function partsOf(
   });
 }
 
-function kindOf({ toolResult, text }: ContentBlock, role: Message["role"]): Part["kind"] {
+function kindOf({ toolResult, text }: ContentBlock, { role, content = [] }: Message): Part["kind"] {
   if (role !== "user") return role === "system" ? "system" : "reply";
   if (toolResult) return "results";
   const opensWith = (...openings: string[]) => openings.some((opening) => text?.startsWith(opening));
-  if (opensWith(OPENINGS.goneCalls, OPENINGS.leftOut, OPENINGS.leftOutExchange)) return "note";
+  // A user may write the same words, but our note never stands alone.
+  if (content.length > 1 && opensWith(OPENINGS.goneCalls, OPENINGS.leftOut, OPENINGS.leftOutExchange))
+    return "note";
   if (text === OPENINGS.filtered) return "filtered";
   const isCorrection = opensWith(OPENINGS.wrongAnswer, OPENINGS.doubtfulAnswer, OPENINGS.lastAnswer);
   return isCorrection ? "correction" : "question";

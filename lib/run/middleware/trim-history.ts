@@ -27,7 +27,8 @@ export function trimHistory({ maxTokens }: { maxTokens: number }): Middleware {
       }
       const hookMessages = (run as OwnHandle)[OWN].hookMessages;
       const blocks = hookMessages.takeBack(request.messages);
-      const limit = (maxTokens - fixedTokens) / scale;
+      // In whole steps, so that a small change to `system` does not move the cuts.
+      const limit = Math.floor((100 * (maxTokens - fixedTokens)) / maxTokens) * (maxTokens / 100 / scale);
       if (!trimmings.get(hookMessages)?.canGoOn(blocks, limit))
         trimmings.set(hookMessages, new Trimming(limit));
       const kept = trimmings.get(hookMessages)!.trimmed(blocks, (warning) => {

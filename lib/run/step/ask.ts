@@ -14,7 +14,7 @@ import { failIfIncomplete } from "./conclude.js";
 import { Deltas } from "./deltas.js";
 import { throughModelHooks, type HookedCall } from "./model-hooks.js";
 import type { Asking } from "./models.js";
-import { withheldBy } from "./plan.js";
+import { offeredTools, withheldBy } from "./plan.js";
 import { noteSent } from "./sent.js";
 
 /** Asks the model for one step. It rejects with the failure, once its tokens are counted. */
@@ -25,7 +25,7 @@ export async function ask(
 ): Promise<ModelOutcome & { response: ConverseResponse }> {
   const { checkpoints, journal, tally, handle } = run;
   const { modelId = "" } = plan.request;
-  const deltas = new Deltas(run, plan, dropsCalls);
+  const deltas = new Deltas(run, offeredTools(run, plan, []), dropsCalls);
   let isReplayed = true;
   const outcome = await checkpoints.model(modelId, () => {
     isReplayed = false;

@@ -76,6 +76,7 @@ function tokensOfContent(block: ContentBlock): number {
   const { toolResult, document } = block;
   if (toolResult)
     return tokensOfJson(toolResult.toolUseId) + BLOCK_TOKENS + tokensOfBlocks(toolResult.content ?? []);
+  if (block.text !== undefined) return tokensOfBytes(Buffer.byteLength(block.text));
   if (block.image) return IMAGE_TOKENS;
   const bytes = (document ?? block.video ?? block.audio)?.source?.bytes?.length;
   if (bytes === undefined) return tokensOfJson(block);
