@@ -129,6 +129,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     );
     const { requests, messages } = await playHidden(QWEN, [[call("a", "look")], noImages, "Done."], {
       toolbox: pictures,
+      cache: false,
     });
     const [inside, beside, noted] = requests.slice(1).map((request) => request.messages[2].content);
     expect(inside[0].toolResult.content[1]).toEqual(image());
@@ -167,7 +168,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     const { requests } = await play(
       run,
       [refuse("messages.0.content.2.image.source: Could not process image"), "Done."],
-      { messages },
+      { messages, cache: false },
     );
     expect(requests[1].messages[0]).toEqual(
       user("See.", image(1), expect.objectContaining({ text: expect.stringMatching(/left out/) }), image(3)),
@@ -262,7 +263,7 @@ test("where tools cannot stream, the step runs through Converse and the events s
   const { requests, events } = await play(
     streamed,
     script,
-    { modelId: arn, toolbox: pictures },
+    { modelId: arn, toolbox: pictures, cache: false },
     { models: { [arn]: LLAMA } },
   );
   expect(requests.map(({ operation }) => operation)).toEqual(["converse-stream", "converse", "converse"]);

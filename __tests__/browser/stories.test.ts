@@ -313,7 +313,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
   });
 
   test("attached files reach the model, and are there after a reload", async () => {
-    const shop = await open(["Seen.", "Seen again."]);
+    const shop = await open(["Seen.", "Seen again."], { cache: false });
     const files = [
       { mediaType: "image/png", base64: "iVBORw0KGgo=" },
       { mediaType: "application/pdf", filename: "Receipt.pdf", base64: "JVBERi0=" },

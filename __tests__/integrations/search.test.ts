@@ -181,6 +181,7 @@ test("with 500 tools the first request is under 3% of the whole, and each of 20 
         ];
   const { requests, messages } = await play(runConversation, script, {
     toolbox: createToolbox(toolSearch(catalogue)),
+    cache: false,
   });
   const whole = await play(runConversation, ["Done."], { toolbox: createToolbox(catalogue) });
   const bytesOf = ({ headers }) => Number(headers["content-length"]);

@@ -18,7 +18,7 @@ const exchangesIn = async (name) =>
 async function goOn(name, time = GUESSED_AT + 120_000) {
   setClock(time);
   const chat = await chatOf(logs[name].entries);
-  const { result, requests } = await chat.run(["Indeed."], { prompt: "Really?" });
+  const { result, requests } = await chat.run(["Indeed."], { prompt: "Really?", cache: false });
   expect(result.status).toBe("done");
   expect(requests).toHaveLength(1);
   return { chat, result, request: requests[0] };

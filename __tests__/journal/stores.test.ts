@@ -183,7 +183,7 @@ describe.each([
     };
     const step = async (id) => {
       sizes.length = 0;
-      await chat([[call(id, "look")], "Done."], { store: measured });
+      await chat([[call(id, "look")], "Done."], { store: measured, cache: false });
       return [...sizes];
     };
     const early = await step("a");

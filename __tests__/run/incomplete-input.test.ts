@@ -62,7 +62,10 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
   test("a document that the model saw before newer ones pushed it out is no fault", async () => {
     const script = [..."abcdef"].map(fetching).concat(ANSWER);
     const { result } = await play(run, script, { toolbox: giving(document("bill")), output });
-    expect(result).toMatchObject({ status: "done", warnings: [{ code: "file_left_out" }] });
+    expect(result).toMatchObject({
+      status: "done",
+      warnings: [{ code: "file_left_out" }, { code: "history_shortened" }],
+    });
   });
 
   test("a result that is cut gives a warning, which failOn turns into an error before the model is asked", async () => {

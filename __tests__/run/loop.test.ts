@@ -219,7 +219,10 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
 
     test("document names stay distinct, and the same, in later requests", async () => {
       const docs = tool("docs", () => toolContent([document("Q3 résumé.pdf"), document("Q3 résumé.pdf")]));
-      const { requests } = await playCleanly([[call("a", "docs")], [call("b", "docs")], "Done."], box(docs));
+      const { requests } = await playCleanly([[call("a", "docs")], [call("b", "docs")], "Done."], {
+        ...box(docs),
+        cache: false,
+      });
       expect(requests[2].messages.slice(0, 3)).toEqual(requests[1].messages);
     });
 
@@ -307,6 +310,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       const { requests } = await playCleanly(["Done."], {
         ...box(tool("t")),
         messages: JSON.parse(JSON.stringify(stored)),
+        cache: false,
       });
       expect(requests[0].messages[0]).toEqual(user("Hi.", image()));
       expect(JSON.stringify(requests[0].messages[2])).toMatch(/\[1,2\].*stray/);

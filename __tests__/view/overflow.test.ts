@@ -16,7 +16,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     const toolbox = createToolbox([tool("look", () => toolContent([{ text: "Receipt 4711." }, pdf]))]);
     const { ask } = await startChat(run, longerThan(1e6), { toolbox });
     const first = await ask("Get the report.", [[call("a", "look")]]);
-    expect(first).toMatchObject({ ending: "done", codes: ["file_left_out"] });
+    expect(first).toMatchObject({ ending: "done", codes: ["file_left_out", "history_shortened"] });
     expect(textOf(first.last)).toContain("Receipt 4711.");
     expect(await ask("And now?")).toMatchObject({ ending: "done", refusals: [] });
   });

@@ -39,6 +39,8 @@ const scenarios = record({
   hasStore: boolean(),
   maxTokens: oneof(constant(undefined), integer({ min: 4000, max: 15_000 })),
   contextBytes: oneof(constant(Infinity), integer({ min: 9000, max: 50_000 })),
+  compact: oneof(constantFrom(false, true), record({ atTokens: integer({ min: 4000, max: 15_000 }) })),
+  summary: constantFrom("So far, so good.", "So far, so good.", " "),
   oddRefusals: array(nat(20), { maxLength: 2 }),
 });
 
@@ -76,6 +78,8 @@ class Judge {
       this.mayChange = true;
       return invalid(refusal);
     }
+    if (request.messages.at(-1).content.some(({ text }) => text?.startsWith("[Write a summary")))
+      return this.scenario.summary;
     this.#check(request);
     const reasoning = this.scenario.modelId === NEWEST_CLAUDE ? [thought("Hm.", `s${this.#requests}`)] : [];
     const calls = (this.steps.shift() ?? []).map(({ input, ...rest }) => {
@@ -99,7 +103,14 @@ class Judge {
     const text = JSON.stringify(request.messages);
     for (const { prompt } of [this.questions[0], this.questions.at(-1)]) expect(text).toContain(prompt);
     expect(this.ran.filter((name) => !text.includes(name))).toEqual([]);
-    for (const sign of ["Only counted", "left out to save room", "taken back", "cleared", "Truncated"])
+    for (const sign of [
+      "Only counted",
+      "left out to save room",
+      "taken back",
+      "cleared",
+      "Truncated",
+      "<summary>",
+    ])
       if (text.includes(sign)) this.seen.add(sign);
 
     if (!this.mayChange) expectToExtend(this.#previous, request);
@@ -110,7 +121,8 @@ class Judge {
   /** Sees what a trim leaves, before the model's own omissions. It may change only what would not have fitted. */
   noteTrimmed(request) {
     const tokens = this.#trimmed ? TOOL_TOKENS + roughTokens(this.#trimmed) + this.newTokens : 0;
-    if (tokens > this.scenario.maxTokens) this.mayChange = true;
+    const scale = this.scenario.modelId === NEWEST_CLAUDE ? 1.35 : 1;
+    if (scale * tokens > this.scenario.maxTokens) this.mayChange = true;
     this.#trimmed = request;
     this.newTokens = 0;
   }
@@ -135,11 +147,15 @@ function toolboxOf(judge) {
 }
 
 async function playScenario(judge, bedrock) {
-  const { moves, modelId, hasStore, maxTokens } = judge.scenario;
-  const watcher = { model: (request, next) => (judge.noteTrimmed(request), next()) };
+  const { moves, modelId, hasStore, maxTokens, compact } = judge.scenario;
+  const watcher = {
+    model: (request, next, run) => (run.isSummarising || judge.noteTrimmed(request), next()),
+  };
   const options = {
     ...bedrock.options,
     modelId,
+    compact,
+    onEvent: ({ type }) => (judge.mayChange ||= type === "compaction"),
     toolbox: toolboxOf(judge),
     middleware: maxTokens ? [trimHistory({ maxTokens }), watcher] : [],
     ...(hasStore && { store: memoryStore(), conversationId: "c" }),
@@ -182,7 +198,7 @@ test(
     expect([...seen].sort()).toEqual(
       [
         ...[TOO_LONG, UNHEARD_OF, "Could not process image"],
-        ...["Only counted", "left out to save room", "taken back", "cleared", "Truncated"],
+        ...["Only counted", "left out to save room", "taken back", "cleared", "Truncated", "<summary>"],
       ].sort(),
     );
   },

@@ -6,7 +6,7 @@ import { accept, BOTH_HISTORIES, chatWith, contextOf, sent, times } from "./chat
 
 /** Each row gives a chat whose requests hold about this many characters at most. */
 const BOTH_LIMITS = [
-  ["after an overflow", (chars, settings) => chatWith(settings, contextOf(chars))],
+  ["after an overflow", (chars, settings) => chatWith({ ...settings, compact: false }, contextOf(chars))],
   [
     "under trimHistory",
     (chars, settings) =>

@@ -20,6 +20,8 @@ const trimmed = (maxTokens, script, options = {}) =>
   play(runConversation, script, {
     toolbox,
     maxSteps: 100,
+    cache: false,
+    compact: false,
     middleware: [trimHistory({ maxTokens })],
     ...options,
   });

@@ -51,7 +51,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
     const refuse = (request) =>
       hasCalls(request) ? "Blorp at messages.1" : sizeOf(request) > 6000 && TOO_LONG;
     const { ending, requests } = await (
-      await startChat(run, refuse, { messages, cache: true })
+      await startChat(run, refuse, { messages, cache: true, compact: false })
     ).ask("Go on.");
     expect(ending).toBe("done");
     expect(requests.length).toBeLessThanOrEqual(9);

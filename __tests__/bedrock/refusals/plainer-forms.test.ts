@@ -152,7 +152,7 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
   });
 
   test("a request that Bedrock accepts is sent once and whole, with no warning", async () => {
-    const { ask } = await startChat(run, () => false, { messages: richHistory() });
+    const { ask } = await startChat(run, () => false, { messages: richHistory(), cache: false });
     const { requests, outcome } = await ask("And now?");
     expect(requests.map(({ messages }) => messages)).toEqual([[...richHistory(), user("And now?")]]);
     expect(outcome).toMatchObject({

@@ -14,7 +14,11 @@ test.each(EXAMPLES)("%s reaches its own row", (example, row) => {
 test("a refusal that merely mentions an image costs no image", async () => {
   const refusal = { error: { name: "ValidationException", message: "The tool resize_image has no handler" } };
   const messages = [user("See.", image()), assistant("Seen.")];
-  const { error, requests } = await play(runConversation, [refusal], { messages, recover: false });
+  const { error, requests } = await play(runConversation, [refusal], {
+    messages,
+    recover: false,
+    cache: false,
+  });
   expect(error.code).toBe("invalid_request");
   expect(requests).toHaveLength(1);
 });
