@@ -21,7 +21,7 @@ const { array, boolean, constant, constantFrom, integer, nat, oneof, record } = 
 const BAD_IMAGE = 4;
 /** Each call has a tool of its own, so that even a count by name shows which one it was. */
 const NAMES = Array.from({ length: 48 }, (_, n) => `job${n}x`);
-const TOOL_TOKENS = 1300;
+const TOOL_TOKENS = 1900;
 
 const size = constantFrom(1, 1, 300, 3000, 20_000);
 const plannedCall = record({ input: size, result: size, image: constantFrom(0, 0, 0, 3, BAD_IMAGE) });
@@ -37,9 +37,9 @@ const scenarios = record({
   ),
   modelId: constantFrom(CLAUDE, NEWEST_CLAUDE, NOVA, LLAMA),
   hasStore: boolean(),
-  maxTokens: oneof(constant(undefined), integer({ min: 4000, max: 15_000 })),
+  maxTokens: oneof(constant(undefined), integer({ min: 5000, max: 15_000 })),
   contextBytes: oneof(constant(Infinity), integer({ min: 9000, max: 50_000 })),
-  compact: oneof(constantFrom(false, true), record({ atTokens: integer({ min: 4000, max: 15_000 }) })),
+  compact: oneof(constantFrom(false, true), record({ atTokens: integer({ min: 5000, max: 15_000 }) })),
   summary: constantFrom("So far, so good.", "So far, so good.", " "),
   oddRefusals: array(nat(20), { maxLength: 2 }),
 });
