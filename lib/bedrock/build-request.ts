@@ -7,10 +7,10 @@ import {
   mediaKind,
   type AnyBlock,
 } from "../support/converse/blocks.js";
-import { fixedTokensOf } from "../support/converse/usage.js";
+import { fixedTokensOf, tokensOfBlock } from "../support/converse/usage.js";
 import type { Warn, Warning } from "../support/converse/warnings.js";
 import { isRecord, omit } from "../support/values.js";
-import { askedIn, tokensOfView, type View } from "../view/blocks.js";
+import { askedIn, type View } from "../view/blocks.js";
 import { overFileLimits } from "../view/file-limits.js";
 import { STALE_REASONING } from "../view/forms.js";
 import { withWordsGuarded } from "../view/guarded.js";
@@ -21,7 +21,7 @@ import { cachedPartOf, placeCachePoints, type CacheOption, type DefaultPoints } 
 import { whyNotTaken } from "./families/adapt-message.js";
 import { adaptTools, WireNames, withBuiltInTools } from "./families/adapt-tools.js";
 import type { AdaptedTurn } from "./families/adapted-history.js";
-import { tokenScaleOf } from "./families/families.js";
+import { tokenScaleOf, type Traits } from "./families/families.js";
 import type { Model } from "./model.js";
 
 /** What a step wants to send, whichever model gets it. */
@@ -95,10 +95,7 @@ export function buildRequest(wanted: Wanted, model: Model, tried: Omission[]): O
   if (!traits.thinking) fitted = withoutThinking(fitted, warn);
   if (traits.builtInTools) fitted = withBuiltInTools(fitted, wanted.builtInOf);
   const isDefault = typeof wanted.cache === "string";
-  const mayPay = () =>
-    traits.cachesByDefault &&
-    !isPrompt &&
-    tokenScaleOf(traits) * (fixedTokensOf(fitted) + tokensOfView(shown)) >= traits.leastCached;
+  const mayPay = () => traits.cachesByDefault && !isPrompt && isLongEnough(fitted, shown, traits);
   const marked = placeCachePoints(fitted, isDefault && !mayPay() ? false : wanted.cache, traits);
   return {
     request: marked,
@@ -123,6 +120,12 @@ export function missesNewFile({ blocks }: Wanted, { request }: Outgoing): boolea
   const sent = files.length > 0 ? (request.messages ?? []).flatMap(blocksOf).flatMap(withInner) : [];
   const sources = new Set(sent.map(fileSourceOf));
   return files.some((file) => !sources.has(fileSourceOf(file)));
+}
+
+/** Bedrock caches no prefix that is shorter than the model's minimum. */
+function isLongEnough(request: ConverseRequest, shown: View, traits: Traits): boolean {
+  let missing = traits.leastCached / tokenScaleOf(traits) - fixedTokensOf(request);
+  return shown.some(({ block }) => (missing -= tokensOfBlock(block)) <= 0);
 }
 
 function withoutStaleReasoning(blocks: View, warn: Warn): View {

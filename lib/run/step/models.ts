@@ -1,8 +1,9 @@
 import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
 import type { Wanted } from "../../bedrock/build-request.js";
 import { ModelCall, type Answer, type CallSettings } from "../../bedrock/call-model.js";
+import { tokenScaleOf } from "../../bedrock/families/families.js";
 import { Model, type ModelChoice } from "../../bedrock/model.js";
-import { sumUsage } from "../../support/converse/usage.js";
+import { scaledUsage, sumUsage } from "../../support/converse/usage.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { withoutUndefined } from "../../support/values.js";
 import { toolSetBehind } from "../../tools/tool-set.js";
@@ -55,7 +56,7 @@ export async function callModels(
       const model = modelFor(choice, run.models);
       const answer = await new ModelCall(wanted, model, {
         ...settings,
-        onUnreported: (unreportedUsage) => spend({ unreportedUsage }),
+        onUnreported: (usage) => spend({ unreportedUsage: scaledUsage(usage, tokenScaleOf(model.traits)) }),
         signal: lifetime.stopping,
         endsAt: lifetime.endsAt,
         timeouts: { requestMs, idleMs },

@@ -27,6 +27,14 @@ export function wholeInputOf(usage: Partial<TokenUsage> | undefined): number {
   return inputTokens + cacheReadInputTokens + cacheWriteInputTokens;
 }
 
+export function scaledUsage(usage: Usage, scale: number): Usage {
+  const [inputTokens, outputTokens] = [
+    Math.ceil(usage.inputTokens * scale),
+    Math.ceil(usage.outputTokens * scale),
+  ];
+  return sumUsage({ inputTokens, outputTokens, totalTokens: inputTokens + outputTokens });
+}
+
 export function addByModel(
   a: Record<string, Usage>,
   b: Record<string, Partial<TokenUsage> | undefined>,
