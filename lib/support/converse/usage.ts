@@ -27,6 +27,14 @@ export function wholeInputOf(usage: Partial<TokenUsage> | undefined): number {
   return inputTokens + cacheReadInputTokens + cacheWriteInputTokens;
 }
 
+export function scaledUsage(usage: Usage, scale: number): Usage {
+  const [inputTokens, outputTokens] = [
+    Math.ceil(usage.inputTokens * scale),
+    Math.ceil(usage.outputTokens * scale),
+  ];
+  return sumUsage({ inputTokens, outputTokens, totalTokens: inputTokens + outputTokens });
+}
+
 export function addByModel(
   a: Record<string, Usage>,
   b: Record<string, Partial<TokenUsage> | undefined>,
@@ -76,6 +84,7 @@ function tokensOfContent(block: ContentBlock): number {
   const { toolResult, document } = block;
   if (toolResult)
     return tokensOfJson(toolResult.toolUseId) + BLOCK_TOKENS + tokensOfBlocks(toolResult.content ?? []);
+  if (block.text !== undefined) return tokensOfBytes(Buffer.byteLength(block.text));
   if (block.image) return IMAGE_TOKENS;
   const bytes = (document ?? block.video ?? block.audio)?.source?.bytes?.length;
   if (bytes === undefined) return tokensOfJson(block);
