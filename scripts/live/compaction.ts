@@ -1,4 +1,5 @@
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
+import type { ConversationResult } from "converse-tools";
 import type { Probe } from "./probes.js";
 
 export const FACT = "RC-48213";
@@ -20,6 +21,10 @@ const HISTORY = [
 const statesFact = ({ role, content = [] }: Message) =>
   role === "assistant" && content.some(({ text }) => text?.includes(FACT));
 
+/** The last message is the answer. */
+const lacksOriginal = ({ compacted }: ConversationResult) =>
+  compacted && !compacted.slice(0, -1).some(statesFact);
+
 /** A history that is over the threshold, and a question that only its summary can answer. */
 export const COMPACTION: Probe = {
   name: "a fact from a summary",
@@ -27,6 +32,5 @@ export const COMPACTION: Probe = {
   cities: [],
   options: { messages: HISTORY, prompt: "What is the release code?", compact: { atTokens: 4000 } },
   expectedWarning: "history_shortened",
-  shows: ({ text, compacted }) =>
-    text.includes(FACT) && compacted && !compacted.slice(0, -1).some(statesFact),
+  shows: (result) => result.status === "done" && result.text.includes(FACT) && lacksOriginal(result),
 };
