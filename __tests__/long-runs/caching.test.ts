@@ -14,7 +14,7 @@ import {
   user,
 } from "../support/helpers.js";
 import { stored } from "../view/chat.js";
-import { AT, codesOf, inputOf, LONG_SYSTEM, page, pointsIn, startAgent } from "./agent.js";
+import { AT, codesOf, compactedRun, inputOf, LONG_SYSTEM, page, pointsIn, startAgent } from "./agent.js";
 
 const system = LONG_SYSTEM;
 const POINT = { cachePoint: { type: "default" } };
@@ -213,6 +213,31 @@ describe("cache_broken", () => {
       const second = await agent.run(2, { ...options, prompt: "And now?" });
       expect(codesOf(first.result)).toEqual(expect.arrayContaining(codes));
       expect([...brokenIn(first), ...brokenIn(second)]).toEqual([]);
+    });
+
+    const mask = (request) => ({
+      ...request,
+      messages: JSON.parse(JSON.stringify(request.messages).replaceAll("Page", "Leaf")),
+    });
+
+    test.each([
+      ["before", (layers) => layers],
+      ["after", (layers) => layers.toReversed()],
+    ])("trimming %s a hook that masks every result", async (_, inOrder) => {
+      const masking = { model: (request, next) => next(mask(request)) };
+      const middleware = inOrder([trimHistory({ maxTokens: 6000 }), masking]);
+      const { result } = await (await startAgent(long())).run(12, { middleware });
+      expect(codesOf(result)).toEqual(["history_shortened"]);
+    });
+
+    test.each(["plan", "model"])("a summary beside a %s hook that masks every result", async (hook) => {
+      const hooks = {
+        plan: (plan) => ({ ...plan, request: mask(plan.request) }),
+        model: (request, next) => next(mask(request)),
+      };
+      const outcome = await compactedRun({ middleware: [{ [hook]: hooks[hook] }] });
+      expect([outcome.summaries.length, brokenIn(outcome)]).toEqual([1, []]);
+      expect(JSON.stringify(outcome.requests)).not.toContain("Page");
     });
 
     test.each(["regenerate", "replace"])("going back with %s", async (move) => {

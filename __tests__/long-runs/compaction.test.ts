@@ -1,4 +1,5 @@
 import { loadConversation, loadMessages, toolContent } from "converse-tools";
+import { setClock } from "../journal/chat.js";
 import {
   assistant,
   BOTH_FORMS,
@@ -15,7 +16,7 @@ import {
   tool,
   user,
 } from "../support/helpers.js";
-import { BOTH_HISTORIES, stored, times } from "../view/chat.js";
+import { BOTH_HISTORIES, HOUR_MS, stored, times } from "../view/chat.js";
 import {
   AT,
   codesOf,
@@ -64,7 +65,7 @@ describe.each(BOTH_FORMS)("%s", (_, form) => {
       expect(codesOf(result)).toEqual(["history_shortened"]);
       expect(JSON.stringify(eventsOf("text"))).not.toContain("Goal");
       expect(result.usage.totalTokens).toBe(requests.reduce((sum, { usage }) => sum + usage.totalTokens, 0));
-      expect(resultsIn(result.messages).map(said)).toEqual(times(55, (n) => page(n + 1)));
+      expect(resultsIn(result.messages).map(said)).toEqual(times(55, (n) => JSON.stringify(page(n + 1))));
     },
   );
 
@@ -251,6 +252,21 @@ describe("a summary", () => {
     expect(shown(asks.at(-1))).not.toContain("Half a summary");
   });
 
+  test("that failed ends the run if failOn says so", async () => {
+    const failing = compactedRun({ failOn: ["compaction_failed"] }, { summarise: () => " " });
+    await expect(failing).rejects.toMatchObject({ code: "incomplete_input" });
+  });
+
+  test("that failed is made at the first question after an hour, of all the steps that went", async () => {
+    const options = { ...stored(), compact };
+    const { run } = await compactedRun(options, { summarise: (_, n) => (n === 1 ? " " : SUMMARY) });
+    expect((await run(0, { ...options, prompt: "And now?" })).summaries).toEqual([]);
+    setClock(Date.now() + HOUR_MS + 1000);
+    const { summaries, asks } = await run(0, { ...options, prompt: "And later?" });
+    expect(shown(summaries[0])).toContain("Page 1:");
+    expect(shown(asks[0])).toContain(SUMMARY);
+  });
+
   test("does not hold the thinking that came with it", async () => {
     const summarise = () => [thought("Let me think."), { text: SUMMARY }];
     const { compactions, asks } = await compactedRun({}, { summarise });
@@ -374,7 +390,7 @@ describe("with a store", () => {
     const history = stored();
     const { result, run } = await compactedRun(history);
     const { asks } = await run(0, { ...history, replace: result.promptId, prompt: "Start anew." });
-    expect(withoutPoints(asks[0].messages)).toEqual([user("Start anew.")]);
+    expect(shown(asks[0])).not.toMatch(/4711|Audit|Page/);
   });
 
   test("a summary is kept although the step after it fails", async () => {

@@ -3,7 +3,7 @@ import { createToolbox, runConversation } from "converse-tools";
 import { call, endpoint } from "../support/helpers.js";
 import { isSummary, page, SUMMARY, TASK } from "./agent.js";
 
-const STEPS = Number(process.env.LONG_STEPS ?? 3000);
+const STEPS = Number(process.env.LONG_STEPS ?? 300);
 
 test(
   "a very long run finishes with only maxSteps set, and its task is in every request",

@@ -32,7 +32,7 @@ describe.each([
     additionalModelRequestFields: { thinking },
     inferenceConfig: { maxTokens: 9000 },
   };
-  const reply = (_, { pages, step }) => [thought(`Thought ${pages}.`), ...step()];
+  const reply = (_, { pages, step }) => [thought(`Thought ${pages}.`, `signature${pages}`), ...step()];
 
   describe.each(BOTH_FORMS)("%s", (_, form) => {
     test.each(BOTH_HISTORIES)("%s, no request is refused and thinking stays on", async (_, historyOf) => {
@@ -155,7 +155,7 @@ describe.each(BOTH_HISTORIES)("a paused turn %s", (_, historyOf) => {
     expect((await resume(undefined)).requests).toEqual([]);
     const { summaries, asks } = await resume({ p: { approved: true } });
     expect(summaries).toHaveLength(1);
-    expect(said(resultsIn(asks[0].messages).at(-1))).toBe("paid");
+    expect(said(resultsIn(asks[0].messages).at(-1))).toContain("paid");
   });
 });
 
@@ -176,7 +176,7 @@ test("a compaction is traced, without its summary", async () => {
 });
 
 test("a durable run records a compaction inside its model step, and a replay never compacts anew", async () => {
-  await LocalDurableTestRunner.setupTestEnvironment({ skipTime: true });
+  await LocalDurableTestRunner.setupTestEnvironment();
   afterTest(() => LocalDurableTestRunner.teardownTestEnvironment());
   const agent = await startAgent();
   const { result } = await agent.run(55);

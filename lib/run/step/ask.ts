@@ -68,7 +68,7 @@ async function outcomeOf(run: Run, plan: Plan, deltas: Deltas): Promise<ModelOut
     unreportedUsage: spent.unreportedUsage,
     missedFile: answer?.wanted.format && missesNewFile(answer.wanted, answer.outgoing),
     omissions: journal.conversation.omissions.slice(known),
-    sent: answer && response && noteSent(run, plan, answer),
+    sent: answer && response && noteSent(run, plan, answer, { isCompacted: compactor.plan !== plan }),
     modelId: answer?.modelId ?? plan.request.modelId ?? "",
     fallbacks: answer?.fallbacks ?? 0,
     state,

@@ -25,11 +25,13 @@ const PARTS: [Part, string][] = [
 const toolPrints = new WeakMap<object, string>();
 
 /** Also warns if this request has changed what the last one had cached. */
-export function noteSent(run: Run, plan: Plan, answer: ModelAnswer): Sent {
+export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacted = false }): Sent {
   const { modelId, model, wanted, outgoing, inputTokens } = answer;
   const last = run.journal.conversation.lastSent;
   const until = idAfter(wanted.blocks);
-  const changed = PARTS.find(([part]) => {
+  // A fallback has fields of its own, even if it is the same model.
+  const watched = answer.fallbacks > 0 ? [] : PARTS;
+  const changed = watched.find(([part]) => {
     const isComparable =
       last?.modelId === modelId && last.cached[part] && (part !== "messages" || last.until);
     return isComparable && last.cached[part] !== printOf(part, run, answer, last.until ?? 0);
@@ -43,7 +45,10 @@ export function noteSent(run: Run, plan: Plan, answer: ModelAnswer): Sent {
   const estimate = () =>
     tokenScaleOf(model.traits) * (fixedTokensOf(outgoing.request) + tokensOfView(outgoing.shown));
   const isCached = reach && Math.max(inputTokens, estimate()) >= model.traits.leastCached;
-  const parts = isCached ? PARTS.slice(0, PARTS.findIndex(([part]) => part === reach) + 1) : [];
+  const parts = watched
+    .slice(0, isCached ? PARTS.findIndex(([part]) => part === reach) + 1 : 0)
+    // The hooks have also edited what the compaction took away, which the next step will not show them.
+    .filter(([part]) => part !== "messages" || !isCompacted);
   const cached = Object.fromEntries(parts.map(([part]) => [part, printOf(part, run, answer, until)]));
   return { modelId, until, tokens: inputTokens, fixedTokens: fixedTokensOf(plan.request), cached };
 }
