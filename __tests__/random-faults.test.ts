@@ -1,6 +1,7 @@
 // Seeded, and judged by effects. For a longer search: CHAOS_RUNS=10000 npx jest random-faults
 import { createToolbox, loadConversation, memoryStore, runConversation, toolContent } from "converse-tools";
 import fc from "fast-check";
+import { isSummary } from "./long-runs/agent.js";
 import {
   call,
   CLAUDE,
@@ -30,7 +31,19 @@ const HOOK_CHANGES = {
   toGated: (call) => ({ ...call, name: "ask" }),
   toRare: (call) => ({ ...call, name: "rare" }),
 };
+const SUMMARIES = {
+  whole: "So far, so good.",
+  empty: " ",
+  cut: { content: "So far", stopReason: "max_tokens" },
+  calls: [call("a", "pay", { n: -1, amount: 1 })],
+  throttled: { error: "ThrottlingException" },
+  broken: { content: "So far, so good.", midway: { afterEvents: 1, cut: "reset" } },
+  aborts: "So far, so good.",
+};
 const FEATURES = [
+  "a summary was used",
+  "a summary failed",
+  "a short form was passed on",
   "a tool ran",
   "an approved call ran",
   "a call was refused",
@@ -86,6 +99,9 @@ const scenarios = record({
   output: mostly(undefined, 2, constant(OUTPUT)),
   toolChoice: mostly(undefined, 2, constantFrom({ any: {} }, { tool: { name: "pay" } })),
   hidesAtSteps: fc.subarray([0, 1, 2, 3]),
+  compact: mostly(undefined, 1, record({ atTokens: constantFrom(200, 400, 2000) })),
+  summaries: array(mostly("whole", 1, constantFrom(...Object.keys(SUMMARIES))), { maxLength: 4 }),
+  passesShortForm: boolean(),
 });
 
 /** What was allowed and what happened, kept apart from the library. A call is known by the `n` in its input. */
@@ -101,9 +117,17 @@ function newLedger(seen) {
   };
 }
 
-function scriptedModel({ replies, output }, ledger) {
+function scriptedModel({ replies, summaries, output }, ledger) {
   const queue = [...replies];
-  function respond({ toolConfig }) {
+  const summaryQueue = [...summaries];
+  function summarise() {
+    const kind = summaryQueue.shift() ?? "whole";
+    if (kind === "aborts") ledger.abort();
+    return SUMMARIES[kind];
+  }
+  function respond(request) {
+    if (isSummary(request)) return summarise();
+    const { toolConfig } = request;
     const names = toolConfig.tools.flatMap(({ toolSpec }) => toolSpec?.name ?? []);
     if (toolConfig.toolChoice) ledger.seen.add("a tool was forced");
     if (queue.length === 0) {
@@ -231,7 +255,8 @@ class Caller {
   #failedOptions;
 
   constructor(scenario, ledger, bedrock) {
-    const { hasStore, streams, modelId, output, toolChoice } = scenario;
+    const { hasStore, streams, modelId, output, toolChoice, compact, passesShortForm } = scenario;
+    this.passesShortForm = passesShortForm;
     this.ledger = ledger;
     this.run = streams ? streamed : runConversation;
     this.store = hasStore ? memoryStore() : undefined;
@@ -239,6 +264,11 @@ class Caller {
       ...bedrock.options,
       modelId,
       output,
+      compact,
+      onEvent({ summary, code }) {
+        if (summary) ledger.seen.add("a summary was used");
+        if (code === "compaction_failed") ledger.seen.add("a summary failed");
+      },
       toolConfig: { toolChoice },
       toolbox: faultyToolbox(ledger),
       middleware: [meddlingHooks(scenario, ledger)],
@@ -314,10 +344,15 @@ class Caller {
     return outcome;
   }
 
-  async #catchUp({ messages, pending = [] }) {
+  async #catchUp({ messages, compacted, pending = [] }) {
     if (this.store) {
       this.chat = await loadConversation(this.store, "c");
     } else {
+      if (compacted && this.passesShortForm) {
+        this.ledger.seen.add("a short form was passed on");
+        this.ledger.finished.length = 0;
+        messages = compacted;
+      }
       const state = messages.at(-1)?.role === "user" ? "unfinished" : "answered";
       this.chat = { state: pending.length > 0 ? "paused" : state, messages, pending, prompts: [] };
     }
@@ -340,7 +375,9 @@ async function playScenario(scenario, bedrock, model, ledger) {
 
   const questions = JSON.stringify(caller.chat.messages).match(/"Question \d+\?"/g) ?? [];
   expect(questions).toEqual([...new Set(questions)]);
-  expect(JSON.stringify(caller.chat.messages)).toBe(JSON.stringify(outcome.messages));
+  // Once there is a short form, one of the two may start from it.
+  const tailOf = ({ messages }) => JSON.stringify(outcome.compacted ? messages.at(-1) : messages);
+  expect(tailOf(caller.chat)).toBe(tailOf(outcome));
 }
 
 test(
