@@ -19,7 +19,7 @@ import {
 } from "../support/helpers.js";
 import { startTracer } from "../support/tracer.js";
 import { BOTH_HISTORIES } from "../view/chat.js";
-import { AT, codesOf, compactedRun, isSummary, page, shown, startAgent, SUMMARY, TASK } from "./agent.js";
+import { AT, compactedRun, isSummary, page, shown, startAgent, SUMMARY, TASK } from "./agent.js";
 
 const compact = { atTokens: AT };
 
