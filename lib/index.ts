@@ -1,5 +1,6 @@
 export { runTools } from "./tools/run-tools.js";
-export * from "./tools/toolbox.js";
+export { createToolbox } from "./tools/toolbox.js";
+export type * from "./tools/toolbox.js";
 export { defineTool } from "./tools/define-tool.js";
 export type {
   ExternalToolDefinition,
@@ -20,7 +21,8 @@ export type {
   Validated,
 } from "./tools/schemas/types.js";
 
-export * from "./run/run-conversation.js";
+export { runConversation, streamConversation } from "./run/run-conversation.js";
+export type * from "./run/run-conversation.js";
 export type * from "./run/options.js";
 export type { ConversationResult, Ending, ToolResultEvent } from "./run/events.js";
 export type { ConversationEvent, PartialOutput } from "./run/events.js";
@@ -40,8 +42,10 @@ export type { ResponseFields } from "./run/tally.js";
 export { pageResults } from "./run/middleware/page-results.js";
 export { trimHistory } from "./run/middleware/trim-history.js";
 
-export * from "./journal/store.js";
-export * from "./journal/reading.js";
+export { memoryStore } from "./journal/store.js";
+export type * from "./journal/store.js";
+export { importMessages, loadConversation, loadMessages, loadTranscript } from "./journal/reading.js";
+export type * from "./journal/reading.js";
 export type { ConversationStatus, Exchange, Transcript, TranscriptCall } from "./history/transcript.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client/client.js";

@@ -50,10 +50,8 @@ async function throughHooks(run: Run, plan: Plan, deltas: Deltas): Promise<Model
   let lastError: unknown;
   const spend = (more: Spending) => (spent = addSpending(spent, more));
 
-  const naming = (next: Next<ConverseRequest, ConverseResponse>) => async (request?: ConverseRequest) => {
-    const response = await next(request);
-    return { ...response, modelId: answeringId() };
-  };
+  const naming = (next: Next<ConverseRequest, ConverseResponse>) => (request?: ConverseRequest) =>
+    next(request).then((response) => ({ ...response, modelId: answeringId() }));
   const hooked = wrap<ConverseRequest, ConverseResponse>(
     middleware.map(
       (layer) => layer.model && ((request, next) => layer.model!(request, naming(next), handle)),

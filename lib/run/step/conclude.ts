@@ -65,8 +65,7 @@ export async function judge({ output, lifetime }: Run, reply: Reply): Promise<Ju
   if (interrupted) return { ending: interrupted };
   const verdict = output ? await lifetime.bounded(output.read(reply.content)) : { value: undefined };
   if (verdict.problems) return { problems: listProblems(verdict.problems) };
-  const ending: Ending = { status: "done", text: textOf(reply.content), output: verdict.value };
-  return { ending };
+  return { ending: { status: "done", text: textOf(reply.content), output: verdict.value } };
 }
 
 export function noteCitations({ tally, emit }: Run, answer: ContentBlock[]): void {
