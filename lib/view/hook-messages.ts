@@ -12,6 +12,8 @@ export class HookMessages {
   #handedOut: { messages: Message[]; blocks: View }[] = [];
   /** By id, the blocks that hooks have changed or added in this step, and `null` for those that they took out. */
   readonly edits = new Map<number, ContentBlock | null>();
+  /** The id of the block that led `trimHistory` to its latest cut, which takes earlier edits with it. */
+  trimmedAt = -1;
 
   startStep(): void {
     this.#handedOut = [];

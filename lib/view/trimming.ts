@@ -11,6 +11,8 @@ export class Trimming {
   #read: View = [];
   #shown: ViewBlock[] = [];
   #tokens = 0;
+  /** The id of the block that led to the latest cut. */
+  cutAt = -1;
 
   constructor(private readonly limit: number) {}
 
@@ -35,6 +37,7 @@ export class Trimming {
     const endsRequest = !next || (item.part.kind !== "reply" && next.part.kind === "reply");
     if (!endsRequest || this.#tokens <= this.limit) return;
 
+    this.cutAt = item.id;
     const omissions = shrink(this.#shown, { target: this.limit / 2, limit: this.limit });
     this.#shown = [...view(this.#shown, omissions, warn)];
     this.#tokens = tokensOfView(this.#shown);

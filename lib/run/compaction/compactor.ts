@@ -22,7 +22,6 @@ const MAX_OVERFLOWS = 2;
 interface Size {
   tokens: number;
   scale: number;
-  isReported: boolean;
 }
 
 /** Keeps one step's request inside the model's context. What it gives up, it gives up for every later step too. */
@@ -56,12 +55,12 @@ export class Compactor {
     const { window, maxFiles } = this.#traits;
     const { atTokens = SHARE_OF_WINDOW * window } = this.#options;
     const files = filesToCompact(blocks, maxFiles);
-    if (atTokens === Infinity && files.length === 0) return;
+    const reported = this.#reportedSizeOf(blocks);
+    if ((reported ?? Infinity) <= atTokens && files.length === 0) return;
 
     const size = this.#sizeOf(blocks);
     // A `model` hook, such as `trimHistory`, may send far less. Only Bedrock's count shows that it does not.
-    const isUnsure =
-      !this.#options.atTokens && !size.isReported && this.run.middleware.some((layer) => layer.model);
+    const isUnsure = !this.#options.atTokens && !reported && this.run.middleware.some((layer) => layer.model);
     if (size.tokens > atTokens && !isUnsure)
       await this.#compact(blocks, size, atTokens, { fits: size.tokens < window, files });
     else this.#apply(blocks, size, files);
@@ -97,17 +96,18 @@ export class Compactor {
     return this.#model.traitsUnder(this.#omissions);
   }
 
-  /** What Bedrock counted of the last request and an estimate of what is newer, or else the estimate alone. */
-  #sizeOf(blocks: View): Size {
-    const fixed = fixedTokensOf(this.plan.request);
-    const estimate = fixed + tokensOfView(view(blocks, this.#omissions));
-    const scale = tokenScaleOf(this.#model.traits);
+  /** What Bedrock counted of the last request and an estimate of what is newer, unless the model or the prefix has changed. */
+  #reportedSizeOf(blocks: View): number | undefined {
     const { modelId, until, tokens, fixedTokens } = this.run.journal.conversation.lastSent ?? {};
-    const isSame =
-      modelId === this.#model.choice.modelId && fixedTokens === fixed && this.#guesses.length === 0;
-    if (!isSame || !until || !tokens) return { tokens: scale * estimate, scale, isReported: false };
-    const total = tokens + scale * tokensOfView(blocks.slice(indexOfId(blocks, until)));
-    return { tokens: total, scale: total / estimate, isReported: true };
+    const isSame = modelId === this.#model.choice.modelId && fixedTokens === fixedTokensOf(this.plan.request);
+    if (!isSame || !until || !tokens || this.#guesses.length > 0) return undefined;
+    return tokens + tokenScaleOf(this.#model.traits) * tokensOfView(blocks.slice(indexOfId(blocks, until)));
+  }
+
+  #sizeOf(blocks: View): Size {
+    const estimate = fixedTokensOf(this.plan.request) + tokensOfView(view(blocks, this.#omissions));
+    const tokens = this.#reportedSizeOf(blocks) ?? tokenScaleOf(this.#model.traits) * estimate;
+    return { tokens, scale: tokens / estimate };
   }
 
   async #compact(
@@ -165,7 +165,8 @@ export class Compactor {
     const { journal, hookMessages, warn, emit } = this.run;
     const omissions = less.map((what): Omission => ({ ...what, why: "compacted", since: idAfter(blocks) }));
     // What builds on a guess is one too.
-    if (omissions[0]?.until ?? this.#guesses[0]) this.#guesses.push(...omissions);
+    const until = omissions[0]?.until ?? this.#guesses[0]?.until;
+    if (until) this.#guesses.push(...omissions.map((omission) => ({ ...omission, until })));
     else journal.omit(omissions);
 
     const left = view(blocks, omissions, warn);

@@ -29,11 +29,13 @@ export function trimHistory({ maxTokens }: { maxTokens: number }): Middleware {
       const blocks = hookMessages.takeBack(request.messages);
       // In whole steps, so that a small change to `system` does not move the cuts.
       const limit = Math.floor((100 * (maxTokens - fixedTokens)) / maxTokens) * (maxTokens / 100 / scale);
-      if (!trimmings.get(hookMessages)?.canGoOn(blocks, limit))
-        trimmings.set(hookMessages, new Trimming(limit));
-      const kept = trimmings.get(hookMessages)!.trimmed(blocks, (warning) => {
+      const known = trimmings.get(hookMessages);
+      const trimming = known?.canGoOn(blocks, limit) ? known : new Trimming(limit);
+      trimmings.set(hookMessages, trimming);
+      const kept = trimming.trimmed(blocks, (warning) => {
         if (warning.code !== TRIMMED.code) run.warn(warning);
       });
+      hookMessages.trimmedAt = trimming.cutAt;
       if (sharedLength(blocks, kept) === blocks.length) return next();
       run.warn(TRIMMED);
       return next({ ...request, messages: hookMessages.handOut(kept) });

@@ -74,7 +74,9 @@ export class Handover {
     return messages && this.#marked(messages);
   }
 
-  #shortened(omissions: readonly Omission[]): Message[] | undefined {
+  /** What went with no summary stays in it, so that a caller who goes on from it has lost nothing. */
+  #shortened(all: readonly Omission[]): Message[] | undefined {
+    const omissions = all.filter(({ until }) => until === undefined);
     if (!omissions.some(isCompaction)) return undefined;
     const { modelId = "", modelFamily } = this.options;
     return shortMessages(this.#history, omissions, traitsOf(modelId, modelFamily));

@@ -33,7 +33,9 @@ export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacte
   const watched = answer.fallbacks > 0 ? [] : PARTS;
   const changed = watched.find(([part]) => {
     const isComparable =
-      last?.modelId === modelId && last.cached[part] && (part !== "messages" || last.until);
+      last?.modelId === modelId &&
+      last.cached[part] &&
+      (part !== "messages" || run.hookMessages.trimmedAt < (last.until ?? -1));
     return isComparable && last.cached[part] !== printOf(part, run, answer, last.until ?? 0);
   });
   if (changed) {
@@ -41,10 +43,11 @@ export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacte
     run.warn({ code: "cache_broken", message });
   }
 
+  const { leastCached } = model.traits;
   const reach = cachedPartOf(outgoing.request);
   const estimate = () =>
     tokenScaleOf(model.traits) * (fixedTokensOf(outgoing.request) + tokensOfView(outgoing.shown));
-  const isCached = reach && Math.max(inputTokens, estimate()) >= model.traits.leastCached;
+  const isCached = reach && (inputTokens >= leastCached || estimate() >= leastCached);
   const parts = watched
     .slice(0, isCached ? PARTS.findIndex(([part]) => part === reach) + 1 : 0)
     // The hooks have also edited what the compaction took away, which the next step will not show them.

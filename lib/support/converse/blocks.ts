@@ -18,8 +18,7 @@ export interface ToolResultPart {
   };
 }
 
-const MEDIA_KINDS = ["image", "document", "video"] as const;
-type MediaKind = (typeof MEDIA_KINDS)[number];
+type MediaKind = "image" | "document" | "video";
 export type AnyBlock = ContentBlock | ToolResultContentBlock;
 
 /** The SDK types free-form JSON more narrowly than `unknown`. */
@@ -28,7 +27,8 @@ export function asDocument(json: unknown): NonNullable<ToolUseBlock["input"]> {
 }
 
 export function mediaKind(block: AnyBlock): MediaKind | undefined {
-  return MEDIA_KINDS.find((kind) => block[kind]);
+  if (block.image) return "image";
+  return block.document ? "document" : block.video && "video";
 }
 
 /** What a block holds. */
