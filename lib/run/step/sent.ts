@@ -25,13 +25,17 @@ const PARTS: [Part, string][] = [
 const toolPrints = new WeakMap<object, string>();
 
 /** Also warns if this request has changed what the last one had cached. */
-export function noteSent(run: Run, plan: Plan, answer: ModelAnswer): Sent {
+export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacted = false }): Sent {
   const { modelId, model, wanted, outgoing, inputTokens } = answer;
   const last = run.journal.conversation.lastSent;
   const until = idAfter(wanted.blocks);
-  const changed = PARTS.find(([part]) => {
+  // A fallback has fields of its own, even if it is the same model.
+  const watched = answer.fallbacks > 0 ? [] : PARTS;
+  const changed = watched.find(([part]) => {
     const isComparable =
-      last?.modelId === modelId && last.cached[part] && (part !== "messages" || last.until);
+      last?.modelId === modelId &&
+      last.cached[part] &&
+      (part !== "messages" || run.hookMessages.trimmedAt < (last.until ?? -1));
     return isComparable && last.cached[part] !== printOf(part, run, answer, last.until ?? 0);
   });
   if (changed) {
@@ -39,11 +43,15 @@ export function noteSent(run: Run, plan: Plan, answer: ModelAnswer): Sent {
     run.warn({ code: "cache_broken", message });
   }
 
+  const { leastCached } = model.traits;
   const reach = cachedPartOf(outgoing.request);
   const estimate = () =>
     tokenScaleOf(model.traits) * (fixedTokensOf(outgoing.request) + tokensOfView(outgoing.shown));
-  const isCached = reach && Math.max(inputTokens, estimate()) >= model.traits.leastCached;
-  const parts = isCached ? PARTS.slice(0, PARTS.findIndex(([part]) => part === reach) + 1) : [];
+  const isCached = reach && (inputTokens >= leastCached || estimate() >= leastCached);
+  const parts = watched
+    .slice(0, isCached ? PARTS.findIndex(([part]) => part === reach) + 1 : 0)
+    // The hooks have also edited what the compaction took away, which the next step will not show them.
+    .filter(([part]) => part !== "messages" || !isCompacted);
   const cached = Object.fromEntries(parts.map(([part]) => [part, printOf(part, run, answer, until)]));
   return { modelId, until, tokens: inputTokens, fixedTokens: fixedTokensOf(plan.request), cached };
 }
