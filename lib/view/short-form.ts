@@ -4,7 +4,7 @@ import { resultsOf } from "../history/open-turn.js";
 import { blocksOfParts, filteredExchanges, toMessage, type Part } from "../history/parts.js";
 import { appendMessage, removedIn } from "../support/converse/blocks.js";
 import type { Warn } from "../support/converse/warnings.js";
-import { messageOf, turnsOf, type View } from "./blocks.js";
+import { messageOf, turnsOf, type View, type ViewBlock } from "./blocks.js";
 import type { Omission } from "./omissions.js";
 import { view } from "./view.js";
 
@@ -65,9 +65,13 @@ export function shortMessages(
   { bindsReasoning }: { bindsReasoning: boolean },
 ): Message[] {
   const { parts, openTurn } = history;
-  const blocks = new ShortForm()
-    .update(parts, omissions)
-    .filter(({ isStale }) => !(isStale && bindsReasoning));
+  // A request has these as text once their place is gone. Here they are put back as they were.
+  const toolChanges = new Set(
+    history.blocks.filter(({ block }) => block.toolRemoval ?? block.toolAddition).map(({ id }) => id),
+  );
+  const isOutdated = ({ id, isStale, isRewritten }: ViewBlock) =>
+    (isStale && bindsReasoning) || (isRewritten && toolChanges.has(id));
+  const blocks = new ShortForm().update(parts, omissions).filter((item) => !isOutdated(item));
   const messages = turnsOf(blocks).map(messageOf);
   if (openTurn) appendMessage(messages, toMessage(resultsOf(openTurn)));
 

@@ -20,9 +20,9 @@ import { inForm } from "./forms.js";
 import type { Less, Omission } from "./omissions.js";
 import { view } from "./view.js";
 
-/** The note of the calls that ran may take a quarter of the target, up to this. */
 const MAX_NOTE_CHARS = 8000;
 const CHARS_PER_TOKEN = 3;
+const MIN_FRESH_TOKENS = 300;
 /** Each cut of the newest results that is tried keeps this share of the one before. */
 const CUT_STEP = 0.9;
 
@@ -32,11 +32,15 @@ export interface Budget {
   target: number;
   /** What the newest results, and the first question, give way to. */
   limit: number;
-  /** The users' own words stay up to this. Default: the target. */
+  /** The questions between the first and the newest stay up to this. Default: the target. */
   words?: number;
-  /** For a compaction: the id from which the newest steps stay as they are, and the summary of all before. */
-  keptFrom?: number;
+  /** The limit is only the caller's wish, so the model is still shown its newest step. */
+  isSoft?: boolean;
+  /** The id from which the newest steps stay as they are, and the summary of all before. */
+  keptFrom?: number | undefined;
   summary?: string;
+  /** The most that the note of the calls may take. Default: a quarter of the target. */
+  noteTokens?: number;
 }
 
 /** The least that a view must give up to keep to a budget, oldest first. It never touches the newest question. */
@@ -100,12 +104,12 @@ class Shrinking {
     this.#freshFrom = freshFrom(blocks);
     this.#noteChars = Math.min(
       MAX_NOTE_CHARS,
-      Math.floor(((budget.words ?? budget.target / 2) * CHARS_PER_TOKEN) / 2),
+      Math.floor((budget.noteTokens ?? budget.target / 4) * CHARS_PER_TOKEN),
     );
   }
 
   run(): Omission[] {
-    const { target, limit, words = target, keptFrom, summary } = this.budget;
+    const { target, limit, words = target, isSoft, keptFrom, summary } = this.budget;
     const olderTokens = this.#tokens - tokensOfView(this.#fresh);
     // Nothing older should go for results that would not fit even so.
     if (tokensOfView(this.#fresh) + tokensOfQuestions(this.blocks) > limit)
@@ -113,12 +117,18 @@ class Shrinking {
 
     // Nor should all of it go for results that are cleared a step or two later.
     const goal = Math.min(limit, target + Math.max(tokensOfView(this.#fresh) - target / 2, 0));
-    this.#makeBrief(goal);
+    // Where the newest steps are set apart, all before them is cleared at once: each later step pays for what is left.
+    this.#makeBrief(keptFrom !== undefined && this.#tokens > goal ? 0 : goal);
     if (summary === undefined) this.#dropSteps(goal, this.#steps.slice(1));
     else this.#dropSteps(goal, [keptFrom ?? this.#since], { summary });
-    this.#dropWords(Math.max(goal, this.#tokens - tokensOfView(this.blocks.filter(isWords)) + words));
+    const earlierWords = tokensOfView(this.blocks.filter(isWords)) - tokensOfQuestions(this.blocks);
+    this.#dropWords(Math.max(goal, this.#tokens - earlierWords + words));
 
-    this.#cutFresh(limit);
+    const leastFresh = isSoft
+      ? this.#tokens - tokensOfView(this.#fresh) + Math.max(target / 2, MIN_FRESH_TOKENS)
+      : 0;
+    this.#cutFresh(Math.max(limit, leastFresh));
+    if (isSoft) return this.#omissions;
     this.#dropSteps(limit, [this.#since]);
     this.#dropWords(limit);
     this.#noteChars = 0;
@@ -160,12 +170,15 @@ class Shrinking {
 
   /** Whole questions between the first and the newest go. So does the note so far, since one takes the place of both. */
   #dropWords(goal: number): void {
+    const { keptFrom = Infinity } = this.budget;
     const first = firstQuestionIn(this.blocks);
-    const mayGo = (item: ViewBlock) => isWords(item) && item.part !== first && !this.#isAsked(item);
+    const mayGo = (item: ViewBlock) =>
+      isWords(item) && item.part !== first && !this.#isAsked(item) && item.id < keptFrom;
     this.#giveUp(goal, this.blocks.filter(mayGo), (last) =>
       rangesOf(
         this.blocks,
-        (item) => item.part.kind === "note" || (item.part.id <= last.part.id && mayGo(item)),
+        (item) =>
+          (item.part.kind === "note" && item.id < keptFrom) || (item.part.id <= last.part.id && mayGo(item)),
       ).map((range) => ({ ...range, form: "nothing", maxChars: this.#noteChars })),
     );
   }

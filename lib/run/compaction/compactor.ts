@@ -1,20 +1,19 @@
 import { tokenScaleOf, type Traits } from "../../bedrock/families/families.js";
 import type { Model } from "../../bedrock/model.js";
 import { fixedTokensOf } from "../../support/converse/usage.js";
-import { idAfter, indexOfId, isWords, tokensOfView, type View } from "../../view/blocks.js";
+import { idAfter, indexOfId, tokensOfView, type View } from "../../view/blocks.js";
 import { filesToCompact } from "../../view/file-limits.js";
 import { GUESS_MS, type Less, type Omission } from "../../view/omissions.js";
-import { newestStepsIn, shrink, tokensOfQuestions, type Budget } from "../../view/shrink.js";
+import { shrink } from "../../view/shrink.js";
 import { view } from "../../view/view.js";
 import type { Plan } from "../hooks.js";
 import type { CompactOptions } from "../options.js";
 import type { Run } from "../run.js";
 import { firstModelOf, type Asking } from "../step/models.js";
+import { budgetFor } from "./budget.js";
 import { summarise } from "./summarise.js";
 
 const SHARE_OF_WINDOW = 0.85;
-const MAX_KEPT_TOKENS = 20_000;
-const MAX_SUMMARY_TOKENS = 2500;
 /** After so many overflows in one step, the model call shrinks its request by itself. */
 const MAX_OVERFLOWS = 2;
 
@@ -116,7 +115,13 @@ export class Compactor {
     atTokens: number,
     { fits, files }: { fits: boolean; files: Less[] },
   ) {
-    const budget = this.#budgetFor(blocks, size, atTokens);
+    const budget = budgetFor(blocks, {
+      atTokens,
+      keepTokens: this.#options?.keepTokens,
+      fixed: fixedTokensOf(this.plan.request),
+      scale: size.scale,
+      usualScale: tokenScaleOf(this.#model.traits),
+    });
     if (!budget) return this.#apply(blocks, size, files);
     const inNotes = shrink(blocks, budget);
     if (inNotes.every(({ form }) => form !== "nothing"))
@@ -133,31 +138,12 @@ export class Compactor {
     const message = `No summary was made, since ${failure}. Older steps were left out in its place.`;
     this.run.warn({ code: "compaction_failed", message });
     const until = Date.now() + GUESS_MS;
-    const less = [...files, ...shrink(blocks, { ...budget, keptFrom: Infinity })];
+    const less = [...files, ...shrink(blocks, { ...budget, keptFrom: undefined })];
     this.#apply(
       blocks,
       size,
       less.map((what) => ({ ...what, until })),
     );
-  }
-
-  /** In estimated tokens of the messages. There is none if too little could go to be worth a miss of the cache. */
-  #budgetFor(blocks: View, { scale }: Size, atTokens: number) {
-    const fixed = fixedTokensOf(this.plan.request);
-    const questions = tokensOfQuestions(blocks);
-    const at = atTokens / scale;
-    if (tokensOfView(blocks) - questions < at / 4) return undefined;
-
-    // Bedrock's count may hold what no estimate sees. That is no reason to cut the newest results or the users' words.
-    const ownAt = Math.max(at, atTokens / (2 * tokenScaleOf(this.#model.traits)));
-    const target = Math.max(at / 2 - fixed, questions + at / 8);
-    const limit = Math.max(ownAt - fixed, questions + ownAt / 4);
-    const words = ownAt / 4;
-    const summaryTokens = Math.min(MAX_SUMMARY_TOKENS, target / 8);
-    const { keepTokens = Math.min(atTokens / 4, MAX_KEPT_TOKENS) } = this.#options ?? {};
-    const left = target - Math.min(tokensOfView(blocks.filter(isWords)), words) - 2 * summaryTokens;
-    const keptFrom = newestStepsIn(blocks, Math.min(keepTokens / scale, left));
-    return { target, limit, words, keptFrom, summaryTokens } satisfies Budget & { summaryTokens: number };
   }
 
   #apply(blocks: View, size: Size, less: Less[]): void {

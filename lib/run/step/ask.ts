@@ -85,7 +85,7 @@ async function askWithRoom(run: Run, compactor: Compactor, deltas: Deltas, spend
   for (let attempt = 1; ; attempt++) {
     const { plan, mayCureOverflow } = compactor;
     const { toolConfig, messages = [] } = plan.request;
-    const goesOn = toolConfig ?? store ?? messages.some(({ role }) => role === "assistant");
+    const goesOn = toolConfig ?? store ?? (run.history.parts.length > 1 || messages.length > 1);
     const asking: Asking = {
       onDelta: deltas.add,
       onRetry: deltas.retry,
