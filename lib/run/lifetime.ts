@@ -71,7 +71,7 @@ export class Lifetime {
   }
 }
 
-function timesOf(deadline: Deadline | undefined): { endsAt: number; savedBy: number } {
+export function timesOf(deadline: Deadline | undefined): { endsAt: number; savedBy: number } {
   if (deadline === undefined) return { endsAt: Infinity, savedBy: Infinity };
   const now = Date.now();
   const leftMs = types.isDate(deadline) ? deadline.getTime() - now : deadline.getRemainingTimeInMillis?.();
