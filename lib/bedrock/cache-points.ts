@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type {
   CachePointBlock,
   ContentBlock,
@@ -81,7 +82,7 @@ export function placeCachePoints(
     );
     if (section === TOOLS) placed.toolConfig = { ...toolConfig, tools: blocks as Tool[] };
     else if (section === SYSTEM) placed.system = blocks as SystemContentBlock[];
-    else placed.messages[section] = { role: messages[section]?.role, content: blocks };
+    else placed.messages[section] = withContent(messages[section]!, blocks);
   }
   return placed;
 }
@@ -91,6 +92,16 @@ export function cachedPartOf({ messages = [], system, toolConfig }: ConverseRequ
   const hasPoint = (blocks: { cachePoint?: unknown }[] = []) => blocks.some(({ cachePoint }) => cachePoint);
   if (messages.findLast(({ content }) => hasPoint(content))) return "messages";
   return hasPoint(system) ? "system" : hasPoint(toolConfig?.tools) ? "tools" : undefined;
+}
+
+/** A message keeps its point for two requests, and the same object is serialised only once. */
+const markedCopies = new WeakMap<Message, Message>();
+
+function withContent(message: Message, content: ContentBlock[]): Message {
+  const known = markedCopies.get(message);
+  const copy = known && isDeepStrictEqual(known.content, content) ? known : { role: message.role, content };
+  markedCopies.set(message, copy);
+  return copy;
 }
 
 interface Point {

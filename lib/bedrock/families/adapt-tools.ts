@@ -38,7 +38,8 @@ function adaptTool(tool: Tool, { strictTools, richSchemas }: Traits, names: Wire
     const { type, properties = {}, required = [] } = inlineReferences(root);
     toolSpec = { ...toolSpec, inputSchema: { json: asDocument({ type, properties, required }) } };
   }
-  return { toolSpec };
+  // The same object is not estimated again.
+  return toolSpec === tool.toolSpec ? tool : { toolSpec };
 }
 
 /** Bedrock refuses calls in a history unless the request has a `toolConfig`, and refuses one with no tools. */

@@ -13,14 +13,6 @@ const AFTER_SERIALISER = { ...BEFORE_SERIALISER, relation: "after" } as const;
 /** The request's own data holds what looks like a divider, or the SDK has written them in another way. */
 class UnclearDividers extends Error {}
 
-interface Written {
-  messages: Message[];
-  /** Their JSON, with commas between them. */
-  bytes: Buffer;
-  /** For each message, where it ends in `bytes`. */
-  ends: number[];
-}
-
 interface Arguments {
   input: ConverseRequest;
   request?: { body: string | Uint8Array };
@@ -30,21 +22,26 @@ type Handler = (args: Arguments) => Promise<unknown>;
 
 /** The messages of the latest request of one run, as the SDK wrote them. */
 export class WrittenMessages {
-  #latest: Written = { messages: [], bytes: Buffer.alloc(0), ends: [] };
+  /** Each message's JSON. Cache points move, so what is new need not be at the end. */
+  #latest = new Map<Message, Buffer>();
 
   serve<Output extends ServiceOutputTypes>(
     middlewareStack: $Command<ConverseRequest, Output, unknown>["middlewareStack"],
   ): void {
-    let divided: { input: ConverseRequest; kept: Written } | undefined;
+    let known = this.#latest;
+    let divided: { input: ConverseRequest; fresh: Message[] } | undefined;
 
     const divide = (next: Handler) => async (args: Arguments) => {
       const { input } = args;
       const { messages = [] } = input;
-      const kept = sharedStart(this.#latest, messages);
-      const fresh = messages.slice(kept.messages.length).flatMap((message) => [message, DIVIDER]);
-      divided = { input, kept };
+      known = this.#latest;
+      const fresh = messages.filter((message) => !known.has(message));
+      divided = { input, fresh };
       try {
-        return await next({ ...args, input: { ...input, messages: [DIVIDER, ...fresh] } });
+        return await next({
+          ...args,
+          input: { ...input, messages: [DIVIDER, ...fresh.flatMap((message) => [message, DIVIDER])] },
+        });
       } catch (error) {
         if (!(error instanceof UnclearDividers)) throw error;
         divided = undefined;
@@ -55,8 +52,8 @@ export class WrittenMessages {
     const complete = (next: Handler) => (args: Arguments) => {
       const { request } = args;
       if (!divided || !request) return next(args);
-      const { input, kept } = divided;
-      request.body = this.#wholeBody(bytesOf(request.body), kept, input.messages ?? []);
+      const { input, fresh } = divided;
+      request.body = this.#wholeBody(bytesOf(request.body), input.messages ?? [], { known, fresh });
       return next({ ...args, input });
     };
 
@@ -65,36 +62,27 @@ export class WrittenMessages {
   }
 
   /** The body that the SDK would have written for all of the messages. */
-  #wholeBody(dividedBody: Buffer, kept: Written, messages: Message[]): Buffer {
+  #wholeBody(
+    dividedBody: Buffer,
+    messages: Message[],
+    { known, fresh }: { known: Map<Message, Buffer>; fresh: Message[] },
+  ): Buffer {
     const [head, ...pieces] = split(dividedBody, DIVIDER_JSON);
     const tail = pieces.pop();
-    if (!head || !tail || kept.messages.length + pieces.length !== messages.length)
-      throw new UnclearDividers();
+    if (!head || !tail || pieces.length !== fresh.length) throw new UnclearDividers();
 
-    const list = [kept.bytes];
-    const ends = [...kept.ends];
-    for (const piece of pieces) {
-      const start = ends.at(-1) ?? 0;
-      // A piece has a comma on each side. It keeps the first, unless it starts the list.
-      const json = piece.subarray(start === 0 ? 1 : 0, -1);
-      list.push(json);
-      ends.push(start + json.length);
-    }
-    const body = Buffer.concat([head, ...list, tail]);
-    this.#latest = { messages, bytes: body.subarray(head.length), ends };
-    return body;
+    // A piece has a comma on each side, and keeps the first. It is copied, so as not to hold on to the rest of its body.
+    const written = new Map<Message, Buffer>(
+      fresh.map((message, index) => [message, Buffer.from(pieces[index]!.subarray(0, -1))]),
+    );
+    const list = messages.map((message, index) => {
+      const json = written.get(message) ?? known.get(message)!;
+      written.set(message, json);
+      return index === 0 ? json.subarray(1) : json;
+    });
+    this.#latest = written;
+    return Buffer.concat([head, ...list, tail]);
   }
-}
-
-/** As much of what is written as `messages` begin with. */
-function sharedStart(written: Written, messages: Message[]): Written {
-  const firstNew = messages.findIndex((message, index) => message !== written.messages[index]);
-  const count = firstNew < 0 ? messages.length : firstNew;
-  return {
-    messages: messages.slice(0, count),
-    bytes: written.bytes.subarray(0, written.ends[count - 1] ?? 0),
-    ends: written.ends.slice(0, count),
-  };
 }
 
 /** Older SDKs write a string. */

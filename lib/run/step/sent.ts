@@ -21,6 +21,8 @@ const PARTS: [Part, string][] = [
   ["messages", "a message"],
 ];
 
+const NOTHING = "-";
+
 /** A toolbox gives the same objects at every step, and may have hundreds. */
 const toolPrints = new WeakMap<object, string>();
 
@@ -31,13 +33,13 @@ export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacte
   const until = idAfter(wanted.blocks);
   // A fallback has fields of its own, even if it is the same model.
   const watched = answer.fallbacks > 0 ? [] : PARTS;
-  const changed = watched.find(([part]) => {
-    const isComparable =
-      last?.modelId === modelId &&
-      last.cached[part] &&
-      (part !== "messages" || run.hookMessages.trimmedAt < (last.until ?? -1));
-    return isComparable && last.cached[part] !== printOf(part, run, answer, last.until ?? 0);
-  });
+  const printsBefore = printerOf(run, answer);
+  const hasSameView = run.hookMessages.trimmedAt < (last?.until ?? -1);
+  const before = last?.modelId === modelId ? last.cached : {};
+  const now = printsBefore(last?.until ?? 0);
+  const changed = watched.find(
+    ([part]) => before[part] && before[part] !== now[part] && (part !== "messages" || hasSameView),
+  );
   if (changed) {
     const message = `The prompt cache was missed, since ${changed[1]} changed after the last step. Keep the start of a request the same.`;
     run.warn({ code: "cache_broken", message });
@@ -52,27 +54,33 @@ export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacte
     .slice(0, isCached ? PARTS.findIndex(([part]) => part === reach) + 1 : 0)
     // The hooks have also edited what the compaction took away, which the next step will not show them.
     .filter(([part]) => part !== "messages" || !isCompacted);
-  const cached = Object.fromEntries(parts.map(([part]) => [part, printOf(part, run, answer, until)]));
+  const prints = printsBefore(until);
+  const cached = Object.fromEntries(parts.map(([part]) => [part, prints[part]]));
   return { modelId, until, tokens: inputTokens, fixedTokens: fixedTokensOf(plan.request), cached };
 }
 
-/** Of the request as the hooks left it, so that nothing which the library changes itself is in it. */
-function printOf(part: Part, { options, hookMessages }: Run, { wanted }: ModelAnswer, until: number): string {
+/**
+ * Gives the fingerprints of the request up to a block's id. They are of the request as the hooks left it, so that
+ * nothing which the library changes itself is in them.
+ */
+function printerOf(
+  { options, hookMessages }: Run,
+  { wanted }: ModelAnswer,
+): (until: number) => Sent["cached"] {
   const { system, toolConfig, additionalModelRequestFields, outputConfig } = wanted.request;
-  switch (part) {
-    case "tools":
-      return inOrder(toolConfig?.tools?.map(printOfTool).join());
-    case "system":
-      return inOrder(system);
-    case "settings": {
-      // The caller's own choice binds only the first step.
-      const toolChoice =
-        toolConfig?.toolChoice === options.toolConfig?.toolChoice ? undefined : toolConfig?.toolChoice;
-      return inOrder([additionalModelRequestFields, outputConfig, toolChoice]);
-    }
-    case "messages":
-      return fingerprint([...hookMessages.edits].filter(([id]) => id < until).sort(([a], [b]) => a - b));
-  }
+  // The caller's own choice binds only the first step.
+  const toolChoice =
+    toolConfig?.toolChoice === options.toolConfig?.toolChoice ? undefined : toolConfig?.toolChoice;
+  const settings = [additionalModelRequestFields, outputConfig, toolChoice];
+  const fixed = {
+    tools: inOrder(toolConfig?.tools?.map(printOfTool).join()),
+    system: inOrder(system),
+    settings: inOrder(settings.some(Boolean) ? settings : undefined),
+  };
+  return (until) => {
+    const edits = [...hookMessages.edits].filter(([id]) => id < until).sort(([a], [b]) => a - b);
+    return { ...fixed, messages: edits.length > 0 ? fingerprint(edits) : NOTHING };
+  };
 }
 
 function printOfTool(tool: object): string {
@@ -83,5 +91,6 @@ function printOfTool(tool: object): string {
 
 /** To the cache, the same keys in another order are another prefix. */
 function inOrder(value: unknown): string {
+  if (value === undefined) return NOTHING;
   return createHash("sha256").update(toJsonText(value)).digest("base64url").slice(0, 12);
 }
