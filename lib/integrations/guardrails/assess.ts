@@ -105,7 +105,7 @@ const SPACES: Record<string, string> = { n: "\n", r: "\r", t: "\t", '"': '"' };
  * text's length, so that masks keep their places. There are two only if it is unclear what is an escape, as for JSON
  * inside a JSON string, or a Windows path.
  */
-export function readingsOf(text: string): string[] {
+function readingsOf(text: string): string[] {
   const asWritten = /^["[{]/.test(text) ? text.replace(/\\(?:u00[01].|.)/g, spaced) : text;
   const atAnyDepth = text.replace(/\\{1,1024}(?:u00[01].|[^\\\n\r])?/g, spaced);
   return [...new Set([asWritten, atAnyDepth])];

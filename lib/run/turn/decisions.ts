@@ -43,7 +43,7 @@ export function standingOf({ refusal, decision, shownInput }: TurnCall): Standin
   return { refusal: notApproved() };
 }
 
-export function notApproved(reason?: string): ToolFailure {
+function notApproved(reason?: string): ToolFailure {
   return notRun(`it was not approved${reason ? `. Reason: ${withoutStop(reason)}` : ""}`);
 }
 

@@ -146,7 +146,7 @@ export function isStandard(schema: unknown): schema is StandardSchema {
   return "~standard" in Object(schema);
 }
 
-export function jsonSchemaOf(schema: StandardSchema): JsonSchema {
+function jsonSchemaOf(schema: StandardSchema): JsonSchema {
   const { vendor, jsonSchema } = schema["~standard"];
   if (!jsonSchema) {
     const advice =
@@ -167,7 +167,7 @@ export function jsonSchemaOf(schema: StandardSchema): JsonSchema {
   }
 }
 
-export function checkStandard(schema: StandardSchema, jsonSchema: JsonSchema) {
+function checkStandard(schema: StandardSchema, jsonSchema: JsonSchema) {
   const hasPatterns = JSON.stringify(jsonSchema).includes('"pattern":');
   return async (input: unknown): Promise<Verdict> => {
     const validate = () => schema["~standard"].validate(input);
