@@ -1,5 +1,6 @@
 import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { mediaKind, mediaNote, type ToolResultPart } from "../support/converse/blocks.js";
+import { isTextFormat } from "../support/converse/media.js";
 import { toJsonText } from "../support/json/json-text.js";
 import { toBase64 } from "../support/values.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
@@ -124,7 +125,7 @@ function toMessagesBlock(block: ToolResultContentBlock): MessagesResultBlock {
       source: { type: "base64", media_type: "application/pdf", data: toBase64(bytes) },
     };
   }
-  if (text || (bytes && /^(txt|md|csv|html)$/.test(document?.format ?? "txt"))) {
+  if (text || (bytes && isTextFormat(document?.format ?? "txt"))) {
     const data = text ?? new TextDecoder().decode(bytes);
     return { type: "document", title, source: { type: "text", media_type: "text/plain", data } };
   }

@@ -1,5 +1,6 @@
 import type { Part } from "../history/parts.js";
 import { SHORT_RESULT_CHARS } from "../support/converse/blocks.js";
+import { BYTES_PER_TOKEN } from "../support/converse/usage.js";
 import { ROOM_FOR_NOTICE } from "../support/cut-text.js";
 import {
   askedIn,
@@ -21,7 +22,6 @@ import type { Less, Omission } from "./omissions.js";
 import { view } from "./view.js";
 
 const MAX_NOTE_CHARS = 8000;
-const CHARS_PER_TOKEN = 3;
 const MIN_FRESH_TOKENS = 300;
 /** Each cut of the newest results that is tried keeps this share of the one before. */
 const CUT_STEP = 0.9;
@@ -104,7 +104,7 @@ class Shrinking {
     this.#freshFrom = freshFrom(blocks);
     this.#noteChars = Math.min(
       MAX_NOTE_CHARS,
-      Math.floor((budget.noteTokens ?? budget.target / 4) * CHARS_PER_TOKEN),
+      Math.floor((budget.noteTokens ?? budget.target / 4) * BYTES_PER_TOKEN),
     );
   }
 
@@ -200,7 +200,7 @@ class Shrinking {
 
   #cutFreshText(goal: number, leastChars: number): void {
     const lengths = [leastChars];
-    const most = tokensOfView(this.#fresh) * CHARS_PER_TOKEN;
+    const most = tokensOfView(this.#fresh) * BYTES_PER_TOKEN;
     while (lengths[0]! < most) lengths.unshift(Math.ceil(lengths[0]! / CUT_STEP));
     this.#giveUp(goal, most > 0 ? lengths : [], (maxChars) => [
       { from: this.#freshFrom, to: this.#since, form: "cut", maxChars },

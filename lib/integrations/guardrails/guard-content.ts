@@ -3,6 +3,7 @@ import type {
   ToolResultContentBlock as Block,
 } from "@aws-sdk/client-bedrock-runtime";
 import { textOf } from "../../support/converse/blocks.js";
+import { isTextFormat } from "../../support/converse/media.js";
 import { toJsonText } from "../../support/json/json-text.js";
 import { fileLeftOut, type Warn } from "../../support/converse/warnings.js";
 import { CUT_NOTICE } from "../../support/cut-text.js";
@@ -11,7 +12,6 @@ import type { Guardrail } from "./apply.js";
 import { assess } from "./assess.js";
 import { applyMasks, movedBy, type Mask } from "./masks.js";
 
-const TEXT_FORMATS = ["txt", "md", "csv", "html"];
 const CUT_MARGIN_CHARS = 100;
 const UNREADABLE = "the guardrail cannot read it";
 
@@ -70,7 +70,7 @@ function guardable(block: Block): Guardable | undefined {
   if (!document) return { text: toJsonText(block), withText: (text) => withJson(text, (whole) => whole) };
 
   const { format = "txt", source } = document;
-  const bytes = TEXT_FORMATS.includes(format) ? source?.bytes : undefined;
+  const bytes = isTextFormat(format) ? source?.bytes : undefined;
   const text = bytes ? new TextDecoder().decode(bytes) : (source?.text ?? textOf(source?.content ?? []));
   // Text in another encoding would be checked as gibberish, and then read by the model as it is.
   if (!text || /[\0\ufffd]/.test(text)) return undefined;

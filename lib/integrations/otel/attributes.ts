@@ -2,7 +2,7 @@ import type { ContentBlock, ConverseRequest, Message, TokenUsage } from "@aws-sd
 import type { Attributes, Meter } from "@opentelemetry/api";
 import type { ConversationEvent } from "../../index.js";
 import { blocksOf, textOf, type AnyBlock } from "../../support/converse/blocks.js";
-import { sumUsage } from "../../support/converse/usage.js";
+import { sumUsage, wholeInputOf } from "../../support/converse/usage.js";
 import { toJsonText } from "../../support/json/json-text.js";
 
 export function requestAttributes(
@@ -23,10 +23,10 @@ export function requestAttributes(
 }
 
 export function usageAttributes(given: Partial<TokenUsage> | undefined): Attributes {
-  const { inputTokens, outputTokens, cacheReadInputTokens, cacheWriteInputTokens } = sumUsage(given);
+  const { outputTokens, cacheReadInputTokens, cacheWriteInputTokens } = sumUsage(given);
   return {
     // The conventions count cached tokens as input, and Bedrock does not.
-    "gen_ai.usage.input_tokens": inputTokens + cacheReadInputTokens + cacheWriteInputTokens,
+    "gen_ai.usage.input_tokens": wholeInputOf(given),
     "gen_ai.usage.output_tokens": outputTokens,
     "gen_ai.usage.cache_read.input_tokens": cacheReadInputTokens,
     "gen_ai.usage.cache_write.input_tokens": cacheWriteInputTokens,

@@ -38,6 +38,11 @@ const OTHER_NAMES = new Map([
 /** How each kind of image begins. Bedrock refuses one whose label says otherwise. */
 const IMAGE_STARTS = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
 
+/** Whether a document's bytes can be read as text. */
+export function isTextFormat(format = ""): boolean {
+  return /^(txt|md|csv|html)$/.test(format);
+}
+
 /** The block with its format as Bedrock wants it, or a note if it is media that Bedrock takes from no model. */
 export function usableMedia<Block extends AnyBlock>(block: Block): Block | { text: string } {
   const kind = mediaKind(block);

@@ -1,6 +1,7 @@
 import type { ContentBlock, ConverseRequest, TokenUsage } from "@aws-sdk/client-bedrock-runtime";
 import { toJsonText } from "../json/json-text.js";
 import { blocksOf, type AnyBlock } from "./blocks.js";
+import { isTextFormat } from "./media.js";
 
 /** Tokens summed over model calls. `totalTokens` is the sum of the other four. */
 export interface Usage {
@@ -62,7 +63,7 @@ export function fixedTokensOf({ system = [], toolConfig }: ConverseRequest): num
   return tokensOfBlocks([...(toolConfig?.tools ?? []), ...system] as ContentBlock[]);
 }
 
-export function tokensOfJson(value: unknown): number {
+function tokensOfJson(value: unknown): number {
   return tokensOfBytes(Buffer.byteLength(toJsonText(value)));
 }
 
@@ -75,8 +76,11 @@ export function tokensOfBlocks(blocks: AnyBlock[]): number {
 }
 
 export function tokensOfBlock(block: AnyBlock): number {
-  const tokens = known.get(block) ?? BLOCK_TOKENS + tokensOfContent(block as ContentBlock);
-  known.set(block, tokens);
+  let tokens = known.get(block);
+  if (tokens === undefined) {
+    tokens = BLOCK_TOKENS + tokensOfContent(block as ContentBlock);
+    known.set(block, tokens);
+  }
   return tokens;
 }
 
@@ -89,6 +93,7 @@ function tokensOfContent(block: ContentBlock): number {
   const bytes = (document ?? block.video ?? block.audio)?.source?.bytes?.length;
   if (bytes === undefined) return tokensOfJson(block);
   // A packed format's size says little. A guess that is too low is caught by the recovery from an overflow.
-  const isText = /^(txt|md|csv|html)$/.test(document?.format ?? "");
-  return Math.ceil(isText ? bytes / BYTES_PER_TOKEN : Math.max(IMAGE_TOKENS, bytes / 50));
+  return Math.ceil(
+    isTextFormat(document?.format) ? bytes / BYTES_PER_TOKEN : Math.max(IMAGE_TOKENS, bytes / 50),
+  );
 }
