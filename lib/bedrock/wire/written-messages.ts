@@ -18,6 +18,13 @@ interface Arguments {
   request?: { body: string | Uint8Array };
 }
 
+/** A whole request, with the messages that were written before and those that the SDK is given. */
+interface Divided {
+  input: ConverseRequest;
+  known: Map<Message, Buffer>;
+  fresh: Message[];
+}
+
 type Handler = (args: Arguments) => Promise<unknown>;
 
 /** The messages of the latest request of one run, as the SDK wrote them. */
@@ -28,15 +35,14 @@ export class WrittenMessages {
   serve<Output extends ServiceOutputTypes>(
     middlewareStack: $Command<ConverseRequest, Output, unknown>["middlewareStack"],
   ): void {
-    let known = this.#latest;
-    let divided: { input: ConverseRequest; fresh: Message[] } | undefined;
+    let divided: Divided | undefined;
 
     const divide = (next: Handler) => async (args: Arguments) => {
       const { input } = args;
       const { messages = [] } = input;
-      known = this.#latest;
+      const known = this.#latest;
       const fresh = messages.filter((message) => !known.has(message));
-      divided = { input, fresh };
+      divided = { input, known, fresh };
       try {
         return await next({
           ...args,
@@ -52,9 +58,8 @@ export class WrittenMessages {
     const complete = (next: Handler) => (args: Arguments) => {
       const { request } = args;
       if (!divided || !request) return next(args);
-      const { input, fresh } = divided;
-      request.body = this.#wholeBody(bytesOf(request.body), input.messages ?? [], { known, fresh });
-      return next({ ...args, input });
+      request.body = this.#wholeBody(bytesOf(request.body), divided);
+      return next({ ...args, input: divided.input });
     };
 
     middlewareStack.addRelativeTo(divide as never, BEFORE_SERIALISER);
@@ -62,11 +67,7 @@ export class WrittenMessages {
   }
 
   /** The body that the SDK would have written for all of the messages. */
-  #wholeBody(
-    dividedBody: Buffer,
-    messages: Message[],
-    { known, fresh }: { known: Map<Message, Buffer>; fresh: Message[] },
-  ): Buffer {
+  #wholeBody(dividedBody: Buffer, { input: { messages = [] }, known, fresh }: Divided): Buffer {
     const [head, ...pieces] = split(dividedBody, DIVIDER_JSON);
     const tail = pieces.pop();
     if (!head || !tail || pieces.length !== fresh.length) throw new UnclearDividers();
