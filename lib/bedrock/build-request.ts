@@ -17,7 +17,7 @@ import { withWordsGuarded } from "../view/guarded.js";
 import type { Omission } from "../view/omissions.js";
 import { view } from "../view/view.js";
 import { askForFormat, type AnswerFormat } from "./answer-format.js";
-import { cachedPartOf, placeCachePoints, type CacheOption, type DefaultPoints } from "./cache-points.js";
+import { placeCachePoints, type CacheOption, type DefaultPoints } from "./cache-points.js";
 import { whyNotTaken } from "./families/adapt-message.js";
 import { adaptTools, WireNames, withBuiltInTools } from "./families/adapt-tools.js";
 import type { AdaptedTurn } from "./families/adapted-history.js";
@@ -98,8 +98,8 @@ export function buildRequest(wanted: Wanted, model: Model, tried: Omission[]): O
   const mayPay = () => traits.cachesByDefault && !isPrompt && isLongEnough(fitted, shown, traits);
   const marked = placeCachePoints(fitted, isDefault && !mayPay() ? false : wanted.cache, traits);
   return {
-    request: marked,
-    hasDefaultPoints: isDefault && cachedPartOf(marked) !== undefined && cachedPartOf(fitted) === undefined,
+    request: marked.request,
+    hasDefaultPoints: marked.hasDefaultPoints,
     stream: wanted.isStreamed && traits.streams && (traits.streamsTools || !hasTools),
     shown,
     turns,

@@ -27,7 +27,7 @@ export function placeCachePoints(
   request: ConverseRequest,
   wish: CacheOption | DefaultPoints,
   traits: Traits,
-): ConverseRequest {
+): { request: ConverseRequest; hasDefaultPoints: boolean } {
   const { messages = [], system = [], toolConfig } = request;
   const blocksAt = (section: number) =>
     (section === TOOLS
@@ -49,8 +49,9 @@ export function placeCachePoints(
       cachePoint ? [{ section, position, cachePoint }] : [],
     ),
   );
-  const cache = typeof wish === "string" ? theirs.length === 0 : wish;
-  if (theirs.length === 0 && !cache) return request;
+  const isDefault = typeof wish === "string";
+  const cache = isDefault ? theirs.length === 0 : wish;
+  if (theirs.length === 0 && !cache) return { request, hasDefaultPoints: false };
 
   const points: Point[] = theirs.filter(({ section }) => takesPoint(section));
   // A chat that marks each prompt soon has too many; the oldest in its messages are worth least.
@@ -84,7 +85,7 @@ export function placeCachePoints(
     else if (section === SYSTEM) placed.system = blocks as SystemContentBlock[];
     else placed.messages[section] = withContent(messages[section]!, blocks);
   }
-  return placed;
+  return { request: placed, hasDefaultPoints: isDefault && points.some(({ isOurs }) => isOurs) };
 }
 
 /** The last part of a request that has a cache point, and so how far it is cached. */
@@ -146,10 +147,8 @@ function settleLifetimes(points: Point[], { cacheTtl }: Traits): void {
 }
 
 function withPoints(blocks: ContentBlock[], points: Point[]): ContentBlock[] {
-  const pointsAt = (index: number) =>
-    points.filter(({ position }) => position === index).map(({ cachePoint }) => ({ cachePoint }));
-  return [
-    ...blocks.flatMap((block, index) => [...pointsAt(index), ...(block.cachePoint ? [] : [block])]),
-    ...pointsAt(blocks.length),
-  ];
+  // The caller's points leave holes, so that the positions still hold.
+  const placed = blocks.map((block): ContentBlock | undefined => (block.cachePoint ? undefined : block));
+  for (const { position, cachePoint } of points.toReversed()) placed.splice(position, 0, { cachePoint });
+  return placed.filter((block) => block !== undefined);
 }
