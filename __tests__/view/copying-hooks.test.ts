@@ -75,3 +75,18 @@ test("a call that holds the note on a file does not run", async () => {
   });
   expect(write.run).not.toHaveBeenCalled();
 });
+
+test("a model hook may change in place the messages that a plan hook has copied", async () => {
+  const copying = {
+    plan: (plan) => ({
+      ...plan,
+      request: { ...plan.request, messages: structuredClone(plan.request.messages) },
+    }),
+    model(request, next) {
+      request.messages[0].content.push({ text: "Today is Monday." });
+      return next(request);
+    },
+  };
+  const { requests } = await play(runConversation, ["Done."], { middleware: [copying] });
+  expect(textOf(requests[0])).toContain("Today is Monday.");
+});

@@ -15,7 +15,7 @@ export function filesToCompact(blocks: View, maxFiles: number): Less[] {
   const bytesOf = ({ block }: ViewFile) =>
     (fileSourceOf(block) as { bytes?: Uint8Array } | undefined)?.bytes?.length ?? 0;
   const left = { count: files.length, bytes: files.reduce((sum, file) => sum + bytesOf(file), 0) };
-  if (left.count <= maxFiles && left.bytes <= MAX_FILE_BYTES) return overFileLimits(blocks, Infinity);
+  if (left.count <= maxFiles && left.bytes <= MAX_FILE_BYTES) return overFileLimits(blocks, Infinity, files);
 
   const isAsked = askedIn(blocks);
   const lastReply = blocks.findLast(({ part }) => part.kind === "reply")?.id ?? -1;
@@ -30,8 +30,8 @@ export function filesToCompact(blocks: View, maxFiles: number): Less[] {
 }
 
 /** The oldest files give way to the limits of one request, but never the question's. */
-export function overFileLimits(blocks: View, maxFiles: number): Omission[] {
-  const files = filesIn(blocks).filter(({ block }) => !block.video);
+export function overFileLimits(blocks: View, maxFiles: number, allFiles = filesIn(blocks)): Omission[] {
+  const files = allFiles.filter(({ block }) => !block.video);
   if (files.length <= Math.min(MAX_DOCUMENTS, maxFiles)) return [];
   const isAsked = askedIn(blocks);
   const excessOf = (among: ViewFile[], limit: number) =>

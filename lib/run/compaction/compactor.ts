@@ -27,6 +27,7 @@ interface Size {
 export class Compactor {
   readonly #options: CompactOptions | undefined;
   readonly #model: Model;
+  #fixedTokens: number | undefined;
   #overflows = 0;
   /** What went with no summary. It is kept only if the step is answered, and only for a while. */
   #guesses: Omission[] = [];
@@ -48,9 +49,18 @@ export class Compactor {
     return this.#options !== undefined && this.#overflows < MAX_OVERFLOWS && messages.length > 1;
   }
 
+  /** The estimate for the plan's tools and `system`. */
+  get fixedTokens(): number {
+    return (this.#fixedTokens ??= fixedTokensOf(this.plan.request));
+  }
+
   async makeRoom(): Promise<void> {
     if (!this.#options) return;
     const blocks = this.#blocks;
+    const hasModelHook = this.run.middleware.some((layer) => layer.model);
+    // With no hook left to change them in place, the model call need not align a `plan` hook's messages again.
+    if (!hasModelHook) this.run.hookMessages.handOut(blocks, this.plan.request.messages);
+
     const { window, maxFiles } = this.#traits;
     const { atTokens = SHARE_OF_WINDOW * window } = this.#options;
     const files = filesToCompact(blocks, maxFiles);
@@ -59,7 +69,7 @@ export class Compactor {
 
     const size = this.#sizeOf(blocks);
     // A `model` hook, such as `trimHistory`, may send far less. Only Bedrock's count shows that it does not.
-    const isUnsure = !this.#options.atTokens && !reported && this.run.middleware.some((layer) => layer.model);
+    const isUnsure = !this.#options.atTokens && !reported && hasModelHook;
     if (size.tokens > atTokens && !isUnsure)
       await this.#compact(blocks, size, atTokens, { fits: size.tokens < window, files });
     else this.#apply(blocks, size, files);
@@ -98,13 +108,13 @@ export class Compactor {
   /** What Bedrock counted of the last request and an estimate of what is newer, unless the model or the prefix has changed. */
   #reportedSizeOf(blocks: View): number | undefined {
     const { modelId, until, tokens, fixedTokens } = this.run.journal.conversation.lastSent ?? {};
-    const isSame = modelId === this.#model.choice.modelId && fixedTokens === fixedTokensOf(this.plan.request);
+    const isSame = modelId === this.#model.choice.modelId && fixedTokens === this.fixedTokens;
     if (!isSame || !until || !tokens || this.#guesses.length > 0) return undefined;
     return tokens + tokenScaleOf(this.#model.traits) * tokensOfView(blocks.slice(indexOfId(blocks, until)));
   }
 
   #sizeOf(blocks: View): Size {
-    const estimate = fixedTokensOf(this.plan.request) + tokensOfView(view(blocks, this.#omissions));
+    const estimate = this.fixedTokens + tokensOfView(view(blocks, this.#omissions));
     const tokens = this.#reportedSizeOf(blocks) ?? tokenScaleOf(this.#model.traits) * estimate;
     return { tokens, scale: tokens / estimate };
   }
@@ -118,7 +128,7 @@ export class Compactor {
     const budget = budgetFor(blocks, {
       atTokens,
       keepTokens: this.#options?.keepTokens,
-      fixed: fixedTokensOf(this.plan.request),
+      fixed: this.fixedTokens,
       scale: size.scale,
       usualScale: tokenScaleOf(this.#model.traits),
     });
@@ -159,7 +169,7 @@ export class Compactor {
     const { request } = this.plan;
     this.plan = { ...this.plan, request: { ...request, messages: hookMessages.handOut(left) } };
     const summary = omissions.find((omission) => omission.summary)?.summary;
-    const tokensAfter = Math.round(size.scale * (fixedTokensOf(request) + tokensOfView(left)));
+    const tokensAfter = Math.round(size.scale * (this.fixedTokens + tokensOfView(left)));
     emit({
       type: "compaction",
       tokensBefore: Math.round(size.tokens),

@@ -5,6 +5,7 @@ import { blocksOf } from "../../support/converse/blocks.js";
 import { stateOfReply, wasInputBlocked } from "../../support/converse/stop-reasons.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { omit } from "../../support/values.js";
+import { toolSetBehind } from "../../tools/tool-set.js";
 import type { Omission } from "../../view/omissions.js";
 import { Compactor } from "../compaction/compactor.js";
 import type { ModelOutcome, ModelResponse, Plan } from "../hooks.js";
@@ -14,7 +15,7 @@ import { failIfIncomplete } from "./conclude.js";
 import { Deltas } from "./deltas.js";
 import { throughModelHooks, type HookedCall } from "./model-hooks.js";
 import type { Asking } from "./models.js";
-import { offeredTools, withheldBy } from "./plan.js";
+import { withheldBy } from "./plan.js";
 import { noteSent } from "./sent.js";
 
 /** Asks the model for one step. It rejects with the failure, once its tokens are counted. */
@@ -25,7 +26,7 @@ export async function ask(
 ): Promise<ModelOutcome & { response: ConverseResponse }> {
   const { checkpoints, journal, tally, handle } = run;
   const { modelId = "" } = plan.request;
-  const deltas = new Deltas(run, offeredTools(run, plan, []), dropsCalls);
+  const deltas = new Deltas(run, toolSetBehind(plan.toolbox.runTool)!, dropsCalls);
   let isReplayed = true;
   const outcome = await checkpoints.model(modelId, () => {
     isReplayed = false;
@@ -68,7 +69,10 @@ async function outcomeOf(run: Run, plan: Plan, deltas: Deltas): Promise<ModelOut
     unreportedUsage: spent.unreportedUsage,
     missedFile: answer?.wanted.format && missesNewFile(answer.wanted, answer.outgoing),
     omissions: journal.conversation.omissions.slice(known),
-    sent: answer && response && noteSent(run, plan, answer, { isCompacted: compactor.plan !== plan }),
+    sent:
+      answer &&
+      response &&
+      noteSent(run, answer, { fixedTokens: compactor.fixedTokens, isCompacted: compactor.plan !== plan }),
     modelId: answer?.modelId ?? plan.request.modelId ?? "",
     fallbacks: answer?.fallbacks ?? 0,
     state,

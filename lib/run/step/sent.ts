@@ -7,7 +7,6 @@ import { fixedTokensOf } from "../../support/converse/usage.js";
 import { fingerprint } from "../../support/json/fingerprint.js";
 import { toJsonText } from "../../support/json/json-text.js";
 import { idAfter, tokensOfView } from "../../view/blocks.js";
-import type { Plan } from "../hooks.js";
 import type { Run } from "../run.js";
 import type { ModelAnswer } from "./models.js";
 
@@ -27,17 +26,27 @@ const NOTHING = "-";
 const toolPrints = new WeakMap<object, string>();
 
 /** Also warns if this request has changed what the last one had cached. */
-export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacted = false }): Sent {
-  const { modelId, model, wanted, outgoing, inputTokens } = answer;
-  const last = run.journal.conversation.lastSent;
+export function noteSent(
+  run: Run,
+  answer: ModelAnswer,
+  { fixedTokens, isCompacted }: { fixedTokens: number; isCompacted: boolean },
+): Sent {
+  const { modelId, wanted, inputTokens } = answer;
   const until = idAfter(wanted.blocks);
+  const sent = { modelId, until, tokens: inputTokens, fixedTokens, cached: {} };
   // A fallback has fields of its own, even if it is the same model.
-  const watched = answer.fallbacks > 0 ? [] : PARTS;
+  if (answer.fallbacks > 0) return sent;
+
+  const last = run.journal.conversation.lastSent;
+  const before = last?.modelId === modelId ? last.cached : {};
+  // The hooks have also edited what the compaction took away, which the next step will not show them.
+  const parts = partsCachedBy(answer).filter((part) => part !== "messages" || !isCompacted);
+  if (parts.length === 0 && Object.keys(before).length === 0) return sent;
+
   const printsBefore = printerOf(run, answer);
   const hasSameView = run.hookMessages.trimmedAt < (last?.until ?? -1);
-  const before = last?.modelId === modelId ? last.cached : {};
   const now = printsBefore(last?.until ?? 0);
-  const changed = watched.find(
+  const changed = PARTS.find(
     ([part]) => before[part] && before[part] !== now[part] && (part !== "messages" || hasSameView),
   );
   if (changed) {
@@ -45,18 +54,21 @@ export function noteSent(run: Run, plan: Plan, answer: ModelAnswer, { isCompacte
     run.warn({ code: "cache_broken", message });
   }
 
-  const { leastCached } = model.traits;
-  const reach = cachedPartOf(outgoing.request);
-  const estimate = () =>
-    tokenScaleOf(model.traits) * (fixedTokensOf(outgoing.request) + tokensOfView(outgoing.shown));
-  const isCached = reach && (inputTokens >= leastCached || estimate() >= leastCached);
-  const parts = watched
-    .slice(0, isCached ? PARTS.findIndex(([part]) => part === reach) + 1 : 0)
-    // The hooks have also edited what the compaction took away, which the next step will not show them.
-    .filter(([part]) => part !== "messages" || !isCompacted);
   const prints = printsBefore(until);
-  const cached = Object.fromEntries(parts.map(([part]) => [part, prints[part]]));
-  return { modelId, until, tokens: inputTokens, fixedTokens: fixedTokensOf(plan.request), cached };
+  return { ...sent, cached: Object.fromEntries(parts.map((part) => [part, prints[part]])) };
+}
+
+function partsCachedBy({ model: { traits }, outgoing, inputTokens }: ModelAnswer): Part[] {
+  const { request, shown, hasDefaultPoints } = outgoing;
+  const reach = cachedPartOf(request);
+  if (!reach) return [];
+  // Only a request that is long enough gets default points.
+  const isLongEnough =
+    hasDefaultPoints ||
+    inputTokens >= traits.leastCached ||
+    tokenScaleOf(traits) * (fixedTokensOf(request) + tokensOfView(shown)) >= traits.leastCached;
+  const parts = PARTS.map(([part]) => part);
+  return isLongEnough ? parts.slice(0, parts.indexOf(reach) + 1) : [];
 }
 
 /**
