@@ -46,6 +46,8 @@ export { memoryStore } from "./journal/store.js";
 export type * from "./journal/store.js";
 export { importMessages, loadConversation, loadMessages, loadTranscript } from "./journal/reading.js";
 export type * from "./journal/reading.js";
+export type { Page } from "./journal/pages.js";
+export { followConversation, type Follower } from "./journal/follower.js";
 export type { ConversationStatus, Exchange, Transcript, TranscriptCall } from "./history/transcript.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client/client.js";

@@ -65,9 +65,7 @@ describe.each([
     ]);
     expect((await approve(["Paid."])).result.text).toBe("Paid.");
     await store.append("new", 0, { version: 4 });
-    expect((await chat([], { conversationId: "new" })).error.message).toMatch(
-      /Entry 0 .* version 4.*Upgrade/,
-    );
+    expect((await chat([], { conversationId: "new" })).error.message).toMatch(/entry .* version 4.*Upgrade/);
   });
 
   test("twenty simultaneous approvals run the tool once, and its result is stored", async () => {

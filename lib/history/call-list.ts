@@ -105,6 +105,25 @@ export function stepsFor(parts: readonly Part[]): Part[] {
   );
 }
 
+/** Of the parts that go, each reply's calls that ran and their results, for people to see. */
+export function stepsThatRan(gone: Part[]): Part[] {
+  return gone.flatMap((part, index) => {
+    if (isQuestion(part)) return part.earlier ?? [];
+    const results = gone[index + 1];
+    if (part.kind !== "reply" || results?.kind !== "results") return [];
+    const ran = results.content.filter(
+      ({ toolResult }) => factsOf(results, toolResult?.toolUseId).outcome !== "not_run",
+    );
+    const ids = new Set(ran.map(({ toolResult }) => toolResult?.toolUseId));
+    const calls = part.content.filter(({ toolUse }) => toolUse && ids.has(toolUse.toolUseId));
+    if (calls.length === 0) return [];
+    return [
+      { ...part, content: calls },
+      { ...results, content: ran },
+    ];
+  });
+}
+
 /** A note of the calls that ran in the parts that go, if any did. */
 export function noteOfGone(gone: Part[]): Draft | undefined {
   const filtered = filteredExchanges(gone);

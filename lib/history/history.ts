@@ -1,6 +1,6 @@
-import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import type { Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage } from "../support/converse/blocks.js";
-import { noteOfGone, stepsFor } from "./call-list.js";
+import { noteOfGone, stepsFor, stepsThatRan } from "./call-list.js";
 import { openTurnOf, resultsOf, type OpenTurn } from "./open-turn.js";
 import {
   answerFrom,
@@ -14,6 +14,7 @@ import {
   type Question,
   type Stop,
 } from "./parts.js";
+import { Past } from "./past.js";
 import { partsOf } from "./plain.js";
 
 type PlainFacts = { at: number; stopReason?: StopReason; isGated?: (name: string) => boolean };
@@ -28,6 +29,11 @@ export class History {
   justReplaced: string | undefined;
   /** What going back has dropped. These ids are never given out again. */
   goneIds = { calls: new Set<string>(), prompts: new Set<string>() };
+  /** What a snapshot has left out. `parts` then begins with the oldest question that has a step which is whole. */
+  past = new Past();
+  /** What the next question takes over from one that it replaces. */
+  #inherited: Pick<Question, "earlier" | "seq"> = {};
+  #placedUntil = 0;
 
   /** Less the results of an open turn. */
   get blocks(): HistoryBlock[] {
@@ -62,12 +68,40 @@ export class History {
     return this.parts.findLastIndex((part) => isQuestion(part) && part.promptId === promptId);
   }
 
+  resultOf(toolUseId: string): ToolResultBlock | undefined {
+    const results = this.messages.flatMap(({ content = [] }) => content);
+    return results.find(({ toolResult }) => toolResult?.toolUseId === toolUseId)?.toolResult;
+  }
+
+  hadQuestion(promptId: string): boolean {
+    return this.goneIds.prompts.has(promptId) || this.past.has("goneQuestion", promptId);
+  }
+
+  /** To read only: the same history, after some parts that were read back from before a snapshot. */
+  after(earlier: Part[]): History {
+    return Object.assign(new History(), this, { parts: [...earlier, ...this.parts] });
+  }
+
+  /** Notes that an entry of the log holds the parts, up to this id, that no earlier one did. */
+  place(seq: number, untilId = this.nextId): void {
+    for (let index = this.parts.length - 1; index >= 0; index--) {
+      const part = this.parts[index]!;
+      if (part.id < this.#placedUntil) break;
+      if (part.id < untilId) part.seq ??= seq;
+    }
+    this.#placedUntil = Math.max(this.#placedUntil, untilId);
+  }
+
   add(draft: Draft): void {
     this.#closeTurn();
     const part = { ...draft, id: this.nextId };
     this.nextId += part.content.length;
     this.parts.push(part);
-    if (isQuestion(part)) this.justReplaced = undefined;
+    if (isQuestion(part)) {
+      Object.assign(part, this.#inherited);
+      this.#inherited = {};
+      this.justReplaced = undefined;
+    }
     const calls = callsOf(part);
     if (calls.length > 0) this.openTurn = openTurnOf(calls);
   }
@@ -106,6 +140,7 @@ export class History {
       this.parts.pop();
       if (!isQuestion(last)) continue;
       this.justReplaced = last.replaces;
+      if (last.earlier) this.#inherited = { earlier: last.earlier, seq: last.seq };
       // An edit may keep its question's id. That id is free again, as it is for any question that is withdrawn.
       this.goneIds.prompts.delete(last.promptId);
     } while (all);
@@ -123,7 +158,11 @@ export class History {
     const note = noteOfGone(gone);
     if (note) this.add(note);
     this.justReplaced = how === "replace" ? promptId : undefined;
-    if (how === "regenerate") this.setStop(undefined);
+    const question = later[0] as Question;
+    const earlier = stepsThatRan(gone);
+    if (how === "replace") this.#inherited = earlier.length > 0 ? { earlier, seq: question.seq } : {};
+    else if (earlier.length > 0) question.earlier = [...(question.earlier ?? []), ...earlier];
+    if (how === "regenerate") question.stop = undefined;
 
     for (const part of gone) {
       if (isQuestion(part)) this.goneIds.prompts.add(part.promptId);
@@ -142,6 +181,7 @@ export class History {
       this.openTurn = openTurn;
       this.goneIds = goneIds;
       this.justReplaced = undefined;
+      this.#inherited = {};
     };
   }
 

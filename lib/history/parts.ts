@@ -17,6 +17,8 @@ interface Stretch {
   content: ContentBlock[];
   /** Only from a plain message, where the kind is a guess: the caller's own fields on it, such as a timestamp. */
   ownFields?: object | undefined;
+  /** The entry of a log from which it can be read back. For an edit, that is where the question that it replaced is. */
+  seq?: number | undefined;
 }
 
 export interface Stop {
@@ -35,6 +37,10 @@ export interface Question extends Stretch {
   replaces?: string | undefined;
   /** How its last run ended, until another reply comes. */
   stop?: Stop | undefined;
+  /** The steps whose calls ran in the exchanges that going back to it has dropped. No model is sent them. */
+  earlier?: Part[] | undefined;
+  /** What a snapshot has left out between it and the next part: so many replies, which called these tools. */
+  gap?: { replies: number; tools: string[] } | undefined;
 }
 
 export interface ReplyPart extends Stretch {
@@ -160,7 +166,8 @@ export function filteredExchanges(parts: readonly Part[]): { from: number; to: n
     if (part.kind === "results") from = asked;
     if (!isQuestion(part) || parts[index - 1]?.kind === "question") continue;
     if (isFiltered) exchanges.push({ from, to: part.id });
-    const isOnlyStep = parts[index - 3]?.kind === "question";
+    const third = parts[index - 3];
+    const isOnlyStep = third?.kind === "question" && !third.gap;
     from = parts[index - 1]?.kind === "results" ? parts[index - (isOnlyStep ? 3 : 2)]!.id : part.id;
     [asked, isFiltered] = [part.id, false];
   }

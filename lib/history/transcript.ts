@@ -1,4 +1,9 @@
-import type { ContentBlock, ToolResultContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ContentBlock,
+  ToolResultBlock,
+  ToolResultContentBlock,
+  ToolUseBlock,
+} from "@aws-sdk/client-bedrock-runtime";
 import { stillWaits, type PendingCall } from "../support/converse/decisions.js";
 import { withoutMark } from "../support/converse/names.js";
 import { copyInput } from "../support/converse/tool-input.js";
@@ -33,6 +38,8 @@ export interface Exchange {
   /** `cut` and `blocked` are answers that ended at a limit or in a guardrail. */
   state: "running" | "paused" | "unfinished" | "answered" | "cut" | "blocked";
   replies: { content: ContentBlock[]; calls: TranscriptCall[] }[];
+  /** The calls that ran in the exchanges which an edit or a regenerate dropped, and whose place this one took. */
+  earlierCalls: TranscriptCall[];
   /** The text of a last reply that was stopped or broke off. The model is never sent it. */
   stoppedText?: string | undefined;
   /** It is unfinished because its run met a limit that the caller had set. */
@@ -63,14 +70,20 @@ export function statusOf(history: History, isRunning: boolean): ConversationStat
   return history.parts.length > 0 ? "answered" : "empty";
 }
 
-export function transcriptOf({ parts, openTurn, nextId }: History, state: ConversationStatus): Transcript {
+/** Some of a history's parts, with its open turn if they reach its end. */
+export type Excerpt = Pick<History, "parts"> & Partial<Pick<History, "openTurn">>;
+
+/** A run that is followed asks at each step for a transcript, in which only the last step is new. */
+const finishedSteps = new WeakMap<ResultsPart, Exchange["replies"][number]>();
+
+export function transcriptOf({ parts, openTurn }: Excerpt, state: ConversationStatus): Transcript {
   const paused = state === "paused" && openTurn?.hasPaused ? openTurn : undefined;
-  const waiting = paused ? waitingCalls(paused) : [];
+  const waiting = new Map(paused && waitingCalls(paused).map((call) => [call.toolUseId, call]));
   const unanswered = state === "running" ? "running" : paused ? "paused" : "unfinished";
 
-  const groups = byQuestion(openTurn ? [...parts, { ...resultsOf(openTurn), id: nextId }] : parts);
+  const groups = byQuestion(openTurn ? [...parts, { ...resultsOf(openTurn), id: Infinity }] : parts);
   const exchanges = groups.map(({ question, rest }, index): Exchange => {
-    const { promptId, at, content, stop } = question;
+    const { promptId, at, content, stop, earlier = [] } = question;
     const state = stateOfAnswer(rest) ?? (index === groups.length - 1 ? unanswered : "unfinished");
     return {
       promptId,
@@ -78,6 +91,7 @@ export function transcriptOf({ parts, openTurn, nextId }: History, state: Conver
       question: content,
       state,
       replies: repliesIn(rest, waiting),
+      earlierCalls: repliesIn(earlier, new Map()).flatMap(({ calls }) => calls),
       // A run that is at work on the question is writing what takes its place.
       stoppedText: state === "running" ? undefined : stop?.text,
       isAtLimit: state === "unfinished" && stop?.isAtLimit === true,
@@ -106,26 +120,34 @@ function stateOfAnswer(parts: Part[]): Exchange["state"] | undefined {
   return answer.state === "cut" || answer.state === "blocked" ? answer.state : "answered";
 }
 
-function repliesIn(parts: Part[], waiting: PendingCall[]): Exchange["replies"] {
+function repliesIn(parts: Part[], waiting: Map<string, PendingCall>): Exchange["replies"] {
   return parts.flatMap((part, index) => {
-    const { kind, content } = part;
     const next = parts[index + 1];
-    if (kind !== "reply" || next?.kind === "correction") return [];
+    if (part.kind !== "reply" || next?.kind === "correction") return [];
     const results = next?.kind === "results" ? next : undefined;
-    return { content, calls: callsOf(part).map((call) => callOf(call, results, waiting)) };
+    const reply = (results && finishedSteps.get(results)) ?? replyOf(part, results, waiting);
+    if (results) finishedSteps.set(results, reply);
+    return reply;
   });
+}
+
+function replyOf(part: Part, results: ResultsPart | undefined, waiting: Map<string, PendingCall>) {
+  const byId = new Map(results?.content.map(({ toolResult }) => [toolResult?.toolUseId, toolResult]));
+  const calls = callsOf(part).map((call) =>
+    callOf(call, byId.get(call.toolUseId), results, waiting.get(call.toolUseId ?? "")),
+  );
+  return { content: part.content, calls };
 }
 
 function callOf(
   block: ToolUseBlock,
+  toolResult: ToolResultBlock | undefined,
   results: ResultsPart | undefined,
-  waiting: PendingCall[],
+  waits: PendingCall | undefined,
 ): TranscriptCall {
   const { toolUseId = "", name = "" } = block;
-  const waits = waiting.filter((call) => call.toolUseId === toolUseId);
-  const asked = results?.asked?.get(toolUseId) ?? waits;
+  const asked = results?.asked?.get(toolUseId) ?? (waits ? [waits] : []);
   const decision = results?.decisions?.get(toolUseId);
-  const { toolResult } = results?.content.find((part) => part.toolResult?.toolUseId === toolUseId) ?? {};
   const { status = "success", content = [] } = toolResult ?? {};
   const { outcome, editedInput } = factsOf(results, toolUseId);
   const input = decision?.input ?? editedInput ?? asked.at(-1)?.input ?? block.input;
@@ -134,7 +156,7 @@ function callOf(
     name: withoutMark(name),
     input: copyInput(input) ?? {},
     askedFor: [...new Set(asked.map(({ waitsFor }) => waitsFor))],
-    waitsFor: waits[0]?.waitsFor,
+    waitsFor: waits?.waitsFor,
     isRefused: decision?.approved === false,
     ...(toolResult && { result: { status, content: editedInput ? content.slice(0, -1) : content, outcome } }),
   };

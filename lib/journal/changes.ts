@@ -7,7 +7,7 @@ import type { Approval, PendingCall } from "../support/converse/decisions.js";
 import { invalidRequest, type ConversationError } from "../support/errors/conversation-error.js";
 import { omit } from "../support/values.js";
 import { ending, FORMS, type Omission } from "../view/omissions.js";
-import { isCompaction } from "../view/short-form.js";
+import { isCompaction, type Base } from "../view/short-form.js";
 import { omissionsOfCure, type Cure } from "./old-cures.js";
 
 /** What is known of the last request that was answered. */
@@ -26,7 +26,7 @@ export interface Sent {
 export type Change =
   /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
-  | ({ type: "question" } & Omit<Draft<Question>, "kind" | "stop">)
+  | ({ type: "question" } & Omit<Draft<Question>, "kind" | "stop" | "earlier" | "gap">)
   | ({ type: "reply" } & Omit<Draft<ReplyPart>, "kind">)
   /** A run ended with no answer. This is kept for people to read, and no model is sent it. */
   | ({ type: "stopped" } & Stop)
@@ -52,9 +52,16 @@ export type Change =
 export class Conversation {
   readonly history = new History();
   omissions: readonly Omission[] = [];
+  /** From a snapshot. */
+  base: Base | undefined;
   lastSent: Sent | undefined;
   /** Until an edit has a reply. */
   #undoEdit: (() => void) | undefined;
+
+  /** A refusal of the newest question would still bring back what it replaced. */
+  get mayUndoEdit(): boolean {
+    return this.#undoEdit !== undefined;
+  }
 
   apply(change: Change): void {
     const { history } = this;

@@ -2,9 +2,17 @@ import { ConversationError, invalidRequest } from "../support/errors/conversatio
 import { describeError } from "../support/errors/describe-error.js";
 import { sleep, untilAborted, withTimeout } from "../support/abort.js";
 import { maskSecrets } from "../support/errors/secrets.js";
-import { isObject } from "../support/values.js";
-import { readEntries, writeEntry, type Entry, type Place } from "./entries.js";
-import type { ConversationStore } from "./store.js";
+import { storedSizeOf } from "../support/json/stored-form.js";
+import {
+  placeAfter,
+  readChain,
+  readWhole,
+  writeEntry,
+  type Entry,
+  type Place,
+  type Stretch,
+} from "./entries.js";
+import type { ConversationStore, EntryRange } from "./store.js";
 
 const STORE_TIMEOUT_MS = 30_000;
 /** A cancelled run still saves its work, but waits no longer than this for the store. */
@@ -21,10 +29,10 @@ export interface LogBounds {
   savedBy?: number;
 }
 
-/** One writer's view of one conversation in a store. An append succeeds only if no one else has written meanwhile. */
+/** One conversation in a store. An append succeeds only if no one else has written at its place. */
 export class Log {
-  #next: Place = { seq: 0 };
-  #strays = new Set<number>();
+  /** The store has given everything where it was asked for a part. */
+  ignoresRanges = false;
 
   constructor(
     private readonly store: ConversationStore,
@@ -32,32 +40,46 @@ export class Log {
     private readonly bounds: LogBounds = {},
   ) {}
 
-  async read(): Promise<Entry[]> {
-    const chain = await this.#load(STORE_TIMEOUT_MS).catch((error: unknown) =>
+  /** The entries in a range, or else the whole log, which begins with entry 0. */
+  read(range?: EntryRange): Promise<Stretch> {
+    return this.#load(range, STORE_TIMEOUT_MS).catch((error: unknown) =>
       Promise.reject(asStoreFailure(error)),
     );
-    this.#moveAfter(chain.at(-1));
-    return chain;
   }
 
-  /** Tries again for `patienceMs`. The same entry may be passed again after a failure, and lands only once. */
-  async append(entry: Entry, patienceMs: number): Promise<void> {
+  /** The end of a log, with the entries before it from this one on. */
+  async readBack({ entries, next }: Stretch, from: number): Promise<Stretch> {
+    const [first] = entries;
+    if (!first || first.seq <= from) return { entries, next };
+    const earlier = await this.read({ from, to: first.seq });
+    if (earlier.next.seq > first.seq) return earlier;
+    const isJoined = earlier.entries[0]?.seq === from && earlier.next.after === first.after;
+    return isJoined ? { entries: [...earlier.entries, ...entries], next } : this.read();
+  }
+
+  /** What has been written from this place on, or nothing if the log no longer leads to it. */
+  readOn(place: Place): Promise<Stretch | undefined> {
+    return this.#loadOn(place, place.seq, STORE_TIMEOUT_MS).catch((error: unknown) =>
+      Promise.reject(asStoreFailure(error)),
+    );
+  }
+
+  /**
+   * Gives the entry as it has landed, or else those that took its place. It tries again for `patienceMs`. The same
+   * entry may be passed again after a failure, and lands only once.
+   */
+  async append(entry: Entry, given: Place, patienceMs: number): Promise<Stretch> {
     let giveUpAt = performance.now() + Math.min(patienceMs, this.#msLeft());
-    for (let attempt = 0; ; attempt++) {
-      const place = this.#next;
-      const stored = writeEntry(entry, place);
+    const msToWait = () => Math.max(giveUpAt - performance.now(), MIN_CHECK_MS);
+    for (let place = given, attempt = 0; ; attempt++) {
       try {
-        // Half the time to a deadline is kept for finding out whether it landed.
-        const limitMs = Math.min(STORE_TIMEOUT_MS, this.#msLeft() / 2);
-        const patientMs =
-          Math.max(giveUpAt - performance.now(), MIN_CHECK_MS) + sizeOf(stored) / SLOWEST_BYTES_PER_MS;
-        await this.#bounded(
-          () => this.store.append(this.id, place.seq, stored),
-          Math.min(limitMs, patientMs),
-        );
-        return this.#moveAfter({ ...entry, ...place });
+        return await this.appendOnce(entry, place, msToWait());
       } catch (error) {
-        if (await this.#hasLanded(entry, error, Math.max(giveUpAt - performance.now(), MIN_CHECK_MS))) return;
+        const found = await this.#foundAt(place, error, msToWait());
+        const [first] = found?.entries ?? [];
+        if (first?.writer === entry.writer) return { entries: [first], next: placeAfter(first) };
+        if (found && first) return found;
+        place = found?.next ?? place;
         if (this.bounds.signal?.aborted) giveUpAt = Math.min(giveUpAt, performance.now() + CANCELLED_MS);
         const delayMs = Math.min(RETRY_DELAY_MS.first * 2 ** attempt, RETRY_DELAY_MS.longest);
         const isFinal =
@@ -68,31 +90,57 @@ export class Log {
     }
   }
 
-  /** A store need not say why it failed. The log shows whether this append landed, and throws if it never can. */
-  async #hasLanded({ writer }: Entry, error: unknown, withinMs: number): Promise<boolean> {
-    const chain = await this.#load(Math.min(withinMs, STORE_TIMEOUT_MS)).catch(() => undefined);
-    if (!chain) return false;
-    const own = chain.find((entry) => entry.writer === writer);
-    const { after } = this.#next;
-    if (own || chain.at(-1)?.writer === after) {
-      this.#moveAfter(own ?? chain.at(-1));
-      return own !== undefined;
+  /** If it rejects, the entry may have landed all the same. */
+  async appendOnce(entry: Entry, place: Place, patienceMs: number): Promise<Stretch> {
+    const stored = writeEntry(entry, place);
+    // Half the time to a deadline is kept for finding out whether it landed.
+    const limitMs = Math.min(STORE_TIMEOUT_MS, this.#msLeft() / 2);
+    const patientMs = patienceMs + storedSizeOf(stored) / SLOWEST_BYTES_PER_MS;
+    await this.#bounded(() => this.store.append(this.id, place.seq, stored), Math.min(limitMs, patientMs));
+    const placed = { ...entry, ...place };
+    return { entries: [placed], next: placeAfter(placed) };
+  }
+
+  /** A store need not say why it failed. The log shows what stands at an append's place, and throws if nothing ever can. */
+  async #foundAt(place: Place, error: unknown, withinMs: number): Promise<Stretch | undefined> {
+    let found: Stretch | undefined;
+    try {
+      found = await this.#loadOn(place, place.seq, withinMs);
+      if (found?.entries.length === 0 && place.seq > 0)
+        found = await this.#loadOn(place, place.seq - 1, withinMs);
+    } catch {
+      return undefined;
     }
-    if (after === undefined || chain.some((entry) => entry.writer === after)) throw new Overtaken(error);
+    if (found) return found;
     const said = error instanceof ConversationError ? ` ${error.message}` : "";
     throw invalidRequest(`The conversation was deleted or has expired during this run.${said}`, error);
   }
 
-  async #load(withinMs: number): Promise<(Entry & Place)[]> {
-    const { chain, strays } = readEntries(await this.#bounded(() => this.store.load(this.id), withinMs));
-    this.#strays = strays;
-    return chain;
+  async #loadOn(place: Place, from: number, withinMs: number): Promise<Stretch | undefined> {
+    let read = await this.#load({ from }, withinMs);
+    const [first] = read.entries;
+    if (!first && from === place.seq && !this.ignoresRanges) return { entries: [], next: place };
+    const following = ({ entries }: Stretch) => entries.findIndex(({ after }) => after === place.after);
+    const leadsThere = (stretch: Stretch) => stretch.next.after === place.after || following(stretch) >= 0;
+    // Only the whole log tells a stray from a conversation that has begun anew.
+    if (!leadsThere(read) && first?.seq !== 0) read = await this.#load(undefined, withinMs);
+    if (!leadsThere(read)) return undefined;
+    return { entries: following(read) < 0 ? [] : read.entries.slice(following(read)), next: read.next };
   }
 
-  #moveAfter(last: (Entry & Place) | undefined): void {
-    let seq = last ? last.seq + 1 : 0;
-    while (this.#strays.has(seq)) seq++;
-    this.#next = { seq, after: last?.writer };
+  async #load(range: EntryRange | undefined, withinMs: number): Promise<Stretch> {
+    const asked = this.ignoresRanges ? undefined : range;
+    const load = () => (asked ? this.store.load(this.id, asked) : this.store.load(this.id));
+    const rows = await this.#bounded(load, Math.min(withinMs, STORE_TIMEOUT_MS));
+    if (!asked) return readWhole(rows);
+
+    const { from = 0, to = Infinity, last = to - from } = asked;
+    this.ignoresRanges = rows.length > last || (from > 0 && rows[0]?.seq === 0);
+    if (this.ignoresRanges || (asked.from === 0 && to === Infinity)) return readWhole(rows);
+    const entries = readChain(rows);
+    if (!entries) return this.#load(undefined, withinMs);
+    const end = entries.at(-1);
+    return { entries, next: end ? placeAfter(end) : { seq: 0 } };
   }
 
   #bounded<T>(work: () => Promise<T>, withinMs: number): Promise<T> {
@@ -113,12 +161,6 @@ export class Overtaken extends ConversationError {
       cause,
     });
   }
-}
-
-/** About the length of its JSON, which is mostly that of its strings. */
-function sizeOf(value: unknown): number {
-  if (typeof value === "string") return value.length;
-  return isObject(value) ? Object.values(value).reduce<number>((sum, inner) => sum + sizeOf(inner), 0) : 0;
 }
 
 function asStoreFailure(cause: unknown): ConversationError {

@@ -1,4 +1,5 @@
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
+import { History } from "../history/history.js";
 import { pendingIn } from "../history/open-turn.js";
 import { isQuestion, roleOf, type Part } from "../history/parts.js";
 import { Repairer } from "../history/repair/repair.js";
@@ -7,6 +8,7 @@ import type { PendingCall } from "../support/converse/decisions.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
 import { Journal } from "./journal.js";
 import { Log } from "./log.js";
+import { readPage, type Page } from "./pages.js";
 import type { ConversationStore } from "./store.js";
 
 export interface StoredPrompt {
@@ -25,30 +27,38 @@ export interface StoredConversation {
   prompts: StoredPrompt[];
 }
 
-/** A stored conversation as it stands. This only reads. */
+/**
+ * A stored conversation as it stands. This only reads. With `last`, `messages` and `prompts` have only so many of the
+ * newest questions.
+ */
 export async function loadConversation(
   store: ConversationStore,
   conversationId: string,
+  page: Page = {},
 ): Promise<StoredConversation> {
-  const { history, state } = await loadJournal(store, conversationId);
-  const { messages, openTurn, parts } = history;
+  const { state, excerpt, openTurn } = await readPage(new Log(store, conversationId), page);
   return {
     state,
-    messages,
+    messages: Object.assign(new History(), excerpt).messages,
     pending: openTurn && state === "paused" ? pendingIn(openTurn) : [],
-    prompts: promptsIn(parts),
+    prompts: promptsIn(excerpt.parts),
   };
 }
 
 /** The history of a stored conversation, to show or export. Calls that wait or run have no results yet. */
 export async function loadMessages(store: ConversationStore, conversationId: string): Promise<Message[]> {
-  return (await loadJournal(store, conversationId)).history.messages;
+  return (await loadConversation(store, conversationId)).messages;
 }
 
-/** A stored conversation, to show to people. This only reads. */
-export async function loadTranscript(store: ConversationStore, conversationId: string): Promise<Transcript> {
-  const { history, state } = await loadJournal(store, conversationId);
-  return transcriptOf(history, state);
+/** A stored conversation, or a page of it, to show to people. This only reads. */
+export async function loadTranscript(
+  store: ConversationStore,
+  conversationId: string,
+  page: Page = {},
+): Promise<Transcript> {
+  const { state, excerpt } = await readPage(new Log(store, conversationId), page);
+  // A page that ends before a question does not hold the exchange that the state is about.
+  return { ...transcriptOf(excerpt, page.before === undefined ? state : "answered"), state };
 }
 
 /**
@@ -61,19 +71,13 @@ export async function importMessages(
   messages: readonly Message[],
 ): Promise<void> {
   const repaired = new Repairer().history(messages).messages;
-  const { journal, state } = await loadJournal(store, conversationId);
-  if (state !== "empty") {
+  const journal = new Journal(new Log(store, conversationId));
+  await journal.load({});
+  if (statusOf(journal.conversation.history, journal.isBusy) !== "empty") {
     throw new ConversationError("conflict", "The conversation is not empty, so nothing was imported.");
   }
   journal.record({ type: "messages", messages: repaired, at: Date.now() });
   await journal.close();
-}
-
-async function loadJournal(store: ConversationStore, conversationId: string) {
-  const journal = new Journal(new Log(store, conversationId));
-  await journal.load();
-  const { history } = journal.conversation;
-  return { journal, history, state: statusOf(history, journal.isBusy) };
 }
 
 function promptsIn(parts: readonly Part[]): StoredPrompt[] {

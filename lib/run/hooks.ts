@@ -13,7 +13,7 @@ import type { Warning } from "../support/converse/warnings.js";
 import type { CallResult } from "../tools/results/results.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCall } from "../tools/types.js";
-import type { History } from "../history/history.js";
+import type { Journal } from "../journal/journal.js";
 import type { HookMessages } from "../view/hook-messages.js";
 
 /** What every hook gets last. It is the same object for all hooks of one run. */
@@ -36,7 +36,7 @@ export const OWN = Symbol("the run itself");
 
 /** The handle as our own middleware knows it, which works on the whole history and on the blocks behind a request. */
 export interface OwnHandle extends RunHandle {
-  readonly [OWN]: { hookMessages: HookMessages; history: History };
+  readonly [OWN]: { hookMessages: HookMessages; journal: Journal };
 }
 
 /** What one step sends, and what it may run. */

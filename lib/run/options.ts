@@ -11,6 +11,7 @@ import type { ModelFamily } from "../bedrock/families/families.js";
 import type { Timeouts } from "../bedrock/wire/send.js";
 import type { Decisions } from "../support/converse/decisions.js";
 import type { Warning } from "../support/converse/warnings.js";
+import type { Follower } from "../journal/follower.js";
 import type { ConversationStore } from "../journal/store.js";
 import type { RetryPolicy } from "../support/retries.js";
 import type { Schema } from "../tools/schemas/types.js";
@@ -115,6 +116,8 @@ export interface ConversationOptions<
   store?: ConversationStore;
   /** Who may use it is the caller's to check. */
   conversationId?: string;
+  /** Of the same conversation. The run starts from what it has read, and it then shows the run's work. */
+  follower?: Follower;
   /** The first is outermost. */
   middleware?: readonly Middleware<Context>[];
   /** For a durable engine; `converse-tools/durable` sets it. */

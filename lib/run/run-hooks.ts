@@ -1,4 +1,4 @@
-import { History } from "../history/history.js";
+import { Journal } from "../journal/journal.js";
 import { onAbort } from "../support/abort.js";
 import {
   abortedBy,
@@ -131,7 +131,7 @@ export class RunHooks {
         return current()?.isSummarising ?? false;
       },
       get [OWN]() {
-        return current() ?? { hookMessages: new HookMessages(), history: new History() };
+        return current() ?? { hookMessages: new HookMessages(), journal: new Journal() };
       },
       get messages() {
         return work().messages;

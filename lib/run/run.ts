@@ -33,7 +33,6 @@ export class Run {
   readonly handle: RunHandle;
   readonly lifetime: Lifetime;
   readonly journal: Journal;
-  readonly history: History;
   readonly handover: Handover;
   readonly shortForm = new ShortForm();
   readonly hookMessages = new HookMessages();
@@ -62,9 +61,12 @@ export class Run {
     const { savedBy } = this.lifetime;
     const log = store && new Log(store, conversationId, { signal, savedBy });
     this.journal = new Journal(log, { savedBy, onFailure: (error) => this.lifetime.stop(error) });
-    this.history = this.journal.conversation.history;
     this.handover = new Handover(this.journal, options);
     this.handle = handleOf(this);
+  }
+
+  get history(): History {
+    return this.journal.conversation.history;
   }
 
   /** The finished work so far. */

@@ -3,13 +3,32 @@ import type { History } from "../history/history.js";
 import { resultsOf } from "../history/open-turn.js";
 import { blocksOfParts, filteredExchanges, toMessage, type Part } from "../history/parts.js";
 import { appendMessage, removedIn } from "../support/converse/blocks.js";
-import type { Warn } from "../support/converse/warnings.js";
-import { messageOf, turnsOf, type View, type ViewBlock } from "./blocks.js";
+import type { Warn, Warning } from "../support/converse/warnings.js";
+import { indexOfId, messageOf, turnsOf, type View, type ViewBlock } from "./blocks.js";
 import type { Omission } from "./omissions.js";
-import { view } from "./view.js";
+import { view, withStaleBefore } from "./view.js";
 
 export function isCompaction({ why }: Omission): boolean {
   return why === "compacted";
+}
+
+/** The start of a short form, which a snapshot keeps in place of the parts and the omissions that it came from. */
+export interface Base {
+  blocks: View;
+  /** The id from which the history's parts are shown whole. */
+  wholeFrom: number;
+  /** The newest `since` of those omissions. Going back to before it would end one of them. */
+  since: number;
+  /** Reasoning before this id is stale, in the whole parts too. */
+  staleBefore: number;
+  warnings: Warning[];
+}
+
+/** What a short form is made from. */
+export interface Shortened {
+  history: History;
+  omissions: readonly Omission[];
+  base: Base | undefined;
 }
 
 /**
@@ -18,34 +37,46 @@ export function isCompaction({ why }: Omission): boolean {
  */
 export class ShortForm {
   #blocks: View = [];
-  #read: { count: number; last: Part | undefined } = { count: 0, last: undefined };
+  #read: { count: number; last: Part | undefined } | undefined;
   #applied: Omission[] = [];
-
   /** Whether the last `update` left nothing out. */
-  get isWhole(): boolean {
-    return this.#applied.length === 0;
-  }
+  isWhole = true;
 
-  update(parts: readonly Part[], omissions: readonly Omission[], warn?: Warn): View {
-    const filtered = filteredExchanges(parts).flatMap((ids): Omission | [] =>
-      ids.to === Infinity ? [] : { ...ids, form: "nothing", why: "filtered", since: ids.to },
-    );
-    const wanted = [...filtered, ...omissions.filter(isCompaction)].sort((a, b) => a.since - b.since);
+  update(source: Shortened, warn?: Warn, wanted = shortening(source)): View {
+    const { history, base } = source;
+    const { parts } = history;
     const isApplied = ({ since, from, why }: Omission, index: number) =>
       since === wanted[index]?.since && from === wanted[index].from && why === wanted[index].why;
-    if (parts[this.#read.count - 1] !== this.#read.last || !this.#applied.every(isApplied)) {
-      this.#blocks = this.#applied = [];
-      this.#read.count = 0;
+    if (!this.#read || parts[this.#read.count - 1] !== this.#read.last || !this.#applied.every(isApplied)) {
+      this.#blocks = base?.blocks ?? [];
+      this.#applied = [];
+      this.#read = undefined;
+      for (const warning of base?.warnings ?? []) warn?.(warning);
     }
 
-    this.#blocks = [...this.#blocks, ...blocksOfParts(parts.slice(this.#read.count))];
+    const added = blocksOfParts(parts.slice(this.#read?.count));
+    const whole = base
+      ? withStaleBefore(base.staleBefore, added.slice(indexOfId(added, base.wholeFrom)))
+      : added;
+    this.#blocks = [...this.#blocks, ...whole];
     // Each compaction was made from what the one before had left.
     for (const batch of batchesOf(wanted.slice(this.#applied.length)))
       this.#blocks = view(this.#blocks, batch, warn);
     this.#read = { count: parts.length, last: parts.at(-1) };
     this.#applied = wanted;
+    this.isWhole = !base && wanted.length === 0;
     return this.#blocks;
   }
+}
+
+/** The omissions that hold for every model and are not in the base, in the order in which they began. */
+export function shortening({ history, omissions, base }: Shortened): Omission[] {
+  const filtered = filteredExchanges(history.parts).flatMap((ids): Omission | [] =>
+    ids.to === Infinity || ids.to <= (base?.since ?? -1)
+      ? []
+      : { ...ids, form: "nothing", why: "filtered", since: ids.to },
+  );
+  return [...filtered, ...omissions.filter(isCompaction)].sort((a, b) => a.since - b.since);
 }
 
 function batchesOf(omissions: Omission[]): Omission[][] {
@@ -59,11 +90,8 @@ function batchesOf(omissions: Omission[]): Omission[][] {
 }
 
 /** The short form as plain messages, which a later run can go on from with nothing else. */
-export function shortMessages(
-  history: History,
-  omissions: readonly Omission[],
-  { bindsReasoning }: { bindsReasoning: boolean },
-): Message[] {
+export function shortMessages(source: Shortened, { bindsReasoning }: { bindsReasoning: boolean }): Message[] {
+  const { history } = source;
   const { parts, openTurn } = history;
   // A request has these as text once their place is gone. Here they are put back as they were.
   const toolChanges = new Set(
@@ -71,7 +99,7 @@ export function shortMessages(
   );
   const isOutdated = ({ id, isStale, isRewritten }: ViewBlock) =>
     (isStale && bindsReasoning) || (isRewritten && toolChanges.has(id));
-  const blocks = new ShortForm().update(parts, omissions).filter((item) => !isOutdated(item));
+  const blocks = new ShortForm().update(source).filter((item) => !isOutdated(item));
   const messages = turnsOf(blocks).map(messageOf);
   if (openTurn) appendMessage(messages, toMessage(resultsOf(openTurn)));
 
@@ -81,4 +109,11 @@ export function shortMessages(
     .map((name): ContentBlock => ({ toolRemoval: { tool: { name } } }));
   // A system message may stand only after a user's turn.
   return content.length > 0 ? messages.toSpliced(1, 0, { role: "system", content }) : messages;
+}
+
+/** All that a run has loaded, less the results of an open turn. */
+export function loadedMessages(source: Shortened): Message[] {
+  return source.base
+    ? turnsOf(new ShortForm().update(source, undefined, [])).map(messageOf)
+    : source.history.wholeMessages;
 }

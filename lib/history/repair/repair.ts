@@ -44,7 +44,7 @@ export function repairMessages(messages: readonly Message[]): Message[] {
 /** Repairs a history, then each turn that joins it. It remembers the ids and names in use, so no turn is read twice. */
 export class Repairer {
   readonly ids = toolUseIds();
-  readonly #documentNames = documentNames();
+  readonly documentNames = documentNames();
 
   /** Unless they are to be closed, calls in the last turn stay open for approval. `flaws` is about those. */
   history(messagesGiven: unknown, { closeLastTurn = false } = {}) {
@@ -103,7 +103,7 @@ export class Repairer {
   }
 
   #blocks(place: ConversationRole, content: ContentBlock[], report: Report = ignore) {
-    return repairBlocks(content, { place, documentNames: this.#documentNames, report });
+    return repairBlocks(content, { place, documentNames: this.documentNames, report });
   }
 
   #joinTurns(messages: Message[], reporter: (index: number) => Report): Turn[] {

@@ -1,5 +1,5 @@
-import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOf, textOfResult } from "../../support/converse/blocks.js";
+import type { ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
+import { textOfResult } from "../../support/converse/blocks.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { defineTool, type Tool } from "../../tools/define-tool.js";
 import { toolContent } from "../../tools/results/fit-blocks.js";
@@ -32,7 +32,7 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
           );
         }
         const extended = plan.toolbox.with([
-          readResultTool(() => (run as OwnHandle)[OWN].history.messages, previewChars),
+          readResultTool((id) => (run as OwnHandle)[OWN].journal.resultOf(id), previewChars),
         ]);
         toolbox = { given: plan.toolbox, extended };
         toolboxes.set(run, toolbox);
@@ -73,16 +73,18 @@ const INPUT_SCHEMA = {
 } as const;
 
 /** It reads the history, which holds each result whole whatever a request leaves out. */
-function readResultTool(history: () => readonly Message[], pageChars: number): Tool {
+function readResultTool(
+  resultOf: (toolUseId: string) => Promise<ToolResultBlock | undefined>,
+  pageChars: number,
+): Tool {
   return defineTool({
     name: READ_RESULT,
     description:
       "Reads more of an earlier tool result that is shown only in part, or that was cleared to save room.",
     inputSchema: INPUT_SCHEMA,
     paged: false,
-    run({ toolUseId, offset = 0, find }) {
-      const blocks = history().flatMap(blocksOf);
-      const result = blocks.find(({ toolResult }) => toolResult?.toolUseId === toolUseId)?.toolResult;
+    async run({ toolUseId, offset = 0, find }) {
+      const result = await resultOf(toolUseId);
       if (!result) throw new Error(`No earlier result has the toolUseId ${JSON.stringify(toolUseId)}.`);
       const text = textOfResult(result);
       if (offset >= text.length) throw new Error(`That result has only ${text.length} characters.`);

@@ -10,12 +10,15 @@ import { decideStart } from "./decide.js";
 
 /** Loads the history, settles what an earlier run left, and adds the new question. Without an ending, the model is asked. */
 export async function begin(run: Run): Promise<Ending | undefined> {
-  const { options, journal, history, handover } = run;
+  const { options, journal, handover } = run;
   const repairs = await handover.load();
+  const { history } = run;
   if (repairs.length > 0) run.emit({ type: "repair", repairs });
   run.output = await outputSchemaOf(options);
 
-  const start = decideStart(options, journal, run.warn);
+  const { promptId, decisions } = options;
+  const known = await journal.historyWith({ promptId, toolUseIds: Object.keys(decisions || {}) });
+  const start = decideStart(options, known, journal, run.warn);
   const { answer, goBack, question } = start;
   if (answer) return concludeAgain(run, answer);
   if (start.ending) return start.ending;

@@ -50,7 +50,8 @@ export function commandOf({
 
 export function decideStart(
   options: ConversationOptions,
-  { conversation: { history }, isStored, isBusy }: Journal,
+  history: History,
+  { isStored, isBusy }: Journal,
   warn: Warn,
 ): Start {
   if (isStored && commandOf(options) === "look") return looking(options, history, isBusy);
@@ -104,7 +105,7 @@ function asking(
 ): Start {
   const known = promptId === undefined ? -1 : history.indexOfQuestion(promptId);
   if (known >= 0) return { answer: answerFrom(history.parts, known) };
-  if (promptId !== undefined && (!question || history.goneIds.prompts.has(promptId)))
+  if (promptId !== undefined && (!question || history.hadQuestion(promptId)))
     throw unknownQuestion("promptId", promptId);
   if (question) {
     const isRepeated =
@@ -140,8 +141,7 @@ function replacing(
   const earlierTry = history.parts.findLastIndex((part) => part.kind === "question" && isEarlierTry(part));
   if (earlierTry >= 0) return { answer: answerFrom(history.parts, earlierTry) };
 
-  const isTaken =
-    history.indexOfQuestion(question.promptId) >= 0 || history.goneIds.prompts.has(question.promptId);
+  const isTaken = history.indexOfQuestion(question.promptId) >= 0 || history.hadQuestion(question.promptId);
   if (isTaken && givenId !== replace)
     throw invalidRequest(`Another question has the promptId ${JSON.stringify(givenId)}.`);
   if (history.indexOfQuestion(replace) >= 0)

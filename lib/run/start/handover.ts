@@ -6,6 +6,7 @@ import type { History } from "../../history/history.js";
 import { shownInputIn } from "../../history/open-turn.js";
 import { OPENINGS } from "../../history/parts.js";
 import { Repairer, repairMessages, type Repair } from "../../history/repair/repair.js";
+import type { LogFollower } from "../../journal/follower.js";
 import type { Journal } from "../../journal/journal.js";
 import { appendMessage, blocksOf } from "../../support/converse/blocks.js";
 import type { PendingCall } from "../../support/converse/decisions.js";
@@ -15,7 +16,7 @@ import { omit } from "../../support/values.js";
 import { looksLike } from "../../tools/shown-input.js";
 import { isGated, toolSetBehind, type Callable } from "../../tools/tool-set.js";
 import type { Omission } from "../../view/omissions.js";
-import { isCompaction, shortMessages } from "../../view/short-form.js";
+import { isCompaction, loadedMessages, shortMessages } from "../../view/short-form.js";
 import type { ConversationOptions } from "../options.js";
 
 /** How a run's history comes in, from a store or from the caller, and how it goes back out. */
@@ -36,10 +37,10 @@ export class Handover {
 
   async load(): Promise<Repair[]> {
     const { journal, repairer, options } = this;
+    await this.#loadJournal();
     const { history } = journal.conversation;
-    await journal.load();
     const { messages, repairs, flaws } = repairer.history(
-      journal.isStored ? history.wholeMessages : (options.messages ?? []),
+      journal.isStored ? loadedMessages(journal.conversation) : (options.messages ?? []),
     );
     if (journal.isStored) this.#stage = repairs.length > 0 ? "damaged" : "stored";
     else this.#takePlain(messages);
@@ -47,7 +48,21 @@ export class Handover {
     this.flaws = flaws;
     for (const { toolResult } of history.openTurn?.results.values() ?? []) repairer.result(toolResult);
     for (const id of history.goneIds.calls) repairer.ids.take(id);
+    const { past } = history;
+    repairer.ids.isTakenElsewhere = (id) => past.has("call", id) || past.has("goneCall", id);
+    repairer.documentNames.isTakenElsewhere = (name) => past.has("document", name);
     return repairs;
+  }
+
+  async #loadJournal(): Promise<void> {
+    const { follower: given, conversationId, regenerate, replace } = this.options;
+    // A `run` hook may have sent the run to another conversation.
+    const follower =
+      (given as LogFollower | undefined)?.conversationId === conversationId
+        ? (given as LogFollower)
+        : undefined;
+    await this.journal.load({ seen: follower?.journal, goesBackTo: regenerate ?? replace });
+    if (follower && !follower.journal?.isAtWork) follower.journal = this.journal;
   }
 
   /** A log is never rewritten, so what it needs is mended in each request. */
@@ -77,9 +92,10 @@ export class Handover {
   /** What went with no summary stays in it, so that a caller who goes on from it has lost nothing. */
   #shortened(all: readonly Omission[]): Message[] | undefined {
     const omissions = all.filter(({ until }) => until === undefined);
-    if (!omissions.some(isCompaction)) return undefined;
+    const { history, base } = this.journal.conversation;
+    if (!base && !omissions.some(isCompaction)) return undefined;
     const { modelId = "", modelFamily } = this.options;
-    return shortMessages(this.#history, omissions, traitsOf(modelId, modelFamily));
+    return shortMessages({ history, omissions, base }, traitsOf(modelId, modelFamily));
   }
 
   /** A plain history carries what the next run could not work out. */

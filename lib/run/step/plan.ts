@@ -39,7 +39,7 @@ export async function planStep(run: Run): Promise<Plan> {
 }
 
 function messagesFor({ history, journal, shortForm, handover, hookMessages, warn }: Run): Message[] {
-  const blocks = shortForm.update(history.parts, journal.conversation.omissions, warn);
+  const blocks = shortForm.update(journal.conversation, warn);
   hookMessages.startStep();
   return handover.mended(hookMessages.handOut(blocks, shortForm.isWhole ? history.messages : undefined));
 }
@@ -117,7 +117,9 @@ function namesOf(tools: Tool[] = []): string[] {
 
 /** A tool is forced once for each question, however many runs it takes to answer it. */
 function wasMet({ any, tool }: ToolChoice, parts: readonly Part[]): boolean {
-  const sinceQuestion = parts.slice(parts.findLastIndex(isQuestion) + 1);
-  const calls = sinceQuestion.flatMap(({ content }) => clientCalls(content));
-  return calls.some(({ name }) => any ?? name === tool?.name);
+  const exchange = parts.slice(Math.max(parts.findLastIndex(isQuestion), 0));
+  const names = exchange.flatMap((part) =>
+    isQuestion(part) ? (part.gap?.tools ?? []) : clientCalls(part.content).map(({ name }) => name),
+  );
+  return names.some((name) => any ?? name === tool?.name);
 }

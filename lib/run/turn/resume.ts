@@ -9,6 +9,7 @@ import {
 } from "../../support/converse/decisions.js";
 import { copyInput } from "../../support/converse/tool-input.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { isSameData } from "../../support/values.js";
 import { prepare } from "../../tools/prepare.js";
 import { toToolCall } from "../../tools/run-tools.js";
 import { asShown } from "../../tools/shown-input.js";
@@ -174,9 +175,9 @@ export function pause({ journal }: Run, { turn, waiting }: Reviewed): Ending {
     const isRefused = decision && !isExternalOutcome(decision) && !decision.approved;
     if (isRefused) journal.record({ type: "decision", toolUseId, decision });
   }
-  journal.record({
-    type: "pause",
-    pending: waiting.map((call) => ({ ...call, input: asShown(call.input) })),
-  });
+  const pending = waiting.map((call) => ({ ...call, input: asShown(call.input) }));
+  const { openTurn } = journal.conversation.history;
+  // With the list in each entry, the cost of a decision would grow with the decisions before it.
+  if (!openTurn || !isSameData(waitingIn(openTurn), pending)) journal.record({ type: "pause", pending });
   return pausedOn(waiting);
 }

@@ -20,6 +20,8 @@ export class UniqueNames {
   readonly #taken = new Set<string>();
   /** By numbered form, which long names can share. */
   readonly #lastNumber = new Map<string, number>();
+  /** Tells the names that are in use, though they were not taken here. */
+  isTakenElsewhere: (name: string) => boolean = () => false;
 
   constructor(
     private readonly legal: (name: string | undefined) => string,
@@ -42,7 +44,7 @@ export class UniqueNames {
   #firstFree(base: string) {
     let name = base;
     let number = this.#lastNumber.get(this.numbered(base, 0)) ?? 1;
-    while (this.#taken.has(name)) name = this.numbered(base, ++number);
+    while (this.#taken.has(name) || this.isTakenElsewhere(name)) name = this.numbered(base, ++number);
     return { name, number };
   }
 }

@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { fromBase64, isRecord, parseJson, toBase64 } from "../values.js";
+import { fromBase64, isObject, isRecord, parseJson, toBase64 } from "../values.js";
 import { invalidRequest } from "../errors/conversation-error.js";
 
 /** Plain JSON under a format version. */
@@ -42,6 +42,7 @@ function encode(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(encode);
   if (!isRecord(value)) return value;
   if (types.isUint8Array(value)) return { $bytes: toBase64(value) };
+  if (types.isMap(value)) return { $map: encode([...value]) };
   if (typeof value.toJSON === "function") return encode((value.toJSON as () => unknown)());
   const entries = Object.entries(value).filter(([, inner]) => inner !== undefined);
   return Object.fromEntries(entries.map(([key, inner]) => [key.replace(/^\$/, "$$$$"), encode(inner)]));
@@ -51,8 +52,22 @@ function decode(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(decode);
   if (!isRecord(value)) return value;
   if (typeof value.$bytes === "string") return fromBase64(value.$bytes);
+  if (Array.isArray(value.$map)) return new Map(decode(value.$map) as [unknown, unknown][]);
   if (typeof value.$bigint === "string") return BigInt(value.$bigint);
   return Object.fromEntries(
     Object.entries(value).map(([key, inner]) => [key.replace(/^\$/, ""), decode(inner)]),
   );
+}
+
+/** About the length of a value's stored form, as JSON. */
+export function storedSizeOf(value: unknown): number {
+  if (typeof value === "string") return value.length + 3;
+  if (!isObject(value)) return 5;
+  if (types.isUint8Array(value)) return (4 * value.length) / 3;
+  let size = 2;
+  if (Array.isArray(value) || types.isMap(value)) for (const inner of value) size += storedSizeOf(inner);
+  else
+    for (const [key, inner] of Object.entries(value))
+      if (inner !== undefined) size += key.length + 3 + storedSizeOf(inner);
+  return size;
 }

@@ -1,0 +1,73 @@
+import { storedSizeOf } from "../support/json/stored-form.js";
+import { Conversation } from "./changes.js";
+import type { Place, PlacedEntry, Stretch } from "./entries.js";
+import type { Log } from "./log.js";
+import { conversationOf } from "./snapshot.js";
+
+export const LEASE_MS = 60_000;
+/** A lease from a clock that is further ahead is ignored, since a writer that died would keep others out for that long. */
+const MAX_CLOCK_LEAD_MS = 240_000;
+
+/** A conversation as its log had it, up to some place. */
+export class Replica {
+  readonly conversation: Conversation;
+  /** The entry from which it was read. */
+  readonly from: number;
+  next: Place = { seq: 0 };
+  /** Of the entries from there on. */
+  bytes = 0;
+  /** In epoch milliseconds. */
+  leaseUntil = 0;
+  /** A later snapshot has made it dearer to go on from than to read again. */
+  isOutdated = false;
+  /** A run is recording its changes in it, so it is ahead of the log. */
+  isWrittenTo = false;
+
+  /** Unless the entries begin with the first or with a snapshot, it has only the parts that they add. */
+  constructor(stretch: Stretch = { entries: [], next: { seq: 0 } }) {
+    const { seq = 0, snapshot } = stretch.entries[0] ?? {};
+    this.from = seq;
+    this.conversation = snapshot ? conversationOf(snapshot) : new Conversation();
+    this.takeIn(stretch);
+    this.isOutdated = false;
+  }
+
+  /** Reads the log from its newest snapshot or, with `seq`, from the last one before that entry. */
+  static async of(log: Log, seq?: number): Promise<Replica> {
+    const end = await log.read(seq === undefined ? { last: 1 } : { from: seq });
+    return new Replica(await backToSnapshot(log, end));
+  }
+
+  /** Whether a run held the lease, and may still. */
+  get isLeased(): boolean {
+    return this.leaseUntil > Date.now();
+  }
+
+  /** For entries that others wrote. */
+  takeIn({ entries, next }: Stretch): void {
+    for (const entry of entries) {
+      for (const change of entry.changes) this.conversation.apply(change);
+      this.note(entry);
+    }
+    this.next = next;
+  }
+
+  /** For an entry whose changes have been applied. They added the parts before `untilId`. */
+  note(entry: PlacedEntry, untilId?: number): void {
+    const { seq, leaseUntil = 0, version, snapshot } = entry;
+    this.conversation.history.place(seq, untilId);
+    this.bytes += storedSizeOf(entry);
+    this.isOutdated ||= snapshot !== undefined;
+    // A version 1 claim lasted as long as its tools might.
+    const isCredible = version === 1 || leaseUntil < Date.now() + LEASE_MS + MAX_CLOCK_LEAD_MS;
+    this.leaseUntil = isCredible ? leaseUntil : 0;
+  }
+}
+
+/** An entry can be applied only to what its writer had read, which is more than the newest snapshot if it went back. */
+export async function backToSnapshot(log: Log, end: Stretch): Promise<Stretch> {
+  const [first] = end.entries;
+  const from = end.entries.reduce((least, { snapshotAt = 0 }) => Math.min(least, snapshotAt), Infinity);
+  if (!first || first.seq === 0 || (first.snapshot && first.seq === from)) return end;
+  return backToSnapshot(log, await log.readBack(end, from < first.seq ? from : 0));
+}
