@@ -16,14 +16,14 @@ export interface Lifetime {
   beganAt?: number;
 }
 
-interface Limits {
+export interface Limits {
   ttlSeconds?: number;
   idleSeconds?: number;
 }
 
-export const LIFETIME_ATTRIBUTES = ["expiresAt", "endsAt", "limitAt", "idleSeconds", "beganAt"] as const;
+const LIFETIME_ATTRIBUTES = ["expiresAt", "endsAt", "limitAt", "idleSeconds", "beganAt"] as const;
 
-const now = () => Date.now() / 1000;
+export const now = () => Date.now() / 1000;
 
 export function readLifetime(item: Item): Lifetime {
   const names = LIFETIME_ATTRIBUTES.filter((name) => item[name]);
@@ -37,11 +37,15 @@ export function toAttributes(lifetime: Lifetime): Item {
   return Object.fromEntries(names.map((name) => [name, { N: `${lifetime[name]}` }]));
 }
 
+export function lifetimeAttributes(item: Item): Item {
+  return Object.fromEntries(LIFETIME_ATTRIBUTES.flatMap((name) => (item[name] ? [[name, item[name]]] : [])));
+}
+
 export function hasPassed(time: number | undefined): boolean {
   return time !== undefined && time <= now();
 }
 
-/** The lifetime of a new entry. The first has no `previous`. */
+/** The lifetime of a new entry. The first has no `previous`. With `idleSeconds`, a renewal sets its `expiresAt`. */
 export function nextLifetime(limits: Limits, previous?: Lifetime): Lifetime {
   const limitAt = fixedLimit(limits, previous);
   const idleSeconds = limits.idleSeconds ?? previous?.idleSeconds;
@@ -49,25 +53,13 @@ export function nextLifetime(limits: Limits, previous?: Lifetime): Lifetime {
 
   const beganAt = previous?.beganAt ?? now();
   const endsAt = Math.min(now() + idleSeconds, limitAt);
-  const lifetime = { endsAt, limitAt, idleSeconds, beganAt };
-  const keptUntil = previous?.idleSeconds ? (previous.expiresAt ?? 0) : 0;
-  if (endsAt <= keptUntil) return { ...lifetime, expiresAt: keptUntil };
-
-  // A new `expiresAt` rewrites every item. With this margin, that happens once each time the age doubles.
-  const margin = Math.max(idleSeconds, now() - beganAt);
-  return { ...lifetime, expiresAt: Math.min(Math.ceil(endsAt + margin), limitAt) };
+  return { endsAt, limitAt, idleSeconds, beganAt };
 }
 
 function fixedLimit({ ttlSeconds, idleSeconds }: Limits, previous?: Lifetime): number {
   if (!previous) return Math.ceil(now() + (ttlSeconds ?? Infinity));
   const isLifted = idleSeconds !== undefined && ttlSeconds === undefined;
   return isLifted ? Infinity : (previous.limitAt ?? Infinity);
-}
-
-/** Whether the older items must be stamped anew before an entry with the `next` lifetime is written. */
-export function needsRenewal(previous: Lifetime, next: Lifetime): boolean {
-  if (!next.idleSeconds) return false;
-  return !previous.idleSeconds || previous.expiresAt !== next.expiresAt;
 }
 
 /** An item that is kept for longer. Its `endsAt` gets no later, since only a new entry counts as use. */

@@ -1,7 +1,7 @@
 import {
   DeleteItemCommand,
-  paginateQuery,
   PutItemCommand,
+  QueryCommand,
   type AttributeValue,
   type DynamoDBClient,
 } from "@aws-sdk/client-dynamodb";
@@ -13,6 +13,20 @@ export interface Condition {
   ConditionExpression: string;
   ExpressionAttributeValues?: Item;
 }
+
+/** The items whose `seq` is from `from` to `to`, both included. A part's `seq` is too long for a number. */
+export interface Span {
+  from: number | string;
+  to: number | string;
+  limit?: number;
+  isDescending?: boolean;
+  /** Fewer attributes save bytes on the wire, but no read units. */
+  attributes?: string;
+}
+
+export type Table = ReturnType<typeof openTable>;
+
+const LARGEST_LIMIT = 2 ** 31 - 1;
 
 /** The three requests that the store makes. Each needs an IAM action, so a fourth would break deployments. */
 export function openTable(client: DynamoDBClient, TableName: string) {
@@ -44,24 +58,39 @@ export function openTable(client: DynamoDBClient, TableName: string) {
     }
   }
 
-  return {
-    async query(id: string, from: string, to: string, attributes?: string): Promise<Item[]> {
-      const pages = paginateQuery(
-        { client },
-        {
-          TableName,
-          KeyConditionExpression: "id = :id AND seq BETWEEN :from AND :to",
-          ExpressionAttributeValues: { ":id": { S: id }, ":from": { N: from }, ":to": { N: to } },
-          ProjectionExpression: attributes,
-          ConsistentRead: true,
+  async function* pages(id: string, span: Span): AsyncGenerator<Item[]> {
+    let left = span.limit ?? Infinity;
+    let startKey: Item | undefined;
+    do {
+      const command = new QueryCommand({
+        TableName,
+        KeyConditionExpression: "id = :id AND seq BETWEEN :from AND :to",
+        ExpressionAttributeValues: {
+          ":id": { S: id },
+          ":from": { N: `${span.from}` },
+          ":to": { N: `${span.to}` },
         },
-      );
-      const items: Item[] = [];
-      try {
-        for await (const page of pages) items.push(...(page.Items ?? []));
-      } catch (error) {
+        ProjectionExpression: span.attributes,
+        ScanIndexForward: !span.isDescending,
+        Limit: left <= LARGEST_LIMIT ? left : undefined,
+        ExclusiveStartKey: startKey,
+        ConsistentRead: true,
+      });
+      const { Items = [], LastEvaluatedKey } = await client.send(command).catch((error: unknown) => {
         throw explain(error, "Query");
-      }
+      });
+      yield Items;
+      left -= Items.length;
+      startKey = LastEvaluatedKey;
+    } while (startKey && left > 0);
+  }
+
+  return {
+    pages,
+
+    async query(id: string, span: Span): Promise<Item[]> {
+      const items: Item[] = [];
+      for await (const page of pages(id, span)) items.push(...page);
       return items;
     },
 
