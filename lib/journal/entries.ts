@@ -1,7 +1,7 @@
 import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { fromStored, toStored } from "../support/json/stored-form.js";
 import type { Change } from "./changes.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Snapshot } from "./snapshots/snapshot.js";
 import type { StoreEntry } from "./store.js";
 
 /** Earlier releases pass over a change that they do not know, so they must refuse these entries whole. */

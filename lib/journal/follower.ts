@@ -1,8 +1,8 @@
 import { isQuestion, type Part, type Question } from "../history/parts.js";
 import { statusOf, transcriptOf, type ConversationStatus, type Exchange } from "../history/transcript.js";
-import { Journal } from "./journal.js";
 import { Log } from "./log.js";
-import { historyBetween, recall } from "./recall.js";
+import { Replica } from "./replica.js";
+import { historyBetween, recall } from "./snapshots/recall.js";
 import type { ConversationStore } from "./store.js";
 
 /**
@@ -24,9 +24,9 @@ export function followConversation(store: ConversationStore, conversationId: str
 }
 
 export class LogFollower implements Follower {
-  readonly #log: Log;
-  /** Its own, or that of the latest run which it was passed to. */
-  journal: Journal | undefined;
+  readonly log: Log;
+  /** What it has read, or what the latest run that it was passed to has made of that. */
+  replica: Replica | undefined;
   /** The steps that a snapshot has left out of the exchange that was asked for last. */
   #gap: { question: Question; parts: Part[] } | undefined;
 
@@ -34,30 +34,31 @@ export class LogFollower implements Follower {
     store: ConversationStore,
     readonly conversationId: string,
   ) {
-    this.#log = new Log(store, conversationId);
+    this.log = new Log(store, conversationId);
   }
 
   get state(): ConversationStatus {
-    const { journal } = this;
-    return journal ? statusOf(journal.conversation.history, journal.isAtWork || journal.isBusy) : "empty";
+    const { replica } = this;
+    if (!replica) return "empty";
+    return statusOf(replica.conversation.history, replica.standing === "written to" || replica.isLeased);
   }
 
   async refresh(): Promise<void> {
-    if (this.journal?.isAtWork || (await this.journal?.catchUp(this.#log))) return;
-    const journal = new Journal(this.#log);
-    await journal.read();
-    this.journal = journal;
+    const known = this.replica;
+    if (known?.standing === "written to" || (await known?.catchUp(this.log))) return;
+    const replica = await Replica.of(this.log);
+    if (this.replica === known) this.replica = replica;
   }
 
   async exchange(promptId?: string): Promise<Exchange | undefined> {
     // What a run failed to save has not happened.
-    if (!this.journal || this.journal.hasLostWork) await this.refresh();
-    const { replica } = this.journal!;
+    if (!this.replica || this.replica.standing === "astray") await this.refresh();
+    const replica = this.replica!;
     const { history } = replica.conversation;
     const index =
       promptId === undefined ? history.parts.findLastIndex(isQuestion) : history.indexOfQuestion(promptId);
     if (index < 0)
-      return transcriptOf({ parts: await recall(this.#log, replica, { promptId }) }, "answered").exchanges[0];
+      return transcriptOf({ parts: await recall(this.log, replica, { promptId }) }, "answered").exchanges[0];
 
     const question = history.parts[index] as Question;
     if (question.gap && this.#gap?.question !== question) await this.#readGap(question);
@@ -72,8 +73,8 @@ export class LogFollower implements Follower {
   }
 
   async #readGap(question: Question): Promise<void> {
-    const { replica } = this.journal!;
-    const history = await historyBetween(this.#log, replica, question.seq ?? 0, replica.from);
+    const replica = this.replica!;
+    const history = await historyBetween(this.log, replica, question.seq ?? 0, replica.from);
     const later = history.parts.slice(history.indexOfQuestion(question.promptId) + 1);
     const firstWhole = later.filter(({ kind }) => kind === "reply")[question.gap?.replies ?? 0];
     this.#gap = { question, parts: later.slice(0, firstWhole && later.indexOf(firstWhole)) };

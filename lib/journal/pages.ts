@@ -6,7 +6,7 @@ import { statusOf, type ConversationStatus, type Excerpt } from "../history/tran
 import { invalidRequest } from "../support/errors/conversation-error.js";
 import type { Stretch } from "./entries.js";
 import type { Log } from "./log.js";
-import { historyBetween, questionsOf } from "./recall.js";
+import { historyBetween, questionsOf } from "./snapshots/recall.js";
 import { backToSnapshot, Replica } from "./replica.js";
 
 export interface Page {

@@ -6,10 +6,10 @@ import { Repairer } from "../history/repair/repair.js";
 import { statusOf, transcriptOf, type ConversationStatus, type Transcript } from "../history/transcript.js";
 import type { PendingCall } from "../support/converse/decisions.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
-import { Journal } from "./journal.js";
 import { Log } from "./log.js";
 import { readPage, type Page } from "./pages.js";
 import type { ConversationStore } from "./store.js";
+import { StoredJournal } from "./stored-journal.js";
 
 export interface StoredPrompt {
   promptId: string;
@@ -71,8 +71,8 @@ export async function importMessages(
   messages: readonly Message[],
 ): Promise<void> {
   const repaired = new Repairer().history(messages).messages;
-  const journal = new Journal(new Log(store, conversationId));
-  await journal.load({});
+  const journal = new StoredJournal(new Log(store, conversationId));
+  await journal.load();
   if (statusOf(journal.conversation.history, journal.isBusy) !== "empty") {
     throw new ConversationError("conflict", "The conversation is not empty, so nothing was imported.");
   }

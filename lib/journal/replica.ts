@@ -1,8 +1,8 @@
 import { storedSizeOf } from "../support/json/stored-form.js";
 import { Conversation } from "./changes.js";
-import type { Place, PlacedEntry, Stretch } from "./entries.js";
+import { isAside, type Place, type PlacedEntry, type Stretch } from "./entries.js";
 import type { Log } from "./log.js";
-import { conversationOf } from "./snapshot.js";
+import { conversationOf } from "./snapshots/snapshot.js";
 
 export const LEASE_MS = 60_000;
 /** A lease from a clock that is further ahead is ignored, since a writer that died would keep others out for that long. */
@@ -20,8 +20,8 @@ export class Replica {
   leaseUntil = 0;
   /** A later snapshot has made it dearer to go on from than to read again. */
   isOutdated = false;
-  /** A run is recording its changes in it, so it is ahead of the log. */
-  isWrittenTo = false;
+  /** It is ahead of the log while a run records its changes in it, and astray if that run could not save them all. */
+  standing: "level" | "written to" | "astray" = "level";
 
   /** Unless the entries begin with the first or with a snapshot, it has only the parts that they add. */
   constructor(stretch: Stretch = { entries: [], next: { seq: 0 } }) {
@@ -47,15 +47,30 @@ export class Replica {
   takeIn({ entries, next }: Stretch): void {
     for (const entry of entries) {
       for (const change of entry.changes) this.conversation.apply(change);
-      this.note(entry);
+      this.#note(entry);
     }
     this.next = next;
   }
 
   /** For an entry whose changes have been applied. They added the parts before `untilId`. */
-  note(entry: PlacedEntry, untilId?: number): void {
+  noteOwn({ entries, next }: Stretch, untilId: number): void {
+    for (const entry of entries) this.#note(entry, untilId);
+    this.next = next;
+  }
+
+  /** Takes in what has been written since. It gives `false` if the log has to be read anew. */
+  async catchUp(log: Log): Promise<boolean> {
+    const { next } = this;
+    const newer = this.standing === "astray" ? undefined : await log.readOn(next);
+    if (!newer || newer.entries.some(({ snapshotAt = 0 }) => snapshotAt < this.from)) return false;
+    // Another reader, or a run, may have got there first.
+    if (this.next === next && this.standing === "level") this.takeIn(newer);
+    return true;
+  }
+
+  #note(entry: PlacedEntry, untilId?: number): void {
     const { seq, leaseUntil = 0, version, snapshot } = entry;
-    this.conversation.history.place(seq, untilId);
+    if (!isAside(entry)) this.conversation.history.place(seq, untilId);
     this.bytes += storedSizeOf(entry);
     this.isOutdated ||= snapshot !== undefined;
     // A version 1 claim lasted as long as its tools might.

@@ -1,7 +1,6 @@
 import type { Model } from "../bedrock/model.js";
 import type { History } from "../history/history.js";
-import { Journal } from "../journal/journal.js";
-import { Log } from "../journal/log.js";
+import type { Journal } from "../journal/journal.js";
 import { untilAborted } from "../support/abort.js";
 import type { Warning } from "../support/converse/warnings.js";
 import { notify } from "../support/values.js";
@@ -15,6 +14,7 @@ import type { ConversationOptions, Middleware } from "./options.js";
 import { checkOptions } from "./start/check-options.js";
 import { commandOf, type Command } from "./start/decide.js";
 import { Handover } from "./start/handover.js";
+import { journalFor } from "./start/journal-for.js";
 import type { OutputSchema } from "./step/output.js";
 import { parentOf, Tally } from "./tally.js";
 
@@ -50,7 +50,7 @@ export class Run {
     handleOf: (run: Run) => RunHandle,
   ) {
     checkOptions(options);
-    const { toolbox, store, conversationId = "", signal, tokenBudget, parent } = options;
+    const { toolbox, signal, tokenBudget, parent } = options;
     const defaults = toolbox && toolSetBehind(toolbox.runTool)?.options;
     this.middleware = options.middleware || [];
     this.checkpoints = options.checkpoints ?? NO_CHECKPOINTS;
@@ -58,9 +58,7 @@ export class Run {
     this.context = options.context ?? defaults?.context;
     this.tally = new Tally(options.modelId ?? "", tokenBudget, parentOf(parent));
     this.lifetime = new Lifetime(options, [signal, defaults?.signal], sink?.signal);
-    const { savedBy } = this.lifetime;
-    const log = store && new Log(store, conversationId, { signal, savedBy });
-    this.journal = new Journal(log, { savedBy, onFailure: (error) => this.lifetime.stop(error) });
+    this.journal = journalFor(options, this.lifetime);
     this.handover = new Handover(this.journal, options);
     this.handle = handleOf(this);
   }

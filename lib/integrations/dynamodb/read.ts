@@ -1,12 +1,10 @@
 // TTL and `delete` remove items one by one, so what is left of a conversation proves nothing. It is live while its
 // first entry is there and has not expired, and its newest entry's `endsAt` has not passed.
-import type { ConversationStore, StoreEntry } from "../../index.js";
+import type { EntryRange, StoreEntry } from "../../index.js";
 import { eightAtOnce } from "./eight-at-once.js";
 import { belongTogether, HIGHEST_SEQ, isFirst, partSpan, seqOf } from "./items.js";
 import { hasPassed, readLifetime } from "./lifetime.js";
 import type { Item, Table } from "./table.js";
-
-type Range = NonNullable<Parameters<ConversationStore["load"]>[1]>;
 
 /** Reads what the table holds under one id. */
 export class Reader {
@@ -15,7 +13,7 @@ export class Reader {
     private readonly id: string,
   ) {}
 
-  async entries(range: Range): Promise<StoreEntry[]> {
+  async entries(range: EntryRange): Promise<StoreEntry[]> {
     const items = await this.#items(range);
     const entries = await eightAtOnce(items, (item) => this.#entry(item));
     const incomplete = items.find((_, index) => entries[index] === undefined);
@@ -38,7 +36,7 @@ export class Reader {
     return !isUnexpired(first) || (mayEndSooner(first) && isPastItsEnd(await this.#newest(first)));
   }
 
-  async #items({ from = 0, to = Infinity, last }: Range): Promise<Item[]> {
+  async #items({ from = 0, to = Infinity, last }: EntryRange): Promise<Item[]> {
     if (last !== undefined) return last > 0 ? this.#last(last) : [];
     if (from >= to) return [];
     const isPoll = from > 0 && to === Infinity;

@@ -6,7 +6,6 @@ import type { History } from "../../history/history.js";
 import { shownInputIn } from "../../history/open-turn.js";
 import { OPENINGS } from "../../history/parts.js";
 import { Repairer, repairMessages, type Repair } from "../../history/repair/repair.js";
-import type { LogFollower } from "../../journal/follower.js";
 import type { Journal } from "../../journal/journal.js";
 import { appendMessage, blocksOf } from "../../support/converse/blocks.js";
 import type { PendingCall } from "../../support/converse/decisions.js";
@@ -37,7 +36,7 @@ export class Handover {
 
   async load(): Promise<Repair[]> {
     const { journal, repairer, options } = this;
-    await this.#loadJournal();
+    await journal.load();
     const { history } = journal.conversation;
     const { messages, repairs, flaws } = repairer.history(
       journal.isStored ? loadedMessages(journal.conversation) : (options.messages ?? []),
@@ -52,17 +51,6 @@ export class Handover {
     repairer.ids.isTakenElsewhere = (id) => past.has("call", id) || past.has("goneCall", id);
     repairer.documentNames.isTakenElsewhere = (name) => past.has("document", name);
     return repairs;
-  }
-
-  async #loadJournal(): Promise<void> {
-    const { follower: given, conversationId, regenerate, replace } = this.options;
-    // A `run` hook may have sent the run to another conversation.
-    const follower =
-      (given as LogFollower | undefined)?.conversationId === conversationId
-        ? (given as LogFollower)
-        : undefined;
-    await this.journal.load({ seen: follower?.journal, goesBackTo: regenerate ?? replace });
-    if (follower && !follower.journal?.isAtWork) follower.journal = this.journal;
   }
 
   /** A log is never rewritten, so what it needs is mended in each request. */

@@ -80,7 +80,7 @@ const OWN_OPTIONS: Record<OwnOption, OptionForm> = {
   tokenBudget: COUNT,
   onEvent: FUNCTION,
   store: [(value) => hasMethods(value, "load", "append"), "an object with load and append"],
-  follower: [(value) => hasMethods(value, "refresh") && "journal" in value, "made by followConversation"],
+  follower: [(value) => hasMethods(value, "refresh") && "log" in value, "made by followConversation"],
   conversationId: ANYTHING,
   middleware: [listOf(isMiddleware), `a list of objects with hooks: ${HOOKS.join(", ")}`],
   checkpoints: [

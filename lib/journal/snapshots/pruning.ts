@@ -1,12 +1,12 @@
 // Which of a conversation's parts a later run can do without.
-import type { History } from "../history/history.js";
-import { filteredExchanges, isQuestion, type Part, type Question } from "../history/parts.js";
-import type { PastId } from "../history/past.js";
-import { clientCalls } from "../support/converse/blocks.js";
-import type { Warning } from "../support/converse/warnings.js";
-import { indexOfId } from "../view/blocks.js";
-import type { Omission } from "../view/omissions.js";
-import { isCompaction, ShortForm, shortening, type Base, type Shortened } from "../view/short-form.js";
+import type { History } from "../../history/history.js";
+import { filteredExchanges, isQuestion, type Part, type Question } from "../../history/parts.js";
+import type { PastId } from "../../history/past.js";
+import { clientCalls } from "../../support/converse/blocks.js";
+import type { Warning } from "../../support/converse/warnings.js";
+import { indexOfId } from "../../view/blocks.js";
+import type { Omission } from "../../view/omissions.js";
+import { isCompaction, ShortForm, shortening, type Base, type Shortened } from "../../view/short-form.js";
 
 export interface Pruned {
   base: Base | undefined;

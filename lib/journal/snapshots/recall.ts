@@ -1,11 +1,12 @@
 // What is read back from before a snapshot, for the rare run that asks about it.
 import type { ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
-import type { History } from "../history/history.js";
-import { answerFrom, isQuestion, type Part } from "../history/parts.js";
-import { keyOf, type PastRow } from "../history/past.js";
-import type { Conversation } from "./changes.js";
-import type { Log } from "./log.js";
-import { Replica } from "./replica.js";
+import type { History } from "../../history/history.js";
+import { answerFrom, isQuestion, type Part } from "../../history/parts.js";
+import { keyOf, type PastRow } from "../../history/past.js";
+import type { Conversation } from "../changes.js";
+import type { NamedIds } from "../journal.js";
+import type { Log } from "../log.js";
+import { Replica } from "../replica.js";
 
 /** Every question of a conversation, oldest first. */
 export function questionsOf({ history, base }: Conversation): PastRow[] {
@@ -41,7 +42,7 @@ async function answeredFrom(log: Log, replica: Replica, seq: number, isWanted: (
 export async function recall(
   log: Log,
   replica: Replica,
-  { promptId, toolUseIds = [] }: { promptId?: string | undefined; toolUseIds?: string[] },
+  { promptId, toolUseIds = [] }: NamedIds,
 ): Promise<Part[]> {
   const { history } = replica.conversation;
   const isWanted = (part: Part) =>

@@ -1,13 +1,13 @@
 // A conversation's state as one value, so that a run need not read the entries that led to it.
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import type { OpenTurn } from "../history/open-turn.js";
-import { blocksOfParts, type Part } from "../history/parts.js";
-import { Past, type PastId } from "../history/past.js";
-import { omit } from "../support/values.js";
-import type { View, ViewBlock } from "../view/blocks.js";
-import type { Omission } from "../view/omissions.js";
-import type { Base } from "../view/short-form.js";
-import { Conversation, type Sent } from "./changes.js";
+import type { OpenTurn } from "../../history/open-turn.js";
+import { blocksOfParts, type Part } from "../../history/parts.js";
+import { Past, type PastId } from "../../history/past.js";
+import { omit } from "../../support/values.js";
+import type { View, ViewBlock } from "../../view/blocks.js";
+import type { Omission } from "../../view/omissions.js";
+import type { Base } from "../../view/short-form.js";
+import { Conversation, type Sent } from "../changes.js";
 import { pruned } from "./pruning.js";
 
 /** It is stored. */
