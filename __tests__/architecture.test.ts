@@ -67,6 +67,14 @@ test("integrations take only public names from the core", async () => {
   ]);
 });
 
+test("the testing folder takes the store's types, and none of its code", async () => {
+  const faults = await faultsIn({
+    "testing/type.ts": 'import type { StoreEntry } from "../journal/store.js";',
+    "testing/value.ts": 'import { memoryStore } from "../journal/store.js";',
+  });
+  expect(faults).toEqual(["testing/value.ts folder-order"]);
+});
+
 test("the lower folders take only types from the SDK", async () => {
   const faults = await faultsIn({
     "journal/type.ts": 'import type { Message } from "@aws-sdk/client-bedrock-runtime";',

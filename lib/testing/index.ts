@@ -20,6 +20,7 @@ import type {
   Script,
 } from "./types.js";
 
+export { checkStore } from "./check-store/check-store.js";
 export type * from "./types.js";
 
 const TOO_LONG = "Input is too long for requested model.";

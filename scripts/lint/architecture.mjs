@@ -18,16 +18,21 @@ const MAY_IMPORT = {
   "testing/": ["bedrock/client/client.ts", "support/abort.ts", "support/values.ts"],
   "index.ts": [...CORE, "support/"],
 };
+/** What a folder may take types from, and no code. */
+const MAY_IMPORT_TYPES = { "testing/": ["journal/store.ts"] };
 const PUBLIC_NAMES_ONLY = ["integrations/"];
 const TYPES_ONLY_FROM_SDK = ["support/", "tools/", "history/", "view/", "journal/"];
 
 const isIn = (file, places) => places.some((place) => file.startsWith(place));
 
-function folderOrder({ file, target, specifier }) {
+function folderOrder({ file, target, specifier, node }) {
   if (/^converse-tools(\/|$)/.test(specifier)) return "Import the library's own files by a relative path.";
   if (!target) return undefined;
   const folder = Object.keys(MAY_IMPORT).find((place) => file.startsWith(place));
   if (!folder) return "Give this file's folder a place in scripts/lint/architecture.mjs.";
+  if (isIn(target, MAY_IMPORT_TYPES[folder] ?? [])) {
+    return takesOnlyTypes(node) ? undefined : `${folder} may take only types from ${target}.`;
+  }
   const allowed = [folder, ...MAY_IMPORT[folder]];
   return isIn(target, allowed) ? undefined : `${folder} may import only from ${allowed.join(", ")}.`;
 }
