@@ -8,4 +8,5 @@ for (const optionalPeer of Object.keys(require("converse-tools/package.json").pe
   assert.throws(() => require.resolve(optionalPeer), { code: "MODULE_NOT_FOUND" });
 }
 assert.equal(require("converse-tools").ConversationError, ConversationError);
+assert.equal(typeof require("converse-tools/postgres").postgresStore, "function");
 await use(require("converse-tools"), require("converse-tools/testing"));

@@ -17,7 +17,9 @@ import {
 } from "converse-tools";
 import { chatResponse } from "converse-tools/ai-sdk";
 import { guardTools } from "converse-tools/guardrails";
+import { postgresStore, type PostgresDatabase } from "converse-tools/postgres";
 import { toolSearch } from "converse-tools/search";
+import { checkStore } from "converse-tools/testing";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 declare function typeOf<Actual>(value: Actual): { is<Expected>(proof: Same<Actual, Expected>): void };
@@ -168,3 +170,6 @@ void runConversation(guarded);
 void chatResponse({}, { ...guarded, context: { team: "ops" }, store: memoryStore(), conversationId: "c" });
 // @ts-expect-error: so does a chat
 void chatResponse({}, { ...guarded, store: memoryStore(), conversationId: "c" });
+
+declare const database: PostgresDatabase;
+void checkStore(postgresStore(database, { table: "chat.log" }));

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { createToolbox, loadMessages, memoryStore, runConversation } from "converse-tools";
+import { checkStore } from "converse-tools/testing";
 import logV1 from "../fixtures/log-v1.json";
 import { startDynamo } from "../support/dynamo.js";
 import {
@@ -19,13 +20,16 @@ import {
   tool,
   user,
 } from "../support/helpers.js";
+import { databaseOfFile, emptyPostgresStore } from "../support/postgres.js";
 
 const decisions = { p: { approved: true } };
 const throttled = () => ({ error: "ThrottlingException" });
+const db = databaseOfFile();
 
 describe.each([
   ["memoryStore", async () => memoryStore()],
   ["dynamoStore", async () => (await startDynamo()).store],
+  ["postgresStore", () => emptyPostgresStore(db)],
 ])("%s", (_, makeStore) => {
   let store, pay, toolbox;
   beforeEach(async () => {
@@ -37,6 +41,8 @@ describe.each([
     play(run, script, { store, conversationId: "c", toolbox, ...options });
   const approve = (script, options = {}) => chat(script, { prompt: undefined, decisions, ...options });
   const stored = () => loadMessages(store, "c");
+
+  test("it passes checkStore", () => checkStore(store));
 
   test("it is a log: a taken seq is refused, ids are apart, and a conversation can be deleted", async () => {
     await store.append("c", 0, { version: 1, n: 0 });
