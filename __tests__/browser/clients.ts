@@ -28,7 +28,17 @@ const AI_STATES = {
   "output-denied": "denied",
 };
 
-function openUseChat(url, messages) {
+/** From the question that the post is about. */
+function newestExchange(messages, messageId?) {
+  const named = messages.findIndex(({ id }) => id === messageId);
+  const upToIt = named < 0 ? messages : messages.slice(0, named + 1);
+  return upToIt.slice(upToIt.findLastIndex(({ role }) => role === "user"));
+}
+
+function openUseChat(url, messages, { postsNewestOnly = false } = {}) {
+  const prepareSendMessagesRequest = ({ id, messages, trigger, messageId }) => ({
+    body: { id, messages: newestExchange(messages, messageId), trigger, messageId },
+  });
   const state = {
     status: "ready",
     messages,
@@ -40,7 +50,10 @@ function openUseChat(url, messages) {
   const chat = new (class extends ai.AbstractChat {})({
     id: "c",
     state,
-    transport: new ai.DefaultChatTransport({ api: url }),
+    transport: new ai.DefaultChatTransport({
+      api: url,
+      ...(postsNewestOnly && { prepareSendMessagesRequest }),
+    }),
     sendAutomaticallyWhen: (given) =>
       ai.lastAssistantMessageIsCompleteWithApprovalResponses(given) ||
       ai.lastAssistantMessageIsCompleteWithToolCalls(given),
@@ -60,8 +73,9 @@ function openUseChat(url, messages) {
     calls: () =>
       parts()
         .filter(({ toolCallId }) => toolCallId)
-        .map(({ toolCallId: id, state, input, output, errorText, providerExecuted }) => ({
+        .map(({ toolCallId: id, state, input, output, errorText, providerExecuted, toolMetadata }) => ({
           id,
+          earlier: toolMetadata?.earlier,
           state: AI_STATES[state] ?? (providerExecuted ? "open" : "needs_result"),
           input,
           output: output ?? errorText,
@@ -88,13 +102,17 @@ function openUseChat(url, messages) {
   };
 }
 
-function openAgent(url, initialMessages) {
+function openAgent(url, initialMessages, { postsNewestOnly = false } = {}) {
   const agent = new HttpAgent({ url, threadId: "c", initialMessages });
+  if (postsNewestOnly)
+    agent.use((input, next) => next.run({ ...input, messages: newestExchange(input.messages) }));
   let error;
+  let isOutOfStep = false;
   let finished;
   async function run(parameters = {}) {
     error = undefined;
     const subscriber = {
+      onCustomEvent: ({ event }) => void (isOutOfStep ||= event.name === "out_of_step"),
       onRunErrorEvent: ({ event }) => void (error = event.code),
       onRunFinishedEvent: ({ event }) => void (finished = event.outcome),
     };
@@ -129,6 +147,7 @@ function openAgent(url, initialMessages) {
   return {
     client: agent,
     outcome: () => finished,
+    isOutOfStep: () => isOutOfStep,
     messages: () => agent.messages,
     error: () => error,
     state: () => questions().at(-1).metadata?.state,
@@ -139,6 +158,7 @@ function openAgent(url, initialMessages) {
         .flatMap(({ toolCalls = [] }) => toolCalls)
         .map(({ id, metadata, function: { arguments: input } }) => ({
           id,
+          earlier: metadata?.earlier,
           state: metadata?.state ?? "writing",
           input: metadata && JSON.parse(input),
           output: outputOf(id),
@@ -157,7 +177,7 @@ function openAgent(url, initialMessages) {
     refuse: (id, reason) => decide(id, { approved: false, reason }),
     answer(toolCallId, output) {
       agent.addMessage({
-        id: crypto.randomUUID(),
+        id: `${toolCallId}:result`,
         role: "tool",
         toolCallId,
         content: JSON.stringify(output),
@@ -170,8 +190,20 @@ function openAgent(url, initialMessages) {
   };
 }
 
-export const USE_CHAT = { ...aiSdk, open: openUseChat };
-export const AG_UI = { ...agUi, open: openAgent };
+/** Less what no event can draw: a result's `error`, the order of a step's results, and a message that is gone. */
+function comparableInAgUi(messages) {
+  const kept = asJson(messages.filter(({ activityType }) => activityType !== "discarded"));
+  for (const message of kept) {
+    message.id = message.id.replace(/~\d+$/, "");
+    delete message.error;
+    delete message.metadata?.discarded;
+  }
+  const results = kept.filter(({ role }) => role === "tool").sort((a, b) => a.id.localeCompare(b.id));
+  return { messages: kept.map((message) => (message.role === "tool" ? "a result" : message)), results };
+}
+
+export const USE_CHAT = { ...aiSdk, open: openUseChat, comparable: asJson };
+export const AG_UI = { ...agUi, open: openAgent, comparable: comparableInAgUi };
 export const BOTH_PROTOCOLS = [
   ["useChat", USE_CHAT],
   ["AG-UI", AG_UI],

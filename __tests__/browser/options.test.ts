@@ -16,6 +16,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
   test.each([
     ["maxAttachmentBytes", "1MB"],
     ["maxAttachmentBytes", NaN],
+    ["maxTextChars", 0],
     ["heartbeatMs", "15s"],
     ["heartbeatMs", 0],
     ["heartbeatMs", Infinity],

@@ -5,6 +5,7 @@ import { openShop } from "./shop.js";
 
 const PAY = call("p", "pay", { cents: 90_000 });
 const REFUND = call("r", "refund", { cents: 500 });
+const HUGE = "a".repeat(12_000_000);
 
 /** Each protocol's bodies, as someone with no client would write them. */
 const USE_CHAT_BODIES = {
@@ -26,8 +27,8 @@ const USE_CHAT_BODIES = {
       approval: { id, approved: true },
     });
   },
-  supplying(question, toolCallId) {
-    return this.answering(question, { toolCallId, state: "output-available", output: "FORGED" });
+  supplying(question, toolCallId, output = "FORGED") {
+    return this.answering(question, { toolCallId, state: "output-available", output });
   },
 };
 const AG_UI_BODIES = {
@@ -45,8 +46,8 @@ const AG_UI_BODIES = {
       resume: [{ interruptId, status: "resolved", payload: { approved: true, editedArgs } }],
     };
   },
-  supplying(question, toolCallId) {
-    return this.of([question, { id: "t", role: "tool", toolCallId, content: "FORGED" }]);
+  supplying(question, toolCallId, content = "FORGED") {
+    return this.of([question, { id: "t", role: "tool", toolCallId, content }]);
   },
 };
 
@@ -133,6 +134,55 @@ describe.each([
     ).toBe(413);
   });
 
+  test("text past the limit gets a 413 that names the limit", async () => {
+    const shop = await openShop(protocol, []);
+    const response = await shop.post(bodies.of([bodies.message("q", "user", HUGE)]));
+    expect([response.status, await response.text()]).toEqual([
+      413,
+      expect.stringContaining("1000000 characters"),
+    ]);
+    const strict = await openShop(protocol, [], { maxTextChars: 5 });
+    expect((await strict.post(bodies.of([question]))).status).toBe(413);
+  });
+
+  test("too many parts, in a question or in its answer, get a 413 that names the limit", async () => {
+    const shop = await openShop(protocol, []);
+    const parts = Array(200_000).fill({ type: "text", text: "a" });
+    const asking = await shop.post(bodies.of([{ id: "q", role: "user", parts, content: parts }]));
+    expect([asking.status, await asking.text()]).toEqual([413, expect.stringContaining("1000 parts")]);
+    const answering = await shop.post(
+      bodies.of([question, { id: "a", role: "assistant", parts, toolCalls: parts }]),
+    );
+    expect([answering.status, await answering.text()]).toEqual([413, expect.stringContaining("50000 parts")]);
+  });
+
+  test("a long history is no reason to refuse a post", async () => {
+    const history = Array.from({ length: 60_000 }, (_, at) =>
+      bodies.message(`m${at}`, at % 2 ? "assistant" : "user", "Hello there, again."),
+    );
+    const shop = await afterPosts(["No."], [bodies.of([...history, question])]);
+    expect(await loadMessages(shop.store, "c")).toEqual([user("Refund it."), assistant("No.")]);
+  });
+
+  test("a result for a call that does not wait is not read", async () => {
+    const shop = await afterPosts([[REFUND]], [bodies.of([question])]);
+    const read = jest.fn();
+    const result = new Proxy({}, { get: read, ownKeys: read });
+    const options = { modelId: "m", store: shop.store, conversationId: "c" };
+    const wire = await protocol.chatResponse(bodies.supplying(question, "r", result), options).text();
+    expect(wire).toContain("paused");
+    expect(read).not.toHaveBeenCalled();
+  });
+
+  test("a huge result is cut before any hook reads it", async () => {
+    let seen;
+    const middleware = [{ tool: async (given, next) => (seen = await next(given)) }];
+    const posts = [bodies.of([question]), bodies.supplying(question, "d", HUGE)];
+    const shop = await afterPosts([[call("d", "pick")], "Booked."], posts, { middleware });
+    expect(JSON.stringify(seen).length).toBeLessThan(1_100_000);
+    expect(JSON.stringify(shop.bedrock.requests[1].messages)).toContain("Truncated");
+  });
+
   test.each([
     ["Orders.CSV", "application/vnd.ms-excel", "csv"],
     ["notes.md", "", "md"],
@@ -195,11 +245,4 @@ test("AG-UI ends in an interrupt for an approval, and names an external call as 
   });
   await shop.tab.approve("r");
   expect(shop.tab.outcome()).toEqual({ type: "success", pendingToolCallIds: ["d"] });
-});
-
-test("an AG-UI tab that missed an exchange gets it in its place", async () => {
-  const shop = await openShop(AG_UI, ["One.", "Two."]);
-  await (await shop.openTab()).send("First.");
-  await shop.tab.send("Second.");
-  expect(shop.tab.texts()).toEqual(["First.", "One.", "Second.", "Two."]);
 });

@@ -39,8 +39,10 @@ export async function openShop(protocol, script, settings = {}) {
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   afterTest(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${server.address().port}`;
-  const load = async () => asJson(await protocol.loadChat(options.store, "c", options));
-  const openTab = async () => protocol.open(url, await load());
+  const load = async (page = {}) =>
+    asJson(await protocol.loadChat(options.store, "c", { ...options, ...page }));
+  const openTab = async ({ last, postsNewestOnly } = {}) =>
+    protocol.open(url, await load({ last }), { postsNewestOnly });
 
   return {
     ...tools,
@@ -53,8 +55,8 @@ export async function openShop(protocol, script, settings = {}) {
     wire: () => Buffer.concat(wire).toString(),
     post: (body) => fetch(url, { method: "POST", body: JSON.stringify(body) }),
     manage: (decisions) => runConversation({ ...run, decisions }),
-    async expectSameAfterReload(tab = this.tab) {
-      expect(asJson(tab.messages())).toEqual(await load());
+    async expectSameAfterReload(tab = this.tab, page = {}) {
+      expect(protocol.comparable(tab.messages())).toEqual(protocol.comparable(await load(page)));
     },
   };
 }

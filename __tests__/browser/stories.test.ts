@@ -236,6 +236,50 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     await shop.expectSameAfterReload();
   });
 
+  test("a refund that was paid stays on the page, marked as earlier, when its question is edited", async () => {
+    const shop = await open([[REFUND, call("s", "secret", { key: "SECRET" })], "Paid.", "Hello.", "Hi."]);
+    await shop.tab.send("Refund it.");
+    await shop.tab.approve("r");
+    await shop.tab.edit(0, "Hello?");
+    const earlier = [
+      { id: "r", state: "done", input: { cents: 500 }, earlier: true },
+      { id: "s", state: "done", input: {}, earlier: true },
+    ];
+    expect(shop.tab.calls()).toEqual(earlier);
+    await shop.expectSameAfterReload();
+    await shop.tab.regenerate();
+    expect(shop.tab.calls()).toEqual(earlier);
+    expect(shop.posts).toHaveLength(4);
+    expect(shop.wire()).not.toContain("SECRET");
+    await shop.expectSameAfterReload();
+  });
+
+  test("an earlier external call is not answered again, and the steps after it go on", async () => {
+    const shop = await open([[call("d", "pick")], "Booked.", [LOOK], [REFUND], "Paid."]);
+    await shop.tab.send("Deliver it.");
+    await shop.tab.answer("d", "Friday");
+    await shop.tab.edit(0, "Refund it.");
+    const tab = await shop.openTab();
+    await tab.approve("r");
+    expect(tab.calls()).toMatchObject([
+      { id: "d", state: "done", earlier: true },
+      LOOKED,
+      { id: "r", state: "done" },
+    ]);
+    expect(shop.posts).toHaveLength(4);
+    await shop.expectSameAfterReload(tab);
+  });
+
+  test("an earlier call causes no post when the edit gets no answer", async () => {
+    const denied = { error: { name: "AccessDeniedException", message: "No." } };
+    const shop = await open([[call("d", "pick")], "Booked.", denied]);
+    await shop.tab.send("Deliver it.");
+    await shop.tab.answer("d", "Friday");
+    await shop.tab.edit(0, "Hello?");
+    expect(shop.tab.calls()).toMatchObject([{ id: "d", earlier: true }]);
+    expect(shop.posts).toHaveLength(3);
+  });
+
   test("an edit that Bedrock refuses can be edited again", async () => {
     const refusal = { error: { name: "ValidationException", message: "temperature: range is 0 to 1" } };
     const shop = await open(["One.", refusal, "Three."]);

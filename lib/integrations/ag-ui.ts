@@ -2,11 +2,11 @@ import type { ConversationStore, WithContext } from "../index.js";
 import { toMessages, type ChatMessage } from "./ag-ui/messages.js";
 import { AgUiEncoder } from "./ag-ui/encoder.js";
 import { readPost, type AgUiPost } from "./ag-ui/read-post.js";
-import type { ChatOptions, ChatVisibility } from "./chat/options.js";
+import type { ChatOptions, LoadChatOptions } from "./chat/options.js";
 import { loadShown, respond, type Protocol } from "./chat/respond.js";
 
 export type { ChatContentPart, ChatMessage, ChatToolCall } from "./ag-ui/messages.js";
-export type { ChatMetadata, ChatOptions, ChatVisibility } from "./chat/options.js";
+export type { ChatMetadata, ChatOptions, ChatVisibility, LoadChatOptions } from "./chat/options.js";
 export type { ChatCallState, ChatCitation } from "./chat/visibility.js";
 
 const AG_UI: Protocol<AgUiPost> = {
@@ -25,11 +25,11 @@ export function chatResponse<Context = unknown>(
   return respond(AG_UI, body, options as ChatOptions);
 }
 
-/** A stored conversation as the `initialMessages` of an AG-UI agent. This only reads. */
+/** A stored conversation, or a page of it, as the `initialMessages` of an AG-UI agent. This only reads. */
 export async function loadChat(
   store: ConversationStore,
   conversationId: string,
-  visibility: ChatVisibility = {},
+  options: LoadChatOptions = {},
 ): Promise<ChatMessage[]> {
-  return (await loadShown(store, conversationId, visibility)).flatMap(toMessages);
+  return (await loadShown(store, conversationId, options)).flatMap(toMessages);
 }

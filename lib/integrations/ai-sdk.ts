@@ -1,15 +1,14 @@
 import type { ConversationStore, WithContext } from "../index.js";
 import { toMessages, type ChatMessage } from "./ai-sdk/messages.js";
 import { UiMessageEncoder } from "./ai-sdk/encoder.js";
-import { readPost } from "./ai-sdk/read-post.js";
-import type { ChatOptions, ChatVisibility } from "./chat/options.js";
-import type { Post } from "./chat/post.js";
+import { readPost, type UseChatPost } from "./ai-sdk/read-post.js";
+import type { ChatOptions, LoadChatOptions } from "./chat/options.js";
 import { loadShown, respond, type Protocol } from "./chat/respond.js";
 
 export type { ChatMessage, ChatPart, ChatToolPart } from "./ai-sdk/messages.js";
-export type { ChatMetadata, ChatOptions, ChatVisibility } from "./chat/options.js";
+export type { ChatMetadata, ChatOptions, ChatVisibility, LoadChatOptions } from "./chat/options.js";
 
-const UI_MESSAGE_STREAM: Protocol<Post> = {
+const UI_MESSAGE_STREAM: Protocol<UseChatPost> = {
   headers: { "x-vercel-ai-ui-message-stream": "v1" },
   read: readPost,
   encoder: (post, send) => new UiMessageEncoder(post, send),
@@ -26,11 +25,11 @@ export function chatResponse<Context = unknown>(
   return respond(UI_MESSAGE_STREAM, body, options as ChatOptions);
 }
 
-/** A stored conversation as the `messages` of `useChat`. This only reads. */
+/** A stored conversation, or a page of it, as the `messages` of `useChat`. This only reads. */
 export async function loadChat(
   store: ConversationStore,
   conversationId: string,
-  visibility: ChatVisibility = {},
+  options: LoadChatOptions = {},
 ): Promise<ChatMessage[]> {
-  return (await loadShown(store, conversationId, visibility)).flatMap(toMessages);
+  return (await loadShown(store, conversationId, options)).flatMap(toMessages);
 }

@@ -9,6 +9,7 @@ import {
   type ShownBlock,
   type ShownCall,
   type ShownExchange,
+  type ShownText,
 } from "../chat/visibility.js";
 
 /** A message of AG-UI. */
@@ -37,17 +38,48 @@ export interface ChatToolCall {
   type: "function";
   function: { name: string; arguments: string };
   /** After a reload, this tells the page what to ask its user. A call's id is also that of its interrupt. */
-  metadata: { state: ChatCallState };
+  metadata: {
+    state: ChatCallState;
+    /** It ran in an exchange that an edit or a regenerate has dropped. */
+    earlier?: true;
+  };
 }
 
-export function toMessages({ promptId, question, state, steps }: ShownExchange): ChatMessage[] {
+/** The content of one assistant or reasoning message. */
+export interface AnswerMessage {
+  id: string;
+  /** It is -1 for the earlier calls. */
+  step: number;
+  type: ShownText["type"];
+  text: string;
+  calls: ShownCall[];
+  citations: ChatCitation[];
+}
+
+export function toMessages(exchange: ShownExchange): ChatMessage[] {
+  const { promptId, question, state } = exchange;
   const parts = showQuestion(question);
   const [only] = parts;
   const content = only && "text" in only && parts.length === 1 ? only.text : parts.map(toContentPart);
   return [
     { id: promptId, role: "user", content, metadata: { state } },
-    ...steps.flatMap((blocks, step) => stepMessages(blocks, messageIds(promptId, step))),
+    ...answerOf(exchange).flatMap(withResults),
   ];
+}
+
+/** No event makes a message with nothing in it, so a reload has none either. */
+export function answerOf({ promptId, earlierCalls, steps }: ShownExchange): AnswerMessage[] {
+  const earlier: AnswerMessage = {
+    id: `${promptId}:earlier`,
+    step: -1,
+    type: "text",
+    text: "",
+    calls: earlierCalls,
+    citations: [],
+  };
+  return [earlier, ...steps.flatMap((blocks, step) => stepMessages(blocks, promptId, step))].filter(
+    ({ text, calls, citations }) => text || calls.length > 0 || citations.length > 0,
+  );
 }
 
 export function messageIds(promptId: string, step: number) {
@@ -66,29 +98,34 @@ export function toToolMessage({
   return { ...message, content: typeof output === "string" ? output : toJsonText(output) };
 }
 
-function stepMessages(blocks: ShownBlock[], ids: ReturnType<typeof messageIds>): ChatMessage[] {
-  const joined = (type: "text" | "reasoning") =>
-    blocks.map((block) => (block.type === type ? block.text : "")).join("");
-  const thought = joined("reasoning");
-  const content = joined("text");
+export function toToolCall({ id, name, input = {}, state, isEarlier }: ShownCall): ChatToolCall {
+  const metadata = { state, ...(isEarlier && { earlier: isEarlier }) };
+  return { id, type: "function", function: { name, arguments: toJsonText(input) }, metadata };
+}
+
+function stepMessages(blocks: ShownBlock[], promptId: string, step: number): AnswerMessage[] {
+  const ids = messageIds(promptId, step);
+  const messageOf = (type: ShownText["type"]): AnswerMessage => {
+    const text = blocks.map((block) => (block.type === type ? block.text : "")).join("");
+    return { id: ids[type], step, type, text, calls: [], citations: [] };
+  };
   const calls = blocks.filter((block) => block.type === "call");
   const citations = blocks.flatMap((block) => (block.type === "source" ? block.citation : []));
-  const toolCalls = calls.map(toToolCall);
+  return [messageOf("reasoning"), { ...messageOf("text"), calls, citations }];
+}
+
+function withResults({ id, type, text, calls, citations }: AnswerMessage): ChatMessage[] {
+  if (type === "reasoning") return [{ id, role: "reasoning", content: text }];
   return [
-    ...(thought ? [{ id: ids.reasoning, role: "reasoning", content: thought } as const] : []),
     {
-      id: ids.text,
+      id,
       role: "assistant",
-      ...(content && { content }),
-      ...(calls.length > 0 && { toolCalls }),
+      ...(text && { content: text }),
+      ...(calls.length > 0 && { toolCalls: calls.map(toToolCall) }),
       ...(citations.length > 0 && { metadata: { citations } }),
     },
     ...calls.filter(isSettled).map(toToolMessage),
   ];
-}
-
-function toToolCall({ id, name, input = {}, state }: ShownCall): ChatToolCall {
-  return { id, type: "function", function: { name, arguments: toJsonText(input) }, metadata: { state } };
 }
 
 function toContentPart(part: PostedPart): ChatContentPart {

@@ -1,5 +1,13 @@
+import type { Decision } from "../../index.js";
 import { isRecord, parseJson } from "../../support/values.js";
 import { readDataUrl } from "../chat/attachments.js";
+import {
+  checkAnswerParts,
+  MAX_ANSWER_PARTS,
+  MAX_RESULT_CHARS,
+  readAnswerParts,
+  readQuestionParts,
+} from "../chat/limits.js";
 import {
   BadPost,
   newestQuestion,
@@ -11,22 +19,27 @@ import {
   type Post,
   type PostedPart,
 } from "../chat/post.js";
+import { boundedText, boundedValue, resultOfParts } from "../chat/results.js";
+import { readHeld, sizeOf, type HeldExchange } from "./held-exchange.js";
 
 type Fields = Record<string, unknown>;
 
 export interface AgUiPost extends Post {
   threadId: string;
   runId: string;
-  /** The client's messages in its own order, which no snapshot can change. */
-  held: { id: string; isReasoning: boolean }[];
+  held: HeldExchange;
+  /** The exchange before it, if the page has posted that too. */
+  previous: HeldExchange | undefined;
 }
 
 export function readPost(body: unknown): AgUiPost {
   const { threadId, runId, messages: given, resume } = readObject(body, "The body");
   const messages = readObjects(given, "messages");
-  const resumed = readObjects(resume ?? [], "resume");
+  const resumed = readAnswerParts(resume ?? [], "resume");
   const { message, index, promptId } = newestQuestion(messages);
   const isLast = index === messages.length - 1;
+  const answer = messages.slice(index + 1);
+  checkAnswerParts(sizeOf(answer));
   return {
     threadId: readId(threadId, "threadId"),
     runId: readId(runId, "runId"),
@@ -35,16 +48,23 @@ export function readPost(body: unknown): AgUiPost {
     isLast,
     regenerate: isLast && resumed.length === 0 ? "if_ended" : "no",
     answers: new Map([...messages.flatMap(readResult), ...resumed.flatMap(readDecision)]),
-    drawnSteps: messages.slice(index).filter(({ role }) => role === "assistant").length,
-    held: messages.flatMap(({ id, role }) =>
-      typeof id === "string" ? { id, isReasoning: role === "reasoning" } : [],
-    ),
+    held: readHeld(promptId, message, answer),
+    previous: readPrevious(messages.slice(0, index)),
   };
+}
+
+/** No post is refused for its history, so an exchange that cannot be read is only left as it is. */
+function readPrevious(history: Fields[]): HeldExchange | undefined {
+  const index = history.findLastIndex(({ role }) => role === "user");
+  const question = history[index];
+  if (typeof question?.id !== "string") return undefined;
+  const answer = history.slice(index + 1);
+  return sizeOf(answer) > MAX_ANSWER_PARTS ? undefined : readHeld(question.id, question, answer);
 }
 
 function readContent(content: unknown): PostedPart[] {
   if (typeof content === "string") return [{ text: content }];
-  return readObjects(content, "A user message's content").map(({ type, text, source, metadata }) => {
+  return readQuestionParts(content, "A message's content").map(({ type, text, source, metadata }) => {
     if (type === "text") return { text: readString(text, "A text part's text") };
     const file = readObject(source, "A file's source");
     const value = readString(file.value, "A source's value");
@@ -55,12 +75,24 @@ function readContent(content: unknown): PostedPart[] {
   });
 }
 
-/** The protocol carries a result as text, so JSON is read back into the value that it stands for. */
 function readResult({ role, toolCallId, content, error }: Fields): [string, Answer][] {
   if (role !== "tool" || typeof toolCallId !== "string") return [];
-  if (typeof error === "string" && error) return [[toolCallId, { error }]];
-  const value = typeof content === "string" ? parseJson(content) : undefined;
-  return [[toolCallId, { result: value === undefined ? content : value }]];
+  const read = (maxFileBytes: number) =>
+    typeof error === "string" && error ? { error: boundedText(error) } : outcomeOf(content, maxFileBytes);
+  return [[toolCallId, { read }]];
+}
+
+/** The protocol carries a value as text, so JSON is read back into the value that it stands for. */
+function outcomeOf(content: unknown, maxFileBytes: number): Decision {
+  if (areParts(content)) return resultOfParts(() => readContent(content), maxFileBytes);
+  const value =
+    typeof content === "string" && content.length <= MAX_RESULT_CHARS ? parseJson(content) : undefined;
+  return { result: value === undefined ? boundedValue(content) : value };
+}
+
+function areParts(content: unknown): boolean {
+  const isPart = (part: unknown) => isRecord(part) && (part.type === "text" || isRecord(part.source));
+  return Array.isArray(content) && content.length > 0 && content.every(isPart);
 }
 
 function readDecision({ interruptId, status, payload }: Fields): [string, Answer][] {

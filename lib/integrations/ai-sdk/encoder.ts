@@ -1,8 +1,8 @@
-import type { Finale, Encoder, Place } from "../chat/reconciler.js";
+import type { Drawn, Encoder, Finale, Place } from "../chat/reconciler.js";
 import type { Outlet } from "../chat/event-stream.js";
-import type { Post } from "../chat/post.js";
-import type { ShownCall, ShownSource, ShownText } from "../chat/visibility.js";
+import type { ShownCall, ShownExchange, ShownSource, ShownText } from "../chat/visibility.js";
 import { answerId, blockId, toSourcePart, toToolPart, visibleIn } from "./messages.js";
+import type { UseChatPost } from "./read-post.js";
 
 const FINISH_REASONS: Record<Finale["state"], string> = {
   answered: "stop",
@@ -21,16 +21,19 @@ export class UiMessageEncoder implements Encoder {
   #hasBegun = false;
 
   constructor(
-    private readonly post: Post,
+    private readonly post: UseChatPost,
     private readonly send: Outlet["send"],
   ) {}
 
-  begin(): void {
+  begin({ earlierCalls }: ShownExchange): Drawn {
     const { drawnSteps, promptId } = this.post;
     // With another id than it has, the client would show the answer twice.
     const messageId = drawnSteps === 0 ? answerId(promptId) : undefined;
     this.send({ type: "start", messageId, messageMetadata: { state: "running" } });
     this.#hasBegun = true;
+    // They stand before the first step, where no step's reset reaches them.
+    if (drawnSteps === 0) for (const call of earlierCalls) this.updateCall(call);
+    return { steps: drawnSteps, isUpToDate: false };
   }
 
   startStep(): void {
@@ -67,8 +70,15 @@ export class UiMessageEncoder implements Encoder {
 
   updateCall(call: ShownCall): void {
     const part = toToolPart(call);
-    const { toolCallId, input, providerExecuted } = part;
-    this.send({ type: "tool-input-available", toolCallId, toolName: call.name, input, providerExecuted });
+    const { toolCallId, input, providerExecuted, toolMetadata } = part;
+    this.send({
+      type: "tool-input-available",
+      toolCallId,
+      toolName: call.name,
+      input,
+      providerExecuted,
+      toolMetadata,
+    });
     if (part.state === "output-available") {
       this.send({ type: "tool-output-available", toolCallId, output: part.output });
     }

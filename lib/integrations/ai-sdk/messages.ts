@@ -32,6 +32,8 @@ export type ChatToolPart = {
   input: Record<string, unknown>;
   /** It is `false` only while the browser has to supply the result. */
   providerExecuted: boolean;
+  /** It ran in an exchange that an edit or a regenerate has dropped. */
+  toolMetadata?: { earlier: true };
 } & (
   | { state: "input-available" }
   | { state: "approval-requested"; approval: { id: string } }
@@ -40,7 +42,7 @@ export type ChatToolPart = {
   | { state: "output-denied"; approval: { id: string; approved: false } }
 );
 
-export function toMessages({ promptId, question, state, steps }: ShownExchange): ChatMessage[] {
+export function toMessages({ promptId, question, state, earlierCalls, steps }: ShownExchange): ChatMessage[] {
   const asked = showQuestion(question).map((part): ChatPart => {
     if ("text" in part) return { type: "text", text: part.text };
     const { mediaType, filename } = part;
@@ -52,7 +54,12 @@ export function toMessages({ promptId, question, state, steps }: ShownExchange):
   ]);
   return [
     { id: promptId, role: "user", parts: asked },
-    { id: answerId(promptId), role: "assistant", parts: answered, metadata: { state } },
+    {
+      id: answerId(promptId),
+      role: "assistant",
+      parts: [...earlierCalls.map(toToolPart), ...answered],
+      metadata: { state },
+    },
   ];
 }
 
@@ -71,12 +78,14 @@ export function blockId({ step, block }: Place): string {
 }
 
 /** The client posts again after any settled call that is not `providerExecuted`, which would get round `maxSteps`. */
-export function toToolPart({ id, name, state, input = {}, output = null, outcome }: ShownCall): ChatToolPart {
+export function toToolPart(call: ShownCall): ChatToolPart {
+  const { id, name, state, input = {}, output = null, outcome, isEarlier } = call;
   const part = {
     type: `tool-${name}`,
     toolCallId: id,
     input,
     providerExecuted: state !== "needs_result",
+    ...(isEarlier && { toolMetadata: { earlier: isEarlier } }),
   } as const;
   switch (state) {
     case "open":

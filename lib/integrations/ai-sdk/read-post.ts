@@ -1,5 +1,6 @@
 import { isRecord } from "../../support/values.js";
 import { readDataUrl } from "../chat/attachments.js";
+import { readAnswerParts, readQuestionParts } from "../chat/limits.js";
 import {
   BadPost,
   newestQuestion,
@@ -11,10 +12,16 @@ import {
   type Post,
   type PostedPart,
 } from "../chat/post.js";
+import { boundedText, boundedValue } from "../chat/results.js";
 
 type Part = Record<string, unknown>;
 
-export function readPost(body: unknown): Post {
+export interface UseChatPost extends Post {
+  /** How many steps of the answer the browser has drawn already. */
+  drawnSteps: number;
+}
+
+export function readPost(body: unknown): UseChatPost {
   const { id, messages: given, trigger = "submit-message", messageId } = readObject(body, "The body");
   readId(id, "id");
   if (trigger !== "submit-message" && trigger !== "regenerate-message") {
@@ -27,12 +34,12 @@ export function readPost(body: unknown): Post {
 
   const { message, index, promptId } = newestQuestion(messages);
   const answerIndex = messages.findLastIndex(({ role }) => role === "assistant");
-  const answerParts = readObjects(messages[answerIndex]?.parts ?? [], "A message's parts");
+  const answerParts = readAnswerParts(messages[answerIndex]?.parts ?? [], "A message's parts");
   const isRegenerate = trigger === "regenerate-message";
   const isContinued = answerIndex === messages.length - 1 && !isRegenerate;
   return {
     promptId,
-    parts: readObjects(message.parts, "A message's parts").flatMap(readPart),
+    parts: readQuestionParts(message.parts, "A message's parts").flatMap(readPart),
     isLast: index === messages.length - 1,
     // An edit names its message. If the text is the same, the client has still dropped all that came after it.
     regenerate: isRegenerate ? "yes" : messageId === promptId ? "if_ended" : "no",
@@ -63,9 +70,10 @@ function readAnswer({
   errorText,
 }: Part): [string, Answer][] {
   if (typeof toolCallId !== "string") return [];
-  if (state === "output-available") return [[toolCallId, { result: output }]];
+  if (state === "output-available") return [[toolCallId, { read: () => ({ result: boundedValue(output) }) }]];
   if (state === "output-error") {
-    return [[toolCallId, { error: typeof errorText === "string" ? errorText : "It failed." }]];
+    const error = typeof errorText === "string" ? errorText : "It failed.";
+    return [[toolCallId, { read: () => ({ error: boundedText(error) }) }]];
   }
   if (state !== "approval-responded" || !isRecord(approval) || typeof approval.approved !== "boolean")
     return [];

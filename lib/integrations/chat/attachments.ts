@@ -2,18 +2,20 @@ import type { ContentBlock, ImageFormat } from "@aws-sdk/client-bedrock-runtime"
 import { isBlank, type AnyBlock } from "../../support/converse/blocks.js";
 import { bareMediaType, DOCUMENT_TYPES, IMAGE_TYPES, MAX_DOCUMENTS } from "../../support/converse/media.js";
 import { fromBase64, toBase64 } from "../../support/values.js";
+import { checkFileBytes, checkTextChars } from "./limits.js";
+import type { ChatOptions } from "./options.js";
 import { BadPost, type PostedFile, type PostedPart } from "./post.js";
-
-const DEFAULT_MAX_BYTES = 10 * 2 ** 20;
 
 const TYPES = { ...IMAGE_TYPES, ...DOCUMENT_TYPES };
 type Format = keyof typeof TYPES;
 
 /** A posted message as a prompt. */
-export function promptOf(parts: PostedPart[], maxBytes = DEFAULT_MAX_BYTES): ContentBlock[] {
-  const files = parts.filter((part) => "base64" in part);
-  const bytes = files.reduce((sum, { base64 }) => sum + Buffer.byteLength(base64, "base64"), 0);
-  if (bytes > maxBytes) throw new BadPost(`A message's files may have ${maxBytes} bytes in all.`, 413);
+export function promptOf(
+  parts: PostedPart[],
+  { maxTextChars, maxAttachmentBytes }: Pick<ChatOptions, "maxTextChars" | "maxAttachmentBytes">,
+): ContentBlock[] {
+  checkTextChars(parts, maxTextChars);
+  checkFileBytes(parts, maxAttachmentBytes);
 
   const prompt = parts.flatMap((part) => ("base64" in part ? blockOf(part) : isBlank(part.text) ? [] : part));
   if (prompt.length === 0) throw new BadPost("The user's message is empty.");
@@ -42,7 +44,8 @@ export function dataUrlOf({ mediaType, base64 }: PostedFile): string {
   return `data:${mediaType};base64,${base64}`;
 }
 
-function blockOf(file: PostedFile): ContentBlock {
+/** @throws BadPost */
+export function blockOf(file: PostedFile): ContentBlock.ImageMember | ContentBlock.DocumentMember {
   const { filename = "", mediaType } = file;
   const described = `The file ${JSON.stringify((filename || mediaType).slice(0, 100))}`;
   const format = formatOf(file);

@@ -6,7 +6,6 @@ import {
   type Decision,
   type Decisions,
   type Exchange,
-  type Transcript,
   type TranscriptCall,
 } from "../../index.js";
 import { blocksOf } from "../../support/converse/blocks.js";
@@ -14,6 +13,7 @@ import { copyInput } from "../../support/converse/tool-input.js";
 import { cutText } from "../../support/cut-text.js";
 import { ConversationError, invalidRequest } from "../../support/errors/conversation-error.js";
 import { fingerprint } from "../../support/json/fingerprint.js";
+import { isTooLong } from "./limits.js";
 import type { Permissions } from "./options.js";
 import type { Answer, Post } from "./post.js";
 import { showQuestion } from "./visibility.js";
@@ -27,8 +27,14 @@ export type RunFields = Pick<
   "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "command"
 >;
 
-export function wishOf(post: Post, prompt: ContentBlock[], { exchanges }: Transcript): Wish {
-  const exchange = exchanges.findLast(({ promptId }) => promptId === post.promptId);
+/** All of a conversation that a post is judged against. */
+export interface Standing {
+  /** The exchange of the post's question. It is the same object as `newest` if that is the one. */
+  own: Exchange | undefined;
+  newest: Exchange | undefined;
+}
+
+export function wishOf(post: Post, prompt: ContentBlock[], { own: exchange, newest }: Standing): Wish {
   if (!exchange || !isSame(prompt, exchange.question)) {
     if (post.isLast) return exchange ? "edit" : "ask";
     const calls = exchange?.replies.flatMap((reply) => reply.calls) ?? [];
@@ -37,7 +43,7 @@ export function wishOf(post: Post, prompt: ContentBlock[], { exchanges }: Transc
     }
     if (!exchange) return "ask";
   }
-  const isOpen = exchange === exchanges.at(-1) && !hasEnded(exchange);
+  const isOpen = exchange === newest && !hasEnded(exchange);
   const isWanted = post.regenerate === "yes" || (post.regenerate === "if_ended" && !isOpen);
   return isWanted ? "regenerate" : "go_on";
 }
@@ -51,10 +57,9 @@ export function runFor(
   wish: Wish,
   { promptId, answers }: Post,
   prompt: ContentBlock[],
-  { exchanges }: Transcript,
+  { newest }: Standing,
   permissions: Permissions,
 ): RunFields | undefined {
-  const newest = exchanges.at(-1);
   const open = openCallsOf(newest);
   const decisions = decisionsOn(open, answers, permissions);
   const hasDecisions = Object.keys(decisions).length > 0;
@@ -98,14 +103,15 @@ function decisionsOn(calls: TranscriptCall[], answers: Post["answers"], permissi
 
 function decisionOn(call: TranscriptCall, answer: Answer, permissions: Permissions): Decision | undefined {
   const { name, askedFor, waitsFor } = call;
-  if (!("approved" in answer)) return waitsFor === "result" ? answer : undefined;
+  if (!("approved" in answer))
+    return waitsFor === "result" ? answer.read(permissions.maxFileBytes) : undefined;
 
   const isUsers = askedFor.includes("approval") && permissions.approves(name);
   if (!answer.approved) {
     const reason = typeof answer.reason === "string" ? cutText(answer.reason, MAX_REASON_CHARS) : undefined;
     return isUsers || waitsFor === "result" ? { approved: false, reason } : undefined;
   }
-  if (!isUsers || waitsFor !== "approval") return undefined;
+  if (!isUsers || waitsFor !== "approval" || isTooLong(answer.input)) return undefined;
 
   const input = copyInput(answer.input);
   const isChanged = answer.input !== undefined && fingerprint(input) !== fingerprint(call.input);

@@ -1,6 +1,7 @@
-import type { ConversationOptions, ConversationStore, Exchange } from "../../index.js";
+import type { ConversationOptions, ConversationStore, Exchange, Page } from "../../index.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../../support/errors/option-form.js";
+import { DEFAULT_MAX_FILE_BYTES } from "./limits.js";
 
 /** What the browser sees. Give `chatResponse` and `loadChat` the same. */
 export interface ChatVisibility {
@@ -11,13 +12,16 @@ export interface ChatVisibility {
   userApproves?: readonly string[];
 }
 
+/** `last` counts questions, and `before` is the id of a user's message. */
+export interface LoadChatOptions extends ChatVisibility, Page {}
+
 /** The options of `streamConversation`, less those that come from the browser's post. */
 export interface ChatOptions<Context = unknown>
   extends
     ChatVisibility,
     Omit<
       ConversationOptions<Context>,
-      "messages" | "prompt" | "promptId" | "regenerate" | "replace" | "decisions"
+      "messages" | "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "follower"
     > {
   store: ConversationStore;
   /** Build it from the signed-in user, since whoever names a conversation can read it. */
@@ -26,6 +30,8 @@ export interface ChatOptions<Context = unknown>
   userEdits?: readonly string[];
   /** For all the files of one message. Default 10 MB. */
   maxAttachmentBytes?: number;
+  /** For all the text of one message. Default 1,000,000. */
+  maxTextChars?: number;
   /** A comment is sent after this much quiet, so that proxies keep the connection. Default 15,000. */
   heartbeatMs?: number;
   /** Receives the run's failure, of which the browser is told only the code. */
@@ -39,15 +45,20 @@ export interface ChatMetadata {
 
 export interface Permissions {
   seesReasoning: boolean;
+  /** For the files of one message or one result. */
+  maxFileBytes: number;
   sees(tool: string): boolean;
   approves(tool: string): boolean;
   edits(tool: string): boolean;
 }
 
-export function permissionsOf(options: ChatVisibility & Pick<ChatOptions, "userEdits">): Permissions {
+export function permissionsOf(
+  options: ChatVisibility & Pick<ChatOptions, "userEdits" | "maxAttachmentBytes">,
+): Permissions {
   const { showTools = [], showReasoning, userApproves = [], userEdits = [] } = options;
   return {
     seesReasoning: showReasoning === true,
+    maxFileBytes: options.maxAttachmentBytes ?? DEFAULT_MAX_FILE_BYTES,
     sees: (tool) => (typeof showTools === "boolean" ? showTools : showTools.includes(tool)),
     approves: (tool) => userApproves.includes(tool),
     edits: (tool) => userEdits.includes(tool),
@@ -72,6 +83,7 @@ const FORMS = {
   userApproves: NAMES,
   userEdits: NAMES,
   maxAttachmentBytes: [(value) => typeof value === "number" && value >= 0, "a number of bytes from 0 up"],
+  maxTextChars: [(value) => typeof value === "number" && value >= 1, "a number of characters from 1 up"],
   heartbeatMs: [
     (value) => typeof value === "number" && value >= 1 && value <= MAX_TIMER_MS,
     `a number from 1 to ${MAX_TIMER_MS}`,

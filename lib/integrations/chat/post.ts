@@ -1,3 +1,4 @@
+import type { Decision } from "../../index.js";
 import { isRecord } from "../../support/values.js";
 
 /** All that is taken from a browser's post, whatever its protocol. None of it is trusted. */
@@ -11,8 +12,6 @@ export interface Post {
   regenerate: "yes" | "no" | "if_ended";
   /** By `toolUseId`. */
   answers: Map<string, Answer>;
-  /** How many steps of the reply the browser has drawn already. */
-  drawnSteps: number;
 }
 
 export type PostedPart = { text: string } | PostedFile;
@@ -24,8 +23,8 @@ export interface PostedFile {
 }
 
 export type Answer =
-  | { result: unknown }
-  | { error: string }
+  /** A post repeats every result that its page holds, so one is read only if its call waits for it. */
+  | { read(maxFileBytes: number): Decision }
   | {
       approved: boolean;
       reason: unknown;

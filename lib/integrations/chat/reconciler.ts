@@ -13,26 +13,34 @@ export interface Place {
   block: number;
 }
 
-/** How a post ended. An exchange that the store does not have, such as a refused question, is not in `chat`. */
+/** How a post ended. */
 export interface Finale {
-  chat: ShownExchange[];
+  /** Absent if the store does not have it, as with a refused question. */
+  exchange: ShownExchange | undefined;
   state: ShownExchange["state"];
   errorCode: string | undefined;
 }
 
+/** What a browser has of an exchange from earlier responses. */
+export interface Drawn {
+  steps: number;
+  /** If not, the last of them is cleared and drawn again. */
+  isUpToDate: boolean;
+}
+
 /** One protocol's wire form. It only ever adds to the newest step, or clears that step. */
 export interface Encoder {
-  /** Called before anything is drawn. `chat` ends with the steps that the browser has. */
-  begin(chat: ShownExchange[]): void;
+  /** Called before any step is drawn. It draws the exchange's earlier calls. */
+  begin(exchange: ShownExchange): Drawn;
+  /** Shows what came of the exchange before a new question. Absent if a response can change only its own. */
+  updatePrevious?(exchange: ShownExchange): void;
   /** The blocks of a step that this protocol draws. Default: all. */
   visible?(step: ShownBlock[]): ShownBlock[];
-  /** Absent if a step has no mark of its own, and only its messages have new ids. */
-  startStep?(): void;
-  /** `chat` is what remains. */
-  clearStep(chat: ShownExchange[]): void;
+  startStep(): void;
+  clearStep(): void;
   addText(type: ShownText["type"], delta: string, place: Place): void;
   endText(): void;
-  startCall(call: ShownCall, place: Place): void;
+  startCall(call: ShownCall): void;
   addInput(id: string, delta: string): void;
   /** Its input is whole, or its state has changed. */
   updateCall(call: ShownCall): void;
@@ -47,28 +55,25 @@ export interface Encoder {
  */
 export class Reconciler {
   /** The step that can still be changed. It is -1 before the first. */
-  #step: number;
+  #step = -1;
   /** Its blocks, unless an earlier response drew them. */
-  #blocks: ShownBlock[] | undefined;
+  #blocks: ShownBlock[] | undefined = [];
+  /** The calls among them, by id. */
+  readonly #calls = new Map<string, ShownCall>();
   /** The step that the model is writing. */
   #liveStep = 0;
-  #chat: ShownExchange[] | undefined;
+  #hasBegun = false;
   readonly #inputs = new Map<string, { sentChars: number; held: string }>();
 
-  constructor(
-    private readonly encoder: Encoder,
-    drawnSteps: number,
-  ) {
-    this.#step = drawnSteps - 1;
-    this.#blocks = drawnSteps > 0 ? undefined : [];
+  constructor(private readonly encoder: Encoder) {}
+
+  get hasBegun(): boolean {
+    return this.#hasBegun;
   }
 
-  /** `chat` ends with this exchange, as it is stored. */
-  match(chat: ShownExchange[]): void {
-    const steps = chat.at(-1)?.steps ?? [];
-    const isFirst = !this.#chat;
-    this.#chat = chat;
-    if (isFirst) this.encoder.begin(this.#chatWith(this.#step + 1));
+  match(exchange: ShownExchange): void {
+    const { steps } = exchange;
+    if (!this.#hasBegun) this.#begin(exchange);
     if (this.#step >= 0) this.#matchStep(steps[this.#step] ?? []);
     while (this.#step < steps.length - 1) {
       this.#startStep();
@@ -98,7 +103,7 @@ export class Reconciler {
   }
 
   call(id: string): ShownCall | undefined {
-    return this.#blocks?.findLast((block): block is ShownCall => block.type === "call" && block.id === id);
+    return this.#calls.get(id);
   }
 
   /** A result is drawn before it is saved, so the store's older word does not take it back. */
@@ -109,6 +114,15 @@ export class Reconciler {
     Object.assign(call, fields);
     this.#sendHeldInput(id);
     if (isNews) this.encoder.updateCall(call);
+  }
+
+  #begin(exchange: ShownExchange): void {
+    const { steps, isUpToDate } = this.encoder.begin(exchange);
+    this.#hasBegun = true;
+    if (steps === 0) return;
+    this.#step = steps - 1;
+    this.#blocks = isUpToDate ? exchange.steps[this.#step]?.map((block) => ({ ...block })) : undefined;
+    for (const block of this.#blocks ?? []) if (block.type === "call") this.#calls.set(block.id, block);
   }
 
   #sendHeldInput(id: string): void {
@@ -143,14 +157,16 @@ export class Reconciler {
 
   #startStep(): void {
     this.encoder.endText();
-    this.encoder.startStep?.();
+    this.encoder.startStep();
     this.#step++;
+    this.#calls.clear();
     this.#blocks = [];
   }
 
   #clearStep(): ShownBlock[] {
     this.#inputs.clear();
-    this.encoder.clearStep(this.#chatWith(this.#step));
+    this.#calls.clear();
+    this.encoder.clearStep();
     return (this.#blocks = []);
   }
 
@@ -162,18 +178,14 @@ export class Reconciler {
   }
 
   #startCall(blocks: ShownBlock[], call: ShownCall): void {
-    this.encoder.startCall(call, this.#add(blocks, call));
+    this.#calls.set(call.id, call);
+    this.#add(blocks, call);
+    this.encoder.startCall(call);
   }
 
   #add(blocks: ShownBlock[], block: ShownBlock): Place {
     this.encoder.endText();
     return { step: this.#step, block: blocks.push(block) - 1 };
-  }
-
-  #chatWith(steps: number): ShownExchange[] {
-    const chat = this.#chat ?? [];
-    const exchange = chat.at(-1);
-    return exchange ? chat.with(-1, { ...exchange, steps: exchange.steps.slice(0, steps) }) : chat;
   }
 }
 

@@ -7,12 +7,12 @@ import {
   checkForms,
   permissionsOf,
   type ChatOptions,
-  type ChatVisibility,
+  type LoadChatOptions,
 } from "./options.js";
 import { BadPost, type Post } from "./post.js";
 import type { Encoder } from "./reconciler.js";
 import { Responder } from "./responder.js";
-import { showExchange, type ShownExchange } from "./visibility.js";
+import { exchangeShower, type ShownExchange } from "./visibility.js";
 
 /** All that one browser protocol has of its own. */
 export interface Protocol<ItsPost extends Post> {
@@ -39,7 +39,7 @@ export function respond<ItsPost extends Post>(
   let prompt: ContentBlock[];
   try {
     post = protocol.read(body);
-    prompt = promptOf(post.parts, options.maxAttachmentBytes);
+    prompt = promptOf(post.parts, options);
   } catch (error) {
     if (!(error instanceof BadPost)) throw error;
     return new Response(error.message, {
@@ -58,10 +58,10 @@ export function respond<ItsPost extends Post>(
 export async function loadShown(
   store: ConversationStore,
   conversationId: string,
-  visibility: ChatVisibility,
+  options: LoadChatOptions,
 ): Promise<ShownExchange[]> {
-  checkForms(visibility);
-  const permissions = permissionsOf(visibility);
-  const { exchanges } = await loadTranscript(store, conversationId);
-  return exchanges.map((exchange) => showExchange(exchange, permissions));
+  checkForms(options);
+  const { last, before } = options;
+  const { exchanges } = await loadTranscript(store, conversationId, { last, before });
+  return exchanges.map(exchangeShower(permissionsOf(options)));
 }

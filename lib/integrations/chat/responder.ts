@@ -1,21 +1,22 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import {
+  followConversation,
   streamConversation,
   type ConversationEvent,
   type ConversationOptions,
-  type Transcript,
+  type Exchange,
+  type Follower,
 } from "../../index.js";
 import { onAbort, sleep } from "../../support/abort.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { notify, omit } from "../../support/values.js";
 import { CHAT_ONLY, permissionsOf, type ChatOptions, type Permissions } from "./options.js";
 import type { Outlet } from "./event-stream.js";
-import { runFor, wishOf, type RunFields, type Wish } from "./next-move.js";
+import { runFor, wishOf, type RunFields, type Standing, type Wish } from "./next-move.js";
 import type { Post } from "./post.js";
 import { showProgress } from "./progress.js";
 import { Reconciler, type Encoder } from "./reconciler.js";
-import { StoreView } from "./store-view.js";
-import { isSettled, showExchange, showResult, type ShownExchange } from "./visibility.js";
+import { exchangeShower, isSettled, showResult, type ShownExchange } from "./visibility.js";
 
 /** How long a post waits for another run: for one that was just stopped, or for the one whose work it repeats. */
 const PATIENCE_MS = { change: 1000, repeat: 10_000 };
@@ -24,10 +25,12 @@ const POLL_MS = { first: 50, longest: 1000 };
 /** Answers one post: it runs what the post may ask for, and draws the exchange as it goes. */
 export class Responder {
   readonly #permissions: Permissions;
-  readonly #view: StoreView;
+  readonly #show: (exchange: Exchange) => ShownExchange;
+  readonly #follower: Follower;
   readonly #reconciler: Reconciler;
-  #matched: Transcript | undefined;
   #wish: Wish | undefined;
+  /** The question that was the newest when the post asked a new one. */
+  #previousId: string | undefined;
   #hasRun = false;
   #wasBlocked = false;
 
@@ -39,8 +42,9 @@ export class Responder {
     private readonly outlet: Outlet,
   ) {
     this.#permissions = permissionsOf(options);
-    this.#view = new StoreView(options.store, options.conversationId);
-    this.#reconciler = new Reconciler(encoder, post.drawnSteps);
+    this.#show = exchangeShower(this.#permissions);
+    this.#follower = followConversation(options.store, options.conversationId);
+    this.#reconciler = new Reconciler(encoder);
   }
 
   async respond(): Promise<void> {
@@ -53,20 +57,12 @@ export class Responder {
     }
     if (this.outlet.left.aborted) return;
 
-    // A message that was turned away has no answer, and the one to its earlier wording is not that.
-    const isKnown = this.#wish === "go_on" || this.#wish === "regenerate";
-    const isUndone = () =>
-      this.#view.current().then(
-        (now) => wishOf(this.post, this.prompt, now) === "edit",
-        () => false,
-      );
-    const isTurnedAway = !isKnown && ((errorCode !== undefined && !this.#hasRun) || (await isUndone()));
-    const chat = isTurnedAway ? [] : await this.#match().catch(() => []);
-    const stored = chat.findLast(({ promptId }) => promptId === this.post.promptId);
+    const hasFailed = errorCode !== undefined;
+    const exchange = await this.#matchAtEnd(hasFailed).catch(() => undefined);
     this.encoder.endText();
     this.encoder.finish({
-      chat: stored ? chat : [],
-      state: stored?.state ?? (this.#wasBlocked ? "blocked" : "unfinished"),
+      exchange,
+      state: exchange?.state ?? (this.#wasBlocked ? "blocked" : "unfinished"),
       errorCode,
     });
   }
@@ -74,30 +70,43 @@ export class Responder {
   async #runWhenFree(): Promise<void> {
     const { post, prompt, outlet } = this;
     const startedAt = performance.now();
-    let transcript = await this.#view.refresh();
-    this.#wish = wishOf(post, prompt, transcript);
+    let standing = await this.#refresh();
+    this.#wish = wishOf(post, prompt, standing);
 
     for (let pollMs = POLL_MS.first; !outlet.left.aborted; pollMs = Math.min(2 * pollMs, POLL_MS.longest)) {
       const wish: Wish = this.#wish;
       const isPatient = performance.now() - startedAt < PATIENCE_MS[wish === "go_on" ? "repeat" : "change"];
-      if (transcript.state !== "running" || !isPatient) {
-        const fields = runFor(wish, post, prompt, transcript, this.#permissions);
+      this.#previousId = wish === "ask" ? standing.newest?.promptId : undefined;
+      if (this.#follower.state !== "running" || !isPatient) {
+        const fields = runFor(wish, post, prompt, standing, this.#permissions);
         if (!fields) return;
         const isForPost = (fields.regenerate ?? fields.promptId) === post.promptId;
         if ((await this.#run(fields, isPatient)) && isForPost) return;
       }
       await sleep(pollMs, outlet.left);
-      transcript = await this.#view.refresh();
+      standing = await this.#refresh();
       // The other run may have been this same post. One that only repeats another stays a repeat.
       if (wish === "ask" || wish === "edit")
-        this.#wish = wishOf({ ...post, regenerate: "no" }, prompt, transcript);
+        this.#wish = wishOf({ ...post, regenerate: "no" }, prompt, standing);
     }
+  }
+
+  async #refresh(): Promise<Standing> {
+    await this.#follower.refresh();
+    return this.#standing();
+  }
+
+  async #standing(): Promise<Standing> {
+    const { promptId } = this.post;
+    const newest = await this.#follower.exchange();
+    return { newest, own: newest?.promptId === promptId ? newest : await this.#follower.exchange(promptId) };
   }
 
   /** Gives `false` if another run got in first, and it is worth trying again. */
   async #run(fields: RunFields, isPatient: boolean): Promise<boolean> {
     const given: ConversationOptions = omit(this.options, ...CHAT_ONLY);
-    const events = streamConversation({ ...given, ...fields, store: this.#view });
+    // The run starts from the very entries that the post was judged against, so it conflicts with any later one.
+    const events = streamConversation({ ...given, ...fields, follower: this.#follower });
     let leaving: Promise<unknown> | undefined;
     const unwatch = onAbort(this.outlet.left, () => {
       leaving = events.return?.().catch((error: unknown) => notify(this.options.onError, error));
@@ -122,12 +131,15 @@ export class Responder {
     const reconciler = this.#reconciler;
     const permissions = this.#permissions;
     switch (event.type) {
-      // Before each of these the run has saved all that came earlier.
+      // Before each of these the run has recorded all that came earlier.
       case "step_start":
-      case "tool_call":
+      case "tool_call": {
         this.#hasRun = true;
-        if ((await this.#view.current()) !== this.#matched) await this.#match();
+        // A reply's first call brings in all the others.
+        const isDrawn = event.type === "tool_call" && reconciler.call(event.toolUseId)?.input;
+        if (!isDrawn) await this.#match();
         return;
+      }
       case "text":
         return reconciler.addText("text", event.delta);
       case "reasoning":
@@ -156,13 +168,30 @@ export class Responder {
     }
   }
 
-  /** Brings the drawing up to the store, and gives the whole chat. */
-  async #match(): Promise<ShownExchange[]> {
-    const transcript = await this.#view.current();
-    const chat = transcript.exchanges.map((exchange) => showExchange(exchange, this.#permissions));
-    const index = chat.findLastIndex(({ promptId }) => promptId === this.post.promptId);
-    if (index >= 0) this.#reconciler.match(chat.slice(0, index + 1));
-    this.#matched = transcript;
-    return chat;
+  /** Brings the drawing up to the conversation. */
+  async #match(): Promise<ShownExchange | undefined> {
+    const stored = await this.#follower.exchange(this.post.promptId);
+    // Once the question is there, the exchange before it changes no more.
+    if (!this.#reconciler.hasBegun && stored) await this.#updatePrevious();
+    const exchange = stored && this.#show(stored);
+    if (exchange) this.#reconciler.match(exchange);
+    return exchange;
+  }
+
+  /** A message that was turned away has no answer, and the one to its earlier wording is not that. */
+  async #matchAtEnd(hasFailed: boolean): Promise<ShownExchange | undefined> {
+    if (this.#wish === "go_on" || this.#wish === "regenerate") return this.#match();
+    const hasNotStarted = hasFailed && !this.#hasRun;
+    if (!hasNotStarted && wishOf(this.post, this.prompt, await this.#standing()) !== "edit")
+      return this.#match();
+    // The answers that came with it may have counted.
+    await this.#updatePrevious();
+    return undefined;
+  }
+
+  async #updatePrevious(): Promise<void> {
+    if (!this.encoder.updatePrevious || this.#previousId === undefined) return;
+    const previous = await this.#follower.exchange(this.#previousId);
+    if (previous) this.encoder.updatePrevious(this.#show(previous));
   }
 }

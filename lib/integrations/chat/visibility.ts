@@ -21,6 +21,8 @@ export interface ShownCall {
   /** Absent if it is hidden. */
   output?: unknown;
   outcome?: ToolOutcome;
+  /** It ran in an exchange that an edit or a regenerate has dropped. */
+  isEarlier?: true;
 }
 
 export interface ShownText {
@@ -43,15 +45,32 @@ export type ShownBlock = ShownText | ShownCall | ShownSource;
 
 export interface ShownExchange extends Pick<Exchange, "promptId" | "state"> {
   question: ContentBlock[];
+  /** They are all settled, and belong to no step. */
+  earlierCalls: ShownCall[];
   /** One for each reply of the model. */
   steps: ShownBlock[][];
 }
 
-export function showExchange(exchange: Exchange, permissions: Permissions): ShownExchange {
-  const { promptId, state, question, replies, stoppedText } = exchange;
-  const steps = replies.map((reply) => showReply(reply, permissions));
-  if (stoppedText) steps.push([{ type: "text", text: stoppedText }]);
-  return { promptId, state, question, steps };
+/** A run's exchange is shown again at each step, so what has been shown once is kept. Do not change what it gives. */
+export function exchangeShower(permissions: Permissions): (exchange: Exchange) => ShownExchange {
+  const showStep = onceEach((reply: Exchange["replies"][number]) => showReply(reply, permissions));
+  const showEarlier = onceEach((call: TranscriptCall): ShownCall => ({
+    ...showCall(call, permissions),
+    isEarlier: true,
+  }));
+  return ({ promptId, state, question, earlierCalls, replies, stoppedText }) => {
+    const steps = replies.map(showStep);
+    if (stoppedText) steps.push([{ type: "text", text: stoppedText }]);
+    return { promptId, state, question, earlierCalls: earlierCalls.map(showEarlier), steps };
+  };
+}
+
+function onceEach<From extends object, To>(make: (from: From) => To): (from: From) => To {
+  const made = new WeakMap<From, To>();
+  return (from) => {
+    if (!made.has(from)) made.set(from, make(from));
+    return made.get(from)!;
+  };
 }
 
 export function showQuestion(question: ContentBlock[]): PostedPart[] {
