@@ -10,14 +10,15 @@ const breaking = (content, afterEvents, error = "ThrottlingException") => ({
   content,
   midway: { afterEvents, error },
 });
+/** It makes a chat too large for a snapshot. */
+const LONG = "Words. ".repeat(10_000);
 const open = (script, settings?) => openShop(AG_UI, script, settings);
 
-test("tool steps, an approval and an external result leave exactly the messages of a reload", async () => {
-  const script = [[thought("Hm."), { text: "Looking." }, LOOK], [REFUND], [call("d", "pick")], "Done."];
+test("tool steps and an approval leave exactly the messages of a reload, with no snapshot", async () => {
+  const script = [[thought("Hm."), { text: "Looking." }, LOOK], [REFUND], "Done."];
   const shop = await open(script, { showReasoning: true });
   await shop.tab.send("Go.");
   await shop.tab.approve("r");
-  await shop.tab.answer("d", "Friday");
   expect(asJson(shop.tab.messages())).toEqual(await shop.load());
   expect(shop.wire()).not.toContain("SNAPSHOT");
 });
@@ -56,18 +57,18 @@ test("a step that retries have taken back twice can still be approved in a later
   await shop.expectSameAfterReload();
 });
 
-test("a tab that missed an exchange keeps its messages, and is told that it is out of step", async () => {
+test("in a large chat, a tab that missed an exchange keeps its messages, and is told that it is out of step", async () => {
   const shop = await open(["One.", "Two.", "Three."]);
-  await shop.tab.send("First.");
+  await shop.tab.send(LONG);
   await (await shop.openTab()).send("Second.");
   await shop.tab.send("Third.");
-  expect(shop.tab.texts()).toEqual(["First.", "One.", "Third.", "Three."]);
+  expect(shop.tab.texts()).toEqual([LONG, "One.", "Third.", "Three."]);
   expect(shop.tab.isOutOfStep()).toBe(true);
 });
 
-test("a tab that missed the answer after a manager's decision is shown the result, and told of the rest", async () => {
+test("in a large chat, a tab that missed the answer after a manager's decision is shown the result, and told of the rest", async () => {
   const shop = await open([[call("p", "pay", { cents: 90_000 })], "Paid.", "Welcome."]);
-  await shop.tab.send("Refund it all.");
+  await shop.tab.send(LONG);
   await shop.manage({ p: { approved: true } });
   await shop.tab.send("Thanks.");
   expect(shop.tab.calls()).toMatchObject([{ state: "done" }]);

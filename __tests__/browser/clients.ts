@@ -177,7 +177,7 @@ function openAgent(url, initialMessages, { postsNewestOnly = false } = {}) {
     refuse: (id, reason) => decide(id, { approved: false, reason }),
     answer(toolCallId, output) {
       agent.addMessage({
-        id: `${toolCallId}:result`,
+        id: crypto.randomUUID(),
         role: "tool",
         toolCallId,
         content: JSON.stringify(output),
@@ -198,6 +198,7 @@ function comparableInAgUi(messages) {
     delete message.error;
     delete message.metadata?.discarded;
   }
+  for (const message of kept) if (message.role === "tool") message.id = message.toolCallId;
   const results = kept.filter(({ role }) => role === "tool").sort((a, b) => a.id.localeCompare(b.id));
   return { messages: kept.map((message) => (message.role === "tool" ? "a result" : message)), results };
 }

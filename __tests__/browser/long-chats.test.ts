@@ -47,7 +47,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     await tab.edit(had.length / 2 - 1, "Other.");
     expect(tab.texts()).toEqual([...had.slice(0, -2), "Other.", "Edited."]);
     expect(tab.calls()).toMatchObject([{ id: "r", earlier: true }]);
-    await shop.expectSameAfterReload(tab, { last: page.last });
+    await shop.expectAlikeAfterReload(tab, { last: page.last });
   });
 
   test("after three photos, a turn sends a few kilobytes, even with a retry", async () => {
@@ -56,7 +56,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     await shop.tab.send("Thanks.");
     expect(shop.tab.texts().at(-1)).toBe("Welcome.");
     expect(shop.wire().length).toBeLessThan(5000);
-    await shop.expectSameAfterReload();
+    await shop.expectAlikeAfterReload();
   });
 
   test("a post reads each entry at most twice, however many steps it takes", async () => {

@@ -246,3 +246,11 @@ test("AG-UI ends in an interrupt for an approval, and names an external call as 
   await shop.tab.approve("r");
   expect(shop.tab.outcome()).toEqual({ type: "success", pendingToolCallIds: ["d"] });
 });
+
+test("an AG-UI tab that missed an exchange of a small chat gets it in its place", async () => {
+  const shop = await openShop(AG_UI, ["One.", "Two.", "Three."]);
+  await shop.tab.send("First.");
+  await (await shop.openTab()).send("Second.");
+  await shop.tab.send("Third.");
+  expect(shop.tab.texts()).toEqual(["First.", "One.", "Second.", "Two.", "Third.", "Three."]);
+});

@@ -55,7 +55,11 @@ export async function openShop(protocol, script, settings = {}) {
     wire: () => Buffer.concat(wire).toString(),
     post: (body) => fetch(url, { method: "POST", body: JSON.stringify(body) }),
     manage: (decisions) => runConversation({ ...run, decisions }),
-    async expectSameAfterReload(tab = this.tab, page = {}) {
+    async expectSameAfterReload(tab = this.tab) {
+      expect(asJson(tab.messages())).toEqual(await load());
+    },
+    /** For a page that gets no snapshot, since it is large or has posted only a part. */
+    async expectAlikeAfterReload(tab = this.tab, page = {}) {
       expect(protocol.comparable(tab.messages())).toEqual(protocol.comparable(await load(page)));
     },
   };

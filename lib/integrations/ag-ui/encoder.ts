@@ -5,6 +5,7 @@ import { catchUpOwn, catchUpPrevious } from "./catch-up.js";
 import { ExchangeWriter } from "./exchange-writer.js";
 import { messageIds } from "./messages.js";
 import type { AgUiPost } from "./read-post.js";
+import { snapshotsFor } from "./snapshot.js";
 
 /** The version that these events follow, whichever the client names. */
 const PROTOCOL_VERSION = "1.0";
@@ -85,11 +86,16 @@ export class AgUiEncoder implements Encoder {
     this.send({ type: "CUSTOM", name: "tool_progress", value: { toolCallId: id, name, data } });
   }
 
-  finish({ exchange, state, errorCode }: Finale): void {
+  async finish({ exchange, state, errorCode, loadNewest }: Finale): Promise<void> {
     const { threadId, runId } = this.post;
     this.#endStep();
     if (this.#hasBegun) this.#writer.setState(state);
-    if (this.#writer.isOutOfStep || this.#previous?.isOutOfStep) {
+    const writers = [this.#writer, this.#previous];
+    const isOutOfStep = writers.some((writer) => writer?.isOutOfStep);
+    const isInexact = exchange && (isOutOfStep || writers.some((writer) => writer?.isInexact));
+    const snapshots = isInexact ? await snapshotsFor(this.post.smallChat, loadNewest) : [];
+    snapshots.forEach(this.send);
+    if (isOutOfStep && snapshots.length === 0) {
       this.send({ type: "CUSTOM", name: "out_of_step", value: {} });
     }
     if (errorCode) this.send({ type: "RUN_ERROR", message: errorCode, code: errorCode });

@@ -14,12 +14,14 @@ import { toToolCall, toToolMessage } from "./messages.js";
 const MAX_CONTENT_CHARS = 10 * 2 ** 20 - 10_000;
 
 /**
- * Changes a page's messages of one exchange, and keeps track of them. It sends no `MESSAGES_SNAPSHOT`, which removes
+ * Changes a page's messages of one exchange, and keeps track of them. It uses no `MESSAGES_SNAPSHOT`, which removes
  * every message that it does not repeat, while a post need not say which messages its page has.
  */
 export class ExchangeWriter {
   /** The page lacks something that only a reload can give it. */
   isOutOfStep = false;
+  /** What the page has differs from a reload in a way that does no harm. */
+  isInexact = false;
   #openText: { type: ShownText["type"]; messageId: string } | undefined;
   /** The calls whose input has not ended. */
   readonly #openCalls = new Set<string>();
@@ -105,6 +107,7 @@ export class ExchangeWriter {
     this.endAll();
     const ids = messageIds.flatMap((id) => this.#forget(id));
     if (ids.length === 0) return;
+    this.isInexact = true;
     for (const id of ids) this.held.discarded.add(id);
     // The list goes first, so that a page which leaves here never holds an activity that it does not list.
     this.#addMetadata(this.held.promptId, "user", { discarded: [...this.held.discarded] });
@@ -133,8 +136,10 @@ export class ExchangeWriter {
   }
 
   #setResult(call: ShownCall): void {
-    const { id, toolCallId, content: whole } = toToolMessage(call);
+    const { id, toolCallId, content: whole, error } = toToolMessage(call);
     const held = this.held.results.get(toolCallId);
+    // No event sets a result's `error`, changes its id or moves it.
+    this.isInexact ||= error !== undefined || (held ? held.id !== id : this.#hasLaterResult(toolCallId));
     if (held?.content === whole) return;
     const fits = toJsonText(whole).length <= MAX_CONTENT_CHARS;
     this.isOutOfStep ||= !fits;
@@ -142,6 +147,11 @@ export class ExchangeWriter {
     const messageId = held?.id ?? this.idOf(id);
     this.held.results.set(toolCallId, { id: messageId, content });
     this.send({ type: "TOOL_CALL_RESULT", messageId, toolCallId, content, role: "tool" });
+  }
+
+  #hasLaterResult(toolCallId: string): boolean {
+    const { callIds = [] } = [...this.held.messages.values()].at(-1) ?? {};
+    return callIds.slice(callIds.indexOf(toolCallId) + 1).some((id) => this.held.results.has(id));
   }
 
   /** A message that starts again keeps its content, and takes the event's metadata. */

@@ -21,6 +21,7 @@ import {
 } from "../chat/post.js";
 import { boundedText, boundedValue, resultOfParts } from "../chat/results.js";
 import { readHeld, sizeOf, type HeldExchange } from "./held-exchange.js";
+import { questionsIfSmall } from "./snapshot.js";
 
 type Fields = Record<string, unknown>;
 
@@ -30,6 +31,8 @@ export interface AgUiPost extends Post {
   held: HeldExchange;
   /** The exchange before it, if the page has posted that too. */
   previous: HeldExchange | undefined;
+  /** The ids of all its questions, if it is small. */
+  smallChat: unknown[] | undefined;
 }
 
 export function readPost(body: unknown): AgUiPost {
@@ -50,6 +53,7 @@ export function readPost(body: unknown): AgUiPost {
     answers: new Map([...messages.flatMap(readResult), ...resumed.flatMap(readDecision)]),
     held: readHeld(promptId, message, answer),
     previous: readPrevious(messages.slice(0, index)),
+    smallChat: questionsIfSmall(messages),
   };
 }
 

@@ -19,7 +19,11 @@ export interface Finale {
   exchange: ShownExchange | undefined;
   state: ShownExchange["state"];
   errorCode: string | undefined;
+  loadNewest: LoadNewest;
 }
+
+/** Reads so many of the newest exchanges from the store. */
+export type LoadNewest = (count: number) => Promise<ShownExchange[]>;
 
 /** What a browser has of an exchange from earlier responses. */
 export interface Drawn {
@@ -46,7 +50,7 @@ export interface Encoder {
   updateCall(call: ShownCall): void;
   addSource(source: ShownSource, place: Place): void;
   progress(call: ShownCall, data: unknown): void;
-  finish(finale: Finale): void;
+  finish(finale: Finale): void | Promise<void>;
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import {
   followConversation,
+  loadTranscript,
   streamConversation,
   type ConversationEvent,
   type ConversationOptions,
@@ -60,10 +61,13 @@ export class Responder {
     const hasFailed = errorCode !== undefined;
     const exchange = await this.#matchAtEnd(hasFailed).catch(() => undefined);
     this.encoder.endText();
-    this.encoder.finish({
+    const { store, conversationId } = this.options;
+    await this.encoder.finish({
       exchange,
       state: exchange?.state ?? (this.#wasBlocked ? "blocked" : "unfinished"),
       errorCode,
+      loadNewest: async (last) =>
+        (await loadTranscript(store, conversationId, { last })).exchanges.map(this.#show),
     });
   }
 

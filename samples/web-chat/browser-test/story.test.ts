@@ -165,7 +165,8 @@ test("an edit replaces a question and its answer", async (t) => {
   await sees(page, "is on its way");
   await transcript(page);
   await page.reload();
-  assert.doesNotMatch(await transcript(page), /order 17/i);
+  assert.doesNotMatch(await transcript(page), /Where is order 17|has been delivered/);
+  await sees(page, "Earlier");
 });
 
 test("an attached image reaches the model, and survives a reload and an edit", async (t) => {

@@ -25,7 +25,7 @@ export function ToolCard(props: CardProps) {
   return (
     <section className="card" aria-label={title}>
       <header className="row">
-        <h3>{title}</h3>
+        <h3>{props.part.toolMetadata?.earlier ? `Earlier: ${title}` : title}</h3>
         <span className={`badge ${tone}`}>{label}</span>
       </header>
       <CardBody {...props} />
