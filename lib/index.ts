@@ -39,6 +39,7 @@ export type {
 } from "./run/hooks.js";
 export type { ResponseFields } from "./run/tally.js";
 
+export { agentTool, type AgentTool, type AgentToolOptions } from "./run/agent-tool.js";
 export { pageResults } from "./run/middleware/page-results.js";
 export { trimHistory } from "./run/middleware/trim-history.js";
 
@@ -48,7 +49,9 @@ export { importMessages, loadConversation, loadMessages, loadTranscript } from "
 export type * from "./journal/reading.js";
 export type { Page } from "./journal/pages.js";
 export { followConversation, type Follower } from "./journal/follower.js";
-export type { ConversationStatus, Exchange, Transcript, TranscriptCall } from "./history/transcript.js";
+export { steer, stopRun } from "./journal/inbox.js";
+export type { ConversationStatus, Exchange, SteeringMessage, Transcript } from "./history/transcript.js";
+export type { TranscriptCall } from "./history/transcript-call.js";
 
 export { createClient, type ClientConfig } from "./bedrock/client/client.js";
 export { collectReply, type CollectReplyOptions, type StreamEvents } from "./bedrock/wire/collect-reply.js";

@@ -290,7 +290,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     await shop.expectSameAfterReload();
   });
 
-  test("a stopped answer's text is there after a reload, and the model is never sent it", async () => {
+  test("a stopped answer's text is there after a reload, and the model is told that it was stopped", async () => {
     const stalled = {
       content: "Once upon a time",
       chunkSize: 9,
@@ -305,7 +305,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     const tab = await shop.openTab();
     await tab.send("Hi.");
     expect(tab.texts()).toEqual(["A story.", "Once upon", "Hi.", "Hello."]);
-    expect(JSON.stringify(shop.bedrock.requests[1].messages)).not.toContain("Once");
+    expect(JSON.stringify(shop.bedrock.requests[1].messages)).toContain("The user stopped this answer");
     await shop.expectSameAfterReload(tab);
   });
 

@@ -7,6 +7,7 @@ import {
   factsOf,
   filteredExchanges,
   hasCalls,
+  isArrival,
   isQuestion,
   OPENINGS,
   type CallList,
@@ -93,7 +94,7 @@ function lineOf({ name, input, outcome }: RanCall): string {
 const MAX_INPUT_CHARS = 500;
 const MAX_NOTE_CHARS = 20_000;
 
-/** What a regenerate keeps after the question that these parts begin with: the calls that were answered for it, but no answer. */
+/** What a regenerate keeps after the question that these parts begin with: the calls that were answered for it and what arrived, but no answer. */
 export function stepsFor(parts: readonly Part[]): Part[] {
   const next = parts.findIndex((part, at) => at > 0 && isQuestion(part));
   const own = parts.slice(1, next < 0 ? parts.length : next);
@@ -101,6 +102,7 @@ export function stepsFor(parts: readonly Part[]): Part[] {
     (part, at) =>
       part.kind === "results" ||
       part.kind === "system" ||
+      isArrival(part) ||
       (hasCalls(part) && own[at + 1]?.kind === "results"),
   );
 }

@@ -1,13 +1,16 @@
 import type { Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage } from "../support/converse/blocks.js";
+import { arrivalsIn, isSameArrival, keyOfArrival, stopMarkOf, type ArrivalId } from "./arrivals.js";
 import { noteOfGone, stepsFor, stepsThatRan } from "./call-list.js";
 import { openTurnOf, resultsOf, type OpenTurn } from "./open-turn.js";
 import {
   answerFrom,
   blocksOfParts,
   callsOf,
+  isArrival,
   isQuestion,
   toMessage,
+  type Arrival,
   type Draft,
   type HistoryBlock,
   type Part,
@@ -29,6 +32,10 @@ export class History {
   justReplaced: string | undefined;
   /** What going back has dropped. These ids are never given out again. */
   goneIds = { calls: new Set<string>(), prompts: new Set<string>() };
+  /** They join the parts before the next model call. */
+  waiting: Draft<Arrival>[] = [];
+  /** Of all that has ever arrived. */
+  readonly arrivedKeys = new Set<string>();
   /** What a snapshot has left out. `parts` then begins with the oldest question that has a step which is whole. */
   past = new Past();
   /** What the next question takes over from one that it replaces. */
@@ -61,7 +68,7 @@ export class History {
 
   get hasUnansweredQuestion(): boolean {
     const index = this.parts.findLastIndex(isQuestion);
-    return index >= 0 && !answerFrom(this.parts, index);
+    return this.waiting.length > 0 || (index >= 0 && !answerFrom(this.parts, index));
   }
 
   indexOfQuestion(promptId: string): number {
@@ -75,6 +82,30 @@ export class History {
 
   hadQuestion(promptId: string): boolean {
     return this.goneIds.prompts.has(promptId) || this.past.has("goneQuestion", promptId);
+  }
+
+  hasArrived(id: ArrivalId): boolean {
+    return this.arrivedKeys.has(keyOfArrival(id)) || this.past.has("arrival", keyOfArrival(id));
+  }
+
+  arrive(arrival: Draft<Arrival>): void {
+    this.arrivedKeys.add(keyOfArrival(arrival));
+    this.waiting = [...this.waiting, arrival];
+  }
+
+  /** `content` is given if it had to be mended. */
+  deliver(id: ArrivalId, content?: Part["content"]): void {
+    const arrival = this.waiting.find((other) => isSameArrival(other, id));
+    this.waiting = this.waiting.filter((other) => other !== arrival);
+    if (arrival) this.add({ ...arrival, content: content ?? arrival.content });
+  }
+
+  /** Has it wait again or, if it `isWithdrawn`, drops it. */
+  undeliver(id: ArrivalId, isWithdrawn: boolean): void {
+    const isIt = (part: Part) => isArrival(part) && isSameArrival(part, id);
+    const waiting = [...arrivalsIn(this.parts.filter(isIt)), ...this.waiting];
+    this.waiting = isWithdrawn ? waiting.filter((other) => !isSameArrival(other, id)) : waiting;
+    this.parts = this.parts.filter((part) => !isIt(part));
   }
 
   /** To read only: the same history, after some parts that were read back from before a snapshot. */
@@ -94,6 +125,7 @@ export class History {
 
   add(draft: Draft): void {
     this.#closeTurn();
+    if (draft.kind === "question" || draft.kind === "late") this.#markIfStopped();
     const part = { ...draft, id: this.nextId };
     this.nextId += part.content.length;
     this.parts.push(part);
@@ -120,7 +152,12 @@ export class History {
 
   setStop(stop: Stop | undefined): void {
     const { question } = this;
-    if (question) question.stop = stop;
+    if (question) Object.assign(question, { stop, draft: undefined });
+  }
+
+  addToDraft(from: number, text: string): void {
+    const { question } = this;
+    if (question) question.draft = (question.draft ?? "").slice(0, from) + text;
   }
 
   /** Changes the open turn, which ends once each of its calls has a result. */
@@ -135,10 +172,14 @@ export class History {
   withdraw(all: boolean): void {
     const kinds = all ? ["question", "correction"] : ["question"];
     do {
+      for (let late = this.parts.at(-1); late?.kind === "late"; late = this.parts.at(-1))
+        this.undeliver(late, false);
       const last = this.parts.at(-1);
       if (!last || !kinds.includes(last.kind)) return;
       this.parts.pop();
       if (!isQuestion(last)) continue;
+      const before = this.parts.at(-1);
+      if (before?.kind === "reply" && before.isStopMark) this.parts.pop();
       this.justReplaced = last.replaces;
       if (last.earlier) this.#inherited = { earlier: last.earlier, seq: last.seq };
       // An edit may keep its question's id. That id is free again, as it is for any question that is withdrawn.
@@ -160,9 +201,12 @@ export class History {
     this.justReplaced = how === "replace" ? promptId : undefined;
     const question = later[0] as Question;
     const earlier = stepsThatRan(gone);
-    if (how === "replace") this.#inherited = earlier.length > 0 ? { earlier, seq: question.seq } : {};
+    if (how === "replace")
+      this.#inherited = earlier.length + this.waiting.length > 0 ? { earlier, seq: question.seq } : {};
     else if (earlier.length > 0) question.earlier = [...(question.earlier ?? []), ...earlier];
-    if (how === "regenerate") question.stop = undefined;
+    if (how === "regenerate") Object.assign(question, { stop: undefined, draft: undefined });
+    // Going back cannot undo a job either, so the model hears of its result again.
+    this.waiting = [...arrivalsIn(gone.filter(({ kind }) => kind === "late")), ...this.waiting];
 
     for (const part of gone) {
       if (isQuestion(part)) this.goneIds.prompts.add(part.promptId);
@@ -177,12 +221,24 @@ export class History {
     const openTurn = this.openTurn;
     const goneIds = structuredClone(this.goneIds);
     return () => {
+      const kept = new Set(arrivalsIn(parts).map(keyOfArrival));
+      this.waiting = [...arrivalsIn(this.parts), ...this.waiting].filter(
+        (arrival) => !kept.has(keyOfArrival(arrival)),
+      );
       this.parts = parts;
       this.openTurn = openTurn;
       this.goneIds = goneIds;
       this.justReplaced = undefined;
       this.#inherited = {};
     };
+  }
+
+  /** With nothing between them, a stopped question and the next would be one message, and both would be asked. */
+  #markIfStopped(): void {
+    const stop = this.question?.stop;
+    if (!stop?.by || this.parts.at(-1)?.kind === "reply") return;
+    const exchange = this.parts.slice(this.parts.findLastIndex(isQuestion));
+    if (!exchange.some((part) => part.kind === "reply" && part.isStopMark)) this.add(stopMarkOf(stop.text));
   }
 
   #closeTurn(): void {

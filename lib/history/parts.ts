@@ -10,6 +10,7 @@ import type { Approval, PendingCall } from "../support/converse/decisions.js";
 import { innerCallIn } from "../support/converse/tool-input.js";
 import type { ReplyState } from "../support/converse/stop-reasons.js";
 import type { ToolOutcome } from "../support/errors/tool-failure.js";
+import type { TranscriptCall } from "./transcript-call.js";
 
 interface Stretch {
   /** The id of its first block. The others follow in order, and no id is given out twice. */
@@ -26,6 +27,8 @@ export interface Stop {
   text?: string | undefined;
   /** The caller's own limit ended it, and not a failure. */
   isAtLimit?: boolean;
+  /** The user ended it, with `stopRun` or by leaving its stream. */
+  by?: "request" | "leaving" | undefined;
 }
 
 export interface Question extends Stretch {
@@ -37,6 +40,8 @@ export interface Question extends Stretch {
   replaces?: string | undefined;
   /** How its last run ended, until another reply comes. */
   stop?: Stop | undefined;
+  /** The text so far of the reply that a run is writing, if it saves that. */
+  draft?: string | undefined;
   /** The steps whose calls ran in the exchanges that going back to it has dropped. No model is sent them. */
   earlier?: Part[] | undefined;
   /** What a snapshot has left out between it and the next part: so many replies, which called these tools. */
@@ -52,6 +57,18 @@ export interface ReplyPart extends Stretch {
   forwarded?: string[] | undefined;
   /** It is a last answer, asked for at this limit. */
   limit?: "max_steps" | "token_budget";
+  /** We wrote it, to tell the model that the user stopped the question before. */
+  isStopMark?: boolean;
+}
+
+/** What reaches a conversation from outside its turns, and waits for the next model call. */
+export interface Arrival extends Stretch {
+  /** A user's message to a run at work, or our note of an external call's late result. */
+  kind: "steering" | "late";
+  /** The message's `promptId`, or the call's `toolUseId`. */
+  name: string;
+  /** In epoch milliseconds. */
+  at: number;
 }
 
 /** What is known of a call beside its result. */
@@ -61,6 +78,9 @@ export interface ResultFacts {
   isGated?: boolean | undefined;
   /** The input that an approver gave it. Its result then ends in a note of that. */
   editedInput?: Record<string, unknown> | undefined;
+  /** It is external, and a new prompt overtook it while it waited for its result. */
+  mayComeLate?: boolean | undefined;
+  innerCalls?: TranscriptCall[] | undefined;
 }
 
 /** All by `toolUseId`. */
@@ -95,6 +115,7 @@ export type Part =
   | Question
   | ReplyPart
   | ResultsPart
+  | Arrival
   /** Our note of what is no longer shown. */
   | (Stretch & { kind: "note"; calls: CallList; summary?: string | undefined })
   /** Our request for a better answer, our mark of a content filter's stop, a system message, and what a hook has added. */
@@ -128,6 +149,14 @@ export function isQuestion(part: Part): part is Question {
   return part.kind === "question";
 }
 
+export function isArrival(part: Part | undefined): part is Arrival {
+  return part?.kind === "steering" || part?.kind === "late";
+}
+
+export function isReply(part: Part): part is ReplyPart {
+  return part.kind === "reply" && !part.isStopMark;
+}
+
 /** A reply's calls, each as a call of the tool that it was meant for. */
 export function callsOf(part: Part, content = part.content): ToolUseBlock[] {
   if (part.kind !== "reply") return [];
@@ -145,11 +174,15 @@ export function factsOf(part: Part | undefined, toolUseId = ""): ResultFacts {
   return (part?.kind === "results" && part.facts?.get(toolUseId)) || {};
 }
 
-/** The first reply from `index` on that calls no tool and that we did not ask to have corrected. */
+/** The first reply from `index` on that calls no tool, and after which the model was not asked to go on. */
 export function answerFrom(parts: readonly Part[], index: number): ReplyPart | undefined {
   return parts.find(
     (part, at): part is ReplyPart =>
-      at >= index && part.kind === "reply" && !hasCalls(part) && parts[at + 1]?.kind !== "correction",
+      at >= index &&
+      isReply(part) &&
+      !hasCalls(part) &&
+      parts[at + 1]?.kind !== "correction" &&
+      !isArrival(parts[at + 1]),
   );
 }
 
@@ -161,7 +194,7 @@ export function filteredExchanges(parts: readonly Part[]): { from: number; to: n
   const exchanges: { from: number; to: number }[] = [];
   let [from, asked, isFiltered] = [0, 0, false];
   for (const [index, part] of parts.entries()) {
-    if (part.kind === "reply") isFiltered = part.stopReason === "content_filtered";
+    if (isReply(part)) isFiltered = part.stopReason === "content_filtered";
     if (part.kind === "filtered") isFiltered = true;
     if (part.kind === "results") from = asked;
     if (!isQuestion(part) || parts[index - 1]?.kind === "question") continue;

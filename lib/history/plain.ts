@@ -5,10 +5,11 @@ import { copyInput, innerCallIn } from "../support/converse/tool-input.js";
 import { outcomeIn } from "../support/errors/tool-failure.js";
 import { omit, parseJson } from "../support/values.js";
 import { readNote } from "./call-list.js";
-import { editIn, OPENINGS, type Draft, type Part, type Question, type ResultFacts } from "./parts.js";
+import { editIn, OPENINGS, type Arrival, type Draft, type Question, type ResultFacts } from "./parts.js";
 
 /** A question gets its id and its time from the history that it joins. */
-export type PlainPart = Exclude<Draft, { kind: "question" }> | Omit<Draft<Question>, "promptId" | "at">;
+export type PlainPart =
+  Exclude<Draft, { kind: "question" | Arrival["kind"] }> | Omit<Draft<Question>, "promptId" | "at">;
 
 export function partsOf(
   message: Message,
@@ -16,7 +17,7 @@ export function partsOf(
   isGated: (name: string) => boolean,
 ): PlainPart[] {
   const ownFields = omit(message, "role", "content");
-  const stretches: { kind: Part["kind"]; content: ContentBlock[] }[] = [];
+  const stretches: { kind: PlainPart["kind"]; content: ContentBlock[] }[] = [];
   // The questions that a compaction kept stand side by side, ahead of its note.
   const keptUntil = blocksOf(message).findLastIndex(({ text }) => text?.startsWith(OPENINGS.leftOut));
   for (const [index, block] of blocksOf(message).entries()) {
@@ -34,7 +35,7 @@ export function partsOf(
   });
 }
 
-function kindOf({ toolResult, text }: ContentBlock, { role, content = [] }: Message): Part["kind"] {
+function kindOf({ toolResult, text }: ContentBlock, { role, content = [] }: Message): PlainPart["kind"] {
   if (role !== "user") return role === "system" ? "system" : "reply";
   if (toolResult) return "results";
   const opensWith = (...openings: string[]) => openings.some((opening) => text?.startsWith(opening));

@@ -1,24 +1,18 @@
-import type {
-  ContentBlock,
-  ToolResultBlock,
-  ToolResultContentBlock,
-  ToolUseBlock,
-} from "@aws-sdk/client-bedrock-runtime";
-import { stillWaits, type PendingCall } from "../support/converse/decisions.js";
-import { withoutMark } from "../support/converse/names.js";
-import { copyInput } from "../support/converse/tool-input.js";
-import type { ToolOutcome } from "../support/errors/tool-failure.js";
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { callsOfStep } from "./step-calls.js";
 import type { History } from "./history.js";
-import { pendingIn, resultsOf, type OpenTurn } from "./open-turn.js";
+import type { OpenTurn } from "./open-turn.js";
 import {
   answerFrom,
-  callsOf,
-  factsOf,
   isQuestion,
+  isReply,
+  type Arrival,
+  type Draft,
   type Part,
   type Question,
   type ResultsPart,
 } from "./parts.js";
+import type { TranscriptCall } from "./transcript-call.js";
 
 /** `unfinished` means that the newest question has no answer, and that no run is at work on it. */
 export type ConversationStatus = "empty" | "running" | "paused" | "unfinished" | "answered";
@@ -40,27 +34,25 @@ export interface Exchange {
   replies: { content: ContentBlock[]; calls: TranscriptCall[] }[];
   /** The calls that ran in the exchanges which an edit or a regenerate dropped, and whose place this one took. */
   earlierCalls: TranscriptCall[];
-  /** The text of a last reply that was stopped or broke off. The model is never sent it. */
+  /** What the user added with `steer`, in order. */
+  steering: SteeringMessage[];
+  /** The text of a last reply that was stopped or broke off. */
   stoppedText?: string | undefined;
+  /** While it is `running`: the text so far of the next reply, if the run has `saveDrafts`. */
+  draftText?: string | undefined;
   /** It is unfinished because its run met a limit that the caller had set. */
   isAtLimit: boolean;
 }
 
-export interface TranscriptCall {
-  toolUseId: string;
-  name: string;
-  /** As an approver changed it, or else as it was put up for a decision, or else as the model wrote it. */
-  input: Record<string, unknown>;
-  /** What it has ever paused for. */
-  askedFor: PendingCall["waitsFor"][];
-  /** What it waits for now. */
-  waitsFor?: PendingCall["waitsFor"] | undefined;
-  isRefused: boolean;
-  result?: {
-    status: "success" | "error";
-    content: ToolResultContentBlock[];
-    outcome?: ToolOutcome | undefined;
-  };
+export interface SteeringMessage {
+  promptId: string;
+  /** In epoch milliseconds. */
+  at: number;
+  content: ContentBlock[];
+  /** How many of the exchange's replies come before it. */
+  afterReplies: number;
+  /** It has yet to join the history, so more replies may still come before it. */
+  isWaiting: boolean;
 }
 
 export function statusOf(history: History, isRunning: boolean): ConversationStatus {
@@ -70,38 +62,40 @@ export function statusOf(history: History, isRunning: boolean): ConversationStat
   return history.parts.length > 0 ? "answered" : "empty";
 }
 
-/** Some of a history's parts, with its open turn if they reach its end. */
-export type Excerpt = Pick<History, "parts"> & Partial<Pick<History, "openTurn">>;
+/** Some of a history's parts, with its open turn and what waits if they reach its end. */
+export type Excerpt = Pick<History, "parts"> & Partial<Pick<History, "openTurn" | "waiting">>;
 
 /** A run that is followed asks at each step for a transcript, in which only the last step is new. */
 const finishedSteps = new WeakMap<ResultsPart, Exchange["replies"][number]>();
 
-export function transcriptOf({ parts, openTurn }: Excerpt, state: ConversationStatus): Transcript {
-  const paused = state === "paused" && openTurn?.hasPaused ? openTurn : undefined;
-  const waiting = new Map(paused && waitingCalls(paused).map((call) => [call.toolUseId, call]));
-  const unanswered = state === "running" ? "running" : paused ? "paused" : "unfinished";
+export function transcriptOf(
+  { parts, openTurn, waiting = [] }: Excerpt,
+  state: ConversationStatus,
+): Transcript {
+  const isPaused = state === "paused" && openTurn?.hasPaused === true;
+  const unanswered = state === "running" ? "running" : isPaused ? "paused" : "unfinished";
 
-  const groups = byQuestion(openTurn ? [...parts, { ...resultsOf(openTurn), id: Infinity }] : parts);
+  const groups = byQuestion(parts);
   const exchanges = groups.map(({ question, rest }, index): Exchange => {
-    const { promptId, at, content, stop, earlier = [] } = question;
-    const state = stateOfAnswer(rest) ?? (index === groups.length - 1 ? unanswered : "unfinished");
+    const { promptId, at, content, stop, draft, earlier = [] } = question;
+    const isNewest = index === groups.length - 1;
+    const answered = isNewest && waiting.length > 0 ? undefined : stateOfAnswer(rest);
+    const state = answered ?? (isNewest ? unanswered : "unfinished");
+    const replies = repliesIn(rest, isNewest ? openTurn : undefined, isPaused);
     return {
       promptId,
       at,
       question: content,
       state,
-      replies: repliesIn(rest, waiting),
-      earlierCalls: repliesIn(earlier, new Map()).flatMap(({ calls }) => calls),
-      // A run that is at work on the question is writing what takes its place.
-      stoppedText: state === "running" ? undefined : stop?.text,
+      replies,
+      earlierCalls: repliesIn(earlier).flatMap(({ calls }) => calls),
+      steering: steeringIn(rest, isNewest ? waiting : []),
+      // A run that is at work on the question is writing what takes its place. One that died has left its draft.
+      ...(state === "running" ? { draftText: draft } : { stoppedText: draft ?? stop?.text }),
       isAtLimit: state === "unfinished" && stop?.isAtLimit === true,
     };
   });
   return { state, exchanges };
-}
-
-function waitingCalls(turn: OpenTurn): PendingCall[] {
-  return pendingIn(turn).filter((call) => stillWaits(call, turn.decisions.get(call.toolUseId)));
 }
 
 function byQuestion(parts: readonly Part[]) {
@@ -120,44 +114,31 @@ function stateOfAnswer(parts: Part[]): Exchange["state"] | undefined {
   return answer.state === "cut" || answer.state === "blocked" ? answer.state : "answered";
 }
 
-function repliesIn(parts: Part[], waiting: Map<string, PendingCall>): Exchange["replies"] {
+function isShown(part: Part, next: Part | undefined): boolean {
+  return isReply(part) && next?.kind !== "correction";
+}
+
+function repliesIn(parts: Part[], openTurn?: OpenTurn, isPaused = false): Exchange["replies"] {
   return parts.flatMap((part, index) => {
     const next = parts[index + 1];
-    if (part.kind !== "reply" || next?.kind === "correction") return [];
-    const results = next?.kind === "results" ? next : undefined;
-    const reply = (results && finishedSteps.get(results)) ?? replyOf(part, results, waiting);
-    if (results) finishedSteps.set(results, reply);
+    if (!isShown(part, next)) return [];
+    if (next?.kind !== "results")
+      return { content: part.content, calls: callsOfStep(part, next ? undefined : openTurn, isPaused) };
+    const reply = finishedSteps.get(next) ?? { content: part.content, calls: callsOfStep(part, next) };
+    finishedSteps.set(next, reply);
     return reply;
   });
 }
 
-function replyOf(part: Part, results: ResultsPart | undefined, waiting: Map<string, PendingCall>) {
-  const byId = new Map(results?.content.map(({ toolResult }) => [toolResult?.toolUseId, toolResult]));
-  const calls = callsOf(part).map((call) =>
-    callOf(call, byId.get(call.toolUseId), results, waiting.get(call.toolUseId ?? "")),
-  );
-  return { content: part.content, calls };
-}
-
-function callOf(
-  block: ToolUseBlock,
-  toolResult: ToolResultBlock | undefined,
-  results: ResultsPart | undefined,
-  waits: PendingCall | undefined,
-): TranscriptCall {
-  const { toolUseId = "", name = "" } = block;
-  const asked = results?.asked?.get(toolUseId) ?? (waits ? [waits] : []);
-  const decision = results?.decisions?.get(toolUseId);
-  const { status = "success", content = [] } = toolResult ?? {};
-  const { outcome, editedInput } = factsOf(results, toolUseId);
-  const input = decision?.input ?? editedInput ?? asked.at(-1)?.input ?? block.input;
-  return {
-    toolUseId,
-    name: withoutMark(name),
-    input: copyInput(input) ?? {},
-    askedFor: [...new Set(asked.map(({ waitsFor }) => waitsFor))],
-    waitsFor: waits?.waitsFor,
-    isRefused: decision?.approved === false,
-    ...(toolResult && { result: { status, content: editedInput ? content.slice(0, -1) : content, outcome } }),
-  };
+function steeringIn(parts: Part[], waiting: Draft<Arrival>[]): SteeringMessage[] {
+  const messages: SteeringMessage[] = [];
+  let afterReplies = 0;
+  const add = ({ name, at, content }: Draft<Arrival>, isWaiting: boolean) =>
+    messages.push({ promptId: name, at, content, afterReplies, isWaiting });
+  for (const [index, part] of parts.entries()) {
+    if (part.kind === "steering") add(part, false);
+    else if (isShown(part, parts[index + 1])) afterReplies++;
+  }
+  for (const arrival of waiting) if (arrival.kind === "steering") add(arrival, true);
+  return messages;
 }

@@ -1,7 +1,9 @@
 import type { ContentBlock, Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import type { ArrivalId } from "../history/arrivals.js";
 import { History } from "../history/history.js";
-import { notePause, noteResult } from "../history/open-turn.js";
-import type { Draft, Question, ReplyPart, ResultFacts, Stop } from "../history/parts.js";
+import { notePause, noteResult, type OpenTurn } from "../history/open-turn.js";
+import { closedInnerCallsOf } from "../history/step-calls.js";
+import type { Arrival, Draft, Question, ReplyPart, ResultFacts, Stop } from "../history/parts.js";
 import type { ToolResultPart } from "../support/converse/blocks.js";
 import type { Approval, PendingCall } from "../support/converse/decisions.js";
 import { invalidRequest, type ConversationError } from "../support/errors/conversation-error.js";
@@ -26,9 +28,9 @@ export interface Sent {
 export type Change =
   /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
-  | ({ type: "question" } & Omit<Draft<Question>, "kind" | "stop" | "earlier" | "gap">)
+  | ({ type: "question" } & Omit<Draft<Question>, "kind" | "stop" | "draft" | "earlier" | "gap">)
   | ({ type: "reply" } & Omit<Draft<ReplyPart>, "kind">)
-  /** A run ended with no answer. This is kept for people to read, and no model is sent it. */
+  /** A run ended with no answer. A model is sent this only if it has `by`, and another question follows. */
   | ({ type: "stopped" } & Stop)
   | { type: "omit"; omissions: readonly Omission[] }
   | { type: "sent"; sent: Sent }
@@ -46,7 +48,16 @@ export type Change =
   /** As `History.withdraw`. From version 3 on it `restores` what a question that it takes out had replaced. */
   | { type: "withdraw"; all?: boolean; restores?: boolean }
   /** Goes back to a question: to keep it and its calls, or to drop it too. */
-  | { type: "regenerate" | "replace"; promptId: string };
+  | { type: "regenerate" | "replace"; promptId: string }
+  /** The reply that is being written has this text after its first `from` characters. */
+  | { type: "draft"; from: number; text: string }
+  /** Someone asks the run that holds the lease to stop. It means nothing to any other. */
+  | { type: "stop" }
+  | ({ type: "arrive" } & Draft<Arrival>)
+  | ({ type: "deliver"; content?: ContentBlock[] | undefined } & ArrivalId)
+  | ({ type: "undeliver"; isWithdrawn: boolean } & ArrivalId)
+  /** A change of the sub-agent's conversation, while this call has no result. */
+  | { type: "inner"; toolUseId: string; change: Change };
 
 /** A conversation as its changes have left it: what happened, and how much of that a model is shown. */
 export class Conversation {
@@ -94,16 +105,40 @@ export class Conversation {
       case "unclaim":
         return history.updateTurn((turn) => (turn.isClaimed = change.type === "claim"));
       case "result":
-        return history.updateTurn((turn) => noteResult(turn, change, change));
+        return history.updateTurn((turn) =>
+          noteResult(turn, change, { ...change, innerCalls: innerCallsFor(turn, change) }),
+        );
       case "withdraw":
-        this.#withdraw(change.all ?? false);
+        history.withdraw(change.all ?? false);
+        this.#forgetWhatWent();
         return change.restores && history.justReplaced !== undefined ? this.#undoEdit?.() : undefined;
       case "regenerate":
       case "replace":
         return this.#goBack(change.type, change.promptId);
+      case "draft":
+        return history.addToDraft(change.from, change.text);
+      case "stop":
+        return;
+      case "arrive":
+        return history.arrive(omit(change, "type"));
+      case "deliver":
+        return history.deliver(change, change.content);
+      case "undeliver":
+        history.undeliver(change, change.isWithdrawn);
+        return this.#forgetWhatWent();
+      case "inner":
+        return this.agentOf(change.toolUseId)?.apply(change.change);
       default:
         throw unknown("change", (change as { type: unknown }).type);
     }
+  }
+
+  /** The conversation of an open call's sub-agent, which begins empty. */
+  agentOf(toolUseId: string): Conversation | undefined {
+    const turn = this.history.openTurn;
+    if (!turn || turn.results.has(toolUseId)) return undefined;
+    if (!turn.agents.has(toolUseId)) turn.agents.set(toolUseId, new Conversation());
+    return turn.agents.get(toolUseId) as Conversation;
   }
 
   /** For a question that is asked at this time. */
@@ -124,9 +159,8 @@ export class Conversation {
     this.lastSent &&= { ...this.lastSent, until: undefined };
   }
 
-  /** A summary may tell of the question that goes. */
-  #withdraw(all: boolean): void {
-    this.history.withdraw(all);
+  /** A summary may tell of a message that was taken out. */
+  #forgetWhatWent(): void {
     const last = this.history.parts.at(-1);
     const end = last ? last.id + last.content.length : 0;
     this.#end((omission) => isCompaction(omission) && omission.since > end);
@@ -152,6 +186,12 @@ export class Conversation {
     this.#end(({ form, since }) => form !== "features" && since > firstGone);
     this.#forgetSentMessages();
   }
+}
+
+function innerCallsFor(turn: OpenTurn, { toolResult: { toolUseId } }: ToolResultPart) {
+  const agent = turn.agents.get(toolUseId);
+  const call = agent && turn.calls.find((other) => other.toolUseId === toolUseId);
+  return call && closedInnerCallsOf(agent, call, { mayHaveRun: turn.isClaimed });
 }
 
 /** Going on without it could run a tool twice, or show a model what it must not see. */

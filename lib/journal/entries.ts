@@ -16,6 +16,10 @@ export interface Entry {
   leaseUntil?: number | undefined;
   /** The entry from which this one's writer read the log, which is a snapshot. Default: the first. */
   snapshotAt?: number | undefined;
+  /** Its writer holds no lease, and repeats the `leaseUntil` before it. So no other writer gives up for it. */
+  isAside?: boolean;
+  /** The question that the lease is for, until that is the newest one. */
+  leasedFor?: string | undefined;
   /** The conversation as the entries before have left it. */
   snapshot?: Snapshot;
 }
@@ -29,11 +33,6 @@ export interface PlacedEntry extends Entry, Place {
 export interface Stretch {
   entries: PlacedEntry[];
   next: Place;
-}
-
-/** It was written with no lease, so it is no reason for another writer to give up. */
-export function isAside({ snapshot }: Entry): boolean {
-  return snapshot !== undefined;
 }
 
 export function placeAfter({ seq, writer }: PlacedEntry): Place {

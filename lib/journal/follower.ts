@@ -66,9 +66,7 @@ export class LogFollower implements Follower {
     const rest = history.parts.slice(index + 1, next < 0 ? undefined : next);
     const parts = [question, ...(question.gap ? this.#gap!.parts : []), ...rest];
     const transcript =
-      next < 0
-        ? transcriptOf({ parts, openTurn: history.openTurn }, this.state)
-        : transcriptOf({ parts }, "answered");
+      next < 0 ? transcriptOf({ ...history, parts }, this.state) : transcriptOf({ parts }, "answered");
     return transcript.exchanges[0];
   }
 

@@ -50,6 +50,8 @@ export class Journal {
   /** Resolves once this run is sure of the lease. A process that was frozen finds out here that it has lost it. */
   async hold(): Promise<void> {}
 
-  /** Saves what is left, and gives up the lease. */
-  async close(): Promise<void> {}
+  /** Saves what is left, and gives up the lease. It gives `false`, and keeps the lease, if the run `goesOn` after all. */
+  async close(goesOn?: () => boolean): Promise<boolean> {
+    return !goesOn?.();
+  }
 }

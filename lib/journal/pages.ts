@@ -1,4 +1,5 @@
 // Some of a conversation's questions, for about what they cost to read.
+import { keyOfArrival } from "../history/arrivals.js";
 import type { History } from "../history/history.js";
 import { isQuestion } from "../history/parts.js";
 import { keyOf } from "../history/past.js";
@@ -61,13 +62,15 @@ async function readEnd(log: Log, last: number, before: string | undefined) {
   return { replica, excerpt: excerptOf(history, last, before, { isFromStart: !base }) };
 }
 
-/** Going back to a question that these entries do not have cannot be replayed from them. */
+/** What these entries do to a question or an arrival that they do not have cannot be replayed from them. */
 function goesBackFurther({ entries }: Stretch): boolean {
   const asked = new Set<string>();
   return entries
     .flatMap(({ changes }) => changes)
     .some((change) => {
       if (change.type === "question") asked.add(change.promptId);
+      if (change.type === "arrive") asked.add(keyOfArrival(change));
+      if (change.type === "deliver") return !asked.has(keyOfArrival(change));
       return (change.type === "replace" || change.type === "regenerate") && !asked.has(change.promptId);
     });
 }
@@ -84,12 +87,12 @@ function excerptOf(
   return end >= 0 && (isFromStart || count > last) ? lastOf(history, last, end) : undefined;
 }
 
-function lastOf({ parts, openTurn }: History, last: number, end: number): Excerpt {
+function lastOf({ parts, openTurn, waiting }: History, last: number, end: number): Excerpt {
   const starts = parts.slice(0, end).flatMap((part, index) => (isQuestion(part) ? index : []));
   if (last === 0) return { parts: [] };
   return {
     parts: parts.slice(starts.length > last ? starts.at(-last) : 0, end),
-    openTurn: end === parts.length ? openTurn : undefined,
+    ...(end === parts.length && { openTurn, waiting }),
   };
 }
 

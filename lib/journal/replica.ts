@@ -1,6 +1,6 @@
 import { storedSizeOf } from "../support/json/stored-form.js";
 import { Conversation } from "./changes.js";
-import { isAside, type Place, type PlacedEntry, type Stretch } from "./entries.js";
+import type { Place, PlacedEntry, Stretch } from "./entries.js";
 import type { Log } from "./log.js";
 import { conversationOf } from "./snapshots/snapshot.js";
 
@@ -16,6 +16,8 @@ export class Replica {
   next: Place = { seq: 0 };
   /** Of the entries from there on. */
   bytes = 0;
+  /** The newest entry that is no aside. Its writer may hold the lease. */
+  holder: Pick<PlacedEntry, "version" | "leasedFor"> = {};
   /** In epoch milliseconds. */
   leaseUntil = 0;
   /** A later snapshot has made it dearer to go on from than to read again. */
@@ -69,8 +71,9 @@ export class Replica {
   }
 
   #note(entry: PlacedEntry, untilId?: number): void {
-    const { seq, leaseUntil = 0, version, snapshot } = entry;
-    if (!isAside(entry)) this.conversation.history.place(seq, untilId);
+    const { seq, leaseUntil = 0, version, leasedFor, snapshot, isAside } = entry;
+    if (!isAside) this.conversation.history.place(seq, untilId);
+    if (!isAside) this.holder = { version, leasedFor };
     this.bytes += storedSizeOf(entry);
     this.isOutdated ||= snapshot !== undefined;
     // A version 1 claim lasted as long as its tools might.

@@ -11,6 +11,7 @@ import { Writer } from "./writer.js";
 
 const RENEW_AFTER_MS = 20_000;
 const SOON_MS = 100;
+const LOOK_AFTER_MS = 1000;
 /** How long a save is tried when there is no lease to say so. */
 const MIN_PATIENCE_MS = 3000;
 
@@ -22,6 +23,10 @@ export interface JournalOptions {
   savedBy?: number;
   /** Told when a save has failed for good, after which the run must not act. */
   onFailure?: (error: unknown) => void;
+  /** Told when someone asks the run to stop. */
+  onStop?: () => void;
+  /** The question that the run is for, if it is not the newest one. */
+  promptId?: string | undefined;
   /** The run starts from what it has read, so the first save fails if anyone has written since. */
   follower?: LogFollower | undefined;
   /** The question that the run may go back to. */
@@ -35,6 +40,7 @@ export class StoredJournal extends Journal {
   #leasedAt: number | undefined;
   #renewal: NodeJS.Timeout | undefined;
   #isSavingSoon = false;
+  #nextLook: NodeJS.Timeout | undefined;
   #saving: Promise<unknown> = Promise.resolve();
   #failure: ConversationError | undefined;
 
@@ -58,7 +64,10 @@ export class StoredJournal extends Journal {
 
     if (follower && follower.replica?.standing !== "written to") follower.replica = replica;
     replica.standing = "written to";
-    this.#writer = new Writer(log, replica);
+    this.#writer = new Writer(log, replica, ({ type }) => {
+      // Before this run has the lease, it was meant for an earlier one.
+      if (type === "stop" && this.#leasedAt !== undefined) this.options.onStop?.();
+    });
     this.conversation = replica.conversation;
     this.isBusy = replica.isLeased;
   }
@@ -89,32 +98,37 @@ export class StoredJournal extends Journal {
     await this.#inTurn(() => this.#saveIf(false));
   }
 
-  override async close(): Promise<void> {
+  override async close(goesOn?: () => boolean): Promise<boolean> {
     const writer = this.#writer;
+    let isOpen = false;
     try {
-      await this.#inTurn(() => this.#release());
+      await this.#inTurn(() => this.#release(() => (isOpen = goesOn?.() ?? false)));
     } finally {
-      writer.replica.standing = writer.isInDoubt || writer.unsaved.length > 0 ? "astray" : "level";
+      if (isOpen) this.#saveAfter(SOON_MS);
+      else writer.replica.standing = writer.isInDoubt || writer.unsaved.length > 0 ? "astray" : "level";
     }
+    return !isOpen;
   }
 
-  async #release(): Promise<void> {
+  async #release(isCalledOff: () => boolean): Promise<void> {
     const writer = this.#writer;
     this.#cancelRenewal();
+    clearTimeout(this.#nextLook);
+    this.#nextLook = undefined;
     // How a run stopped is saved with the release, and is not worth an error or a long wait.
-    const hasWork = writer.unconfirmed.some(({ type }) => type !== "stopped");
+    const hasWork = writer.unconfirmed.some(({ type }) => type !== "stopped" && type !== "draft");
     if (!hasWork && this.#leasedAt === undefined && !writer.isInDoubt) return;
     if (hasWork && this.#failure && this.#failure.code !== "unavailable") throw this.#failure;
     const releaseMs = this.#leasedAt === undefined ? RELEASE_PATIENCE_MS / 2 : RELEASE_PATIENCE_MS;
     const patienceMs = hasWork && !this.#failure ? this.#patienceMs() : releaseMs;
-    await this.#append({ patienceMs, keepsLease: false }).catch((error: unknown) => {
+    await this.#append({ patienceMs, keepsLease: false, isCalledOff }).catch((error: unknown) => {
       if (hasWork) throw error;
     });
     // It is only a shortcut, so the run is the same without it.
-    if (!this.#failure) await writer.leaveSnapshot().catch(() => {});
+    if (!this.#failure && this.#leasedAt === undefined) await writer.leaveSnapshot().catch(() => {});
   }
 
-  #inTurn(work: () => Promise<unknown>): Promise<unknown> {
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const done = this.#saving.then(work);
     this.#saving = done.catch(() => {});
     return done;
@@ -127,6 +141,19 @@ export class StoredJournal extends Journal {
     this.#cancelRenewal();
     await this.#append({ patienceMs: this.#patienceMs(), keepsLease: true });
     this.#saveAfter(this.#writer.unsaved.length > 0 ? SOON_MS : RENEW_AFTER_MS);
+    this.#lookLater();
+  }
+
+  /** A save finds what others have left. A run that waits must look for it, if that is a small read. */
+  #lookLater(): void {
+    clearTimeout(this.#nextLook);
+    if (this.log.ignoresRanges) return;
+    const look = async () => {
+      await this.#writer.look().catch(() => {});
+      if (this.#nextLook === timer) this.#lookLater();
+    };
+    const timer = setTimeout(() => void look(), LOOK_AFTER_MS).unref();
+    this.#nextLook = timer;
   }
 
   #saveAfter(ms: number): void {
@@ -143,12 +170,23 @@ export class StoredJournal extends Journal {
     this.#isSavingSoon = false;
   }
 
-  async #append({ patienceMs, keepsLease }: { patienceMs: number; keepsLease: boolean }): Promise<void> {
+  async #append({
+    patienceMs,
+    keepsLease,
+    isCalledOff,
+  }: {
+    patienceMs: number;
+    keepsLease: boolean;
+    isCalledOff?: () => boolean;
+  }): Promise<void> {
     try {
       const now = Date.now();
       const leaseUntil = keepsLease ? Math.min(now + LEASE_MS, this.options.savedBy ?? Infinity) : undefined;
-      await this.#writer.append(leaseUntil, patienceMs);
-      this.#leasedAt = keepsLease ? now : undefined;
+      const { promptId } = this.options;
+      const leasedFor =
+        keepsLease && promptId !== this.conversation.history.question?.promptId ? promptId : undefined;
+      if (await this.#writer.append({ leaseUntil, leasedFor }, patienceMs, isCalledOff))
+        this.#leasedAt = keepsLease ? now : undefined;
     } catch (error) {
       const hasStalled = error instanceof Overtaken && this.#leasedAt !== undefined;
       this.#failure = hasStalled ? lostLease(error) : (error as ConversationError);

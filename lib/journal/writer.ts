@@ -1,6 +1,6 @@
 import { storedSizeOf } from "../support/json/stored-form.js";
 import type { Change } from "./changes.js";
-import { isAside, type Entry, type Place } from "./entries.js";
+import type { Entry, Place, Stretch } from "./entries.js";
 import { Overtaken, type Log } from "./log.js";
 import type { Replica } from "./replica.js";
 import { snapshotOf } from "./snapshots/snapshot.js";
@@ -9,18 +9,26 @@ import { snapshotOf } from "./snapshots/snapshot.js";
 const MIN_SAVED_BYTES = 16_000;
 const SNAPSHOT_PATIENCE_MS = 3000;
 
+interface Offered {
+  entry: Entry;
+  /** It holds the parts before this id. */
+  untilId: number;
+}
+
 /** Puts a run's changes into the log that its replica was read from, in order and each once. */
 export class Writer {
   /** They are in the replica, and in no entry yet. */
   readonly unsaved: Change[] = [];
   /** An entry whose append failed. It may yet have landed, so it goes first and unchanged. */
-  #inDoubt: { entry: Entry; untilId: number } | undefined;
+  #inDoubt: Offered | undefined;
   /** The place after an entry that is surely of the conversation which this run began with. */
   #anchor: Place | undefined;
 
   constructor(
     private readonly log: Log,
     readonly replica: Replica,
+    /** Hears each change that someone else has left in the log. */
+    private readonly onAside: (change: Change) => void = () => {},
   ) {
     if (replica.next.seq > 0) this.#anchor = replica.next;
   }
@@ -34,14 +42,39 @@ export class Writer {
     return [...(this.#inDoubt?.entry.changes ?? []), ...this.unsaved];
   }
 
-  /** @throws Overtaken */
-  async append(leaseUntil: number | undefined, patienceMs: number): Promise<void> {
+  /**
+   * It gives `false`, and has written nothing new, if the entry `isCalledOff` by what others have left.
+   * @throws Overtaken
+   */
+  async append(
+    lease: Pick<Entry, "leaseUntil" | "leasedFor">,
+    patienceMs: number,
+    isCalledOff = () => false,
+  ): Promise<boolean> {
     const { from, conversation } = this.replica;
-    await this.#land(patienceMs);
-    const changes = this.unsaved.splice(0);
-    const entry = { writer: crypto.randomUUID(), changes, leaseUntil, snapshotAt: from || undefined };
-    this.#inDoubt = { entry, untilId: conversation.history.nextId };
-    await this.#land(patienceMs);
+    while (this.#inDoubt) await this.#offer(this.#inDoubt, patienceMs);
+    if (isCalledOff()) return false;
+    const entry = {
+      writer: crypto.randomUUID(),
+      changes: this.unsaved.splice(0),
+      ...lease,
+      snapshotAt: from || undefined,
+    };
+    const offered = { entry, untilId: conversation.history.nextId };
+    while (!(await this.#offer(offered, patienceMs))) {
+      if (!isCalledOff()) continue;
+      this.unsaved.unshift(...entry.changes);
+      this.#inDoubt = undefined;
+      return false;
+    }
+    return true;
+  }
+
+  /** Takes in what others have left since the last append. Anything else is for the next append to find. */
+  async look(): Promise<void> {
+    const { next } = this.replica;
+    const found = await this.log.readOn(next);
+    if (found?.entries.length && this.replica.next === next && !this.#inDoubt) this.#takeAsides(found);
   }
 
   /** Writes a snapshot if a later run would otherwise read over twice its size. It is for after the release. */
@@ -55,22 +88,33 @@ export class Writer {
     const { seq = 1, after } = this.#anchor ?? {};
     const { entries } = await log.read({ from: seq - 1, to: seq });
     if (!entries.some(({ writer }) => writer === after)) return;
-    const entry = { writer: crypto.randomUUID(), changes: [], snapshotAt: replica.next.seq, snapshot };
+    const entry = {
+      writer: crypto.randomUUID(),
+      changes: [],
+      isAside: true,
+      snapshotAt: replica.next.seq,
+      snapshot,
+    };
     replica.takeIn(await log.appendOnce(entry, replica.next, SNAPSHOT_PATIENCE_MS));
   }
 
-  /** Appends the entry that is in doubt, after any asides that have taken its place. */
-  async #land(patienceMs: number): Promise<void> {
-    const { log, replica } = this;
-    while (this.#inDoubt) {
-      const { entry, untilId } = this.#inDoubt;
-      const found = await log.append(entry, replica.next, patienceMs);
-      if (found.entries[0]?.writer === entry.writer) {
-        this.#inDoubt = undefined;
-        replica.noteOwn(found, untilId);
-      } else if (found.entries.every(isAside)) replica.takeIn(found);
-      else throw new Overtaken();
-      this.#anchor ??= found.next;
-    }
+  /** Gives whether it landed. If not, asides have taken its place, and it is still in doubt. */
+  async #offer(offered: Offered, patienceMs: number): Promise<boolean> {
+    this.#inDoubt = offered;
+    const found = await this.log.append(offered.entry, this.replica.next, patienceMs);
+    const hasLanded = found.entries[0]?.writer === offered.entry.writer;
+    if (hasLanded) {
+      this.#inDoubt = undefined;
+      this.replica.noteOwn(found, offered.untilId);
+    } else if (!this.#takeAsides(found)) throw new Overtaken();
+    this.#anchor ??= found.next;
+    return hasLanded;
+  }
+
+  #takeAsides(found: Stretch): boolean {
+    if (!found.entries.every(({ isAside }) => isAside)) return false;
+    this.replica.takeIn(found);
+    for (const { changes } of found.entries) changes.forEach(this.onAside);
+    return true;
   }
 }

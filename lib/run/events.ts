@@ -59,6 +59,8 @@ export type ConversationEvent<Output = unknown> =
   | ({ type: "warning" } & Warning)
   /** The history was shrunk before this step. There is no `summary` if notes were enough. */
   | { type: "compaction"; tokensBefore: number; tokensAfter: number; summary?: string }
+  /** A message from `steer` has joined the history, for the step that starts next. */
+  | { type: "steered"; promptId: string; content: ContentBlock[] }
   /** The history that was passed in needed these changes. */
   | { type: "repair"; repairs: Repair[] }
   /** A step is finished, its calls answered. `messages` is sendable, and `usage` is the run's so far. */
@@ -96,10 +98,12 @@ export type Ending<Output = unknown> =
   | { status: "blocked"; text: string }
   /** The reply was cut, and none of its calls ran. To go on, pass `messages` and a `prompt`. */
   | { status: "max_tokens"; partialText: string }
-  /** Paused, and nothing in the last turn has run. To go on, pass `messages` and `decisions`. */
+  /** Paused. Nothing in the last turn has run, unless the calls are a sub-agent's. To go on, pass `messages` and `decisions`. */
   | { status: "needs_approval" | "needs_results"; pending: PendingCall[] }
   /** `stopWhen` ended it, at these results. To go on, pass `messages`. */
   | { status: "stopped"; results: ToolResultEvent[] }
+  /** `stopRun` ended it. To go on, call again with the same `promptId`. */
+  | { status: "cancelled"; partialText?: string }
   /** A limit ended it. To go on, pass `messages`; if a turn is still paused, also the same `decisions` and `prompt`. `partialText` comes from `lastAnswer`. */
   | { status: "max_steps" | "token_budget" | "deadline"; partialText?: string };
 

@@ -1,9 +1,8 @@
-import { scansLate } from "../bedrock/guardrail.js";
 import type { Part } from "../history/parts.js";
 import { Scope } from "../support/abort.js";
 import { tokensOfBlocks } from "../support/converse/usage.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
-import { deepCopy } from "../support/values.js";
+import { deepCopy, notify } from "../support/values.js";
 import { loop } from "./loop.js";
 import type { ConversationOptions } from "./options.js";
 import type { ConversationResult, Ending } from "./events.js";
@@ -11,35 +10,44 @@ import type { Run } from "./run.js";
 import { mayWithdraw } from "./start/decide.js";
 import { DEFAULT_IDLE_MS } from "./step/models.js";
 
+const DRAFT_MS = 1000;
+
 /** Takes a run through the loop, and saves its work however that ends. */
 export async function runToEnd(run: Run): Promise<ConversationResult> {
   const readerWatch = watchReader(run);
+  const drafting = keepDrafts(run);
   try {
-    const ending = await loop(run);
-    await saveRest(run, ending.status).catch((error: unknown) => excuseLastSave(run, error));
+    let ending = await loop(run);
+    while (!(await saveRest(run, ending.status).catch((error: unknown) => excuseLastSave(run, error))))
+      ending = await loop(run, { goesOn: true });
     const result = resultOf(run, ending);
     run.emit({ type: "end", result });
     return result;
   } catch (error) {
     throw await salvage(run, error);
   } finally {
+    clearInterval(drafting);
     readerWatch?.release();
     run.lifetime.release();
   }
 }
 
-async function saveRest({ journal, handover, tally, options }: Run, status?: Ending["status"]) {
-  // Text that no guardrail has scanned yet is not kept.
-  const text = scansLate(options) ? undefined : tally.streamedText || undefined;
+/** Gives `false` if a message has come that the run must go on to answer. */
+async function saveRest(run: Run, status: Ending["status"] | "aborted" | "failed"): Promise<boolean> {
+  const { journal, history, handover, tally, lifetime, sink } = run;
+  const text = run.scannedText || undefined;
   const isAtLimit =
     status === "stopped" || (tally.step > 0 && (status === "max_steps" || status === "token_budget"));
-  if (text || isAtLimit) journal.record({ type: "stopped", text, isAtLimit });
+  const hasReaderLeft = status === "aborted" && sink?.signal.aborted && history.hasUnansweredQuestion;
+  const by = status === "cancelled" ? "request" : hasReaderLeft ? "leaving" : undefined;
+  if (text || isAtLimit || by) journal.record({ type: "stopped", text, isAtLimit, by });
   handover.remember();
-  await journal.close();
+  const hasAnswered = status === "done" && tally.step > 0;
+  return journal.close(() => hasAnswered && history.waiting.length > 0 && !lifetime.stopping.aborted);
 }
 
 /** An error invites a retry, and with no `promptId` the log could not tell that from a new question. */
-function excuseLastSave({ history, tally, options, warn }: Run, error: unknown): void {
+function excuseLastSave({ history, tally, options, warn }: Run, error: unknown): true {
   const isOnlyAnswer = tally.step > 0 && history.parts.at(-1)?.kind === "reply" && !history.openTurn;
   const isInDoubt = error instanceof ConversationError && error.code === "unavailable";
   if (!isOnlyAnswer || !isInDoubt || options.promptId !== undefined) throw error;
@@ -47,6 +55,7 @@ function excuseLastSave({ history, tally, options, warn }: Run, error: unknown):
     code: "not_saved",
     message: "The store failed, so it may not have this answer. It has all that came before.",
   });
+  return true;
 }
 
 function resultOf({ options, history, tally, handover }: Run, ending: Ending): ConversationResult {
@@ -75,6 +84,20 @@ function watchReader({ sink, options, lifetime }: Run): Scope | undefined {
   return watch;
 }
 
+/** Only what is new is saved, so a long reply costs no more than twice its length. */
+function keepDrafts(run: Run): NodeJS.Timeout | undefined {
+  const { journal, options } = run;
+  if (!options.saveDrafts || !journal.isStored) return undefined;
+  function saveDraft(): void {
+    const [text, saved] = [run.scannedText, run.history.question?.draft ?? ""];
+    if (!text || text === saved || !options.saveDrafts?.()) return;
+    const from = text.startsWith(saved) ? saved.length : 0;
+    journal.record({ type: "draft", from, text: text.slice(from) });
+    journal.saveSoon();
+  }
+  return setInterval(() => notify(saveDraft), DRAFT_MS).unref();
+}
+
 /** Saves what a failed run had finished, less a question that Bedrock refused, and gives the error to report. */
 async function salvage(run: Run, thrown: unknown): Promise<unknown> {
   const { options, history } = run;
@@ -88,7 +111,7 @@ async function salvage(run: Run, thrown: unknown): Promise<unknown> {
     run.journal.record({ type: "withdraw", all, restores: true });
   }
   try {
-    await saveRest(run);
+    await saveRest(run, isAbort ? "aborted" : "failed");
   } catch (failure) {
     // Whoever cancels expects the abort, and must hear that the work was not saved.
     if (isAbort) return failure;

@@ -15,11 +15,12 @@ export class Lifetime {
   readonly savedBy: number;
   /** Aborts with the caller's signal and at the deadline. Only this cuts a running tool short. */
   readonly signal: AbortSignal;
-  /** Also aborts when a stream's reader leaves or a save fails. From then on, nothing new starts. */
+  /** Also aborts when a stream's reader leaves, a save fails or `stopRun` asks. From then on, nothing new starts. */
   readonly stopping: AbortSignal;
   readonly #cutting: Scope;
   readonly #stopping: Scope;
   #deadlineReason: unknown;
+  #cancelReason: unknown;
 
   constructor(
     { deadline, parent }: Pick<ConversationOptions, "deadline" | "parent">,
@@ -42,6 +43,16 @@ export class Lifetime {
 
   get wasStoppedByDeadline(): boolean {
     return this.stopping.aborted && this.stopping.reason === this.#deadlineReason;
+  }
+
+  get wasCancelled(): boolean {
+    return this.stopping.aborted && this.stopping.reason === this.#cancelReason;
+  }
+
+  /** For `stopRun`. */
+  cancel(): void {
+    this.#cancelReason ??= new DOMException("The run was stopped.", "AbortError");
+    this.stop(this.#cancelReason);
   }
 
   hasTimeFor(ms = 0): boolean {

@@ -1,4 +1,5 @@
 import { NoTimeToRetry } from "../bedrock/refusals/failures.js";
+import { isReply } from "../history/parts.js";
 import { markFlawedCalls } from "../history/repair/pairing.js";
 import { blocksOf, clientCalls } from "../support/converse/blocks.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
@@ -10,8 +11,10 @@ import { askForLastAnswer, limitReached, stopIfWanted, type Limit } from "./limi
 import type { Run } from "./run.js";
 import { begin } from "./start/begin.js";
 import { mayWithdraw } from "./start/decide.js";
+import { convictSuspect, deliver, suspectSteering } from "./step/arrivals.js";
 import { ask } from "./step/ask.js";
 import {
+  concludeAgain,
   concludeAnswer,
   failIfIncomplete,
   interruptedEnding,
@@ -26,10 +29,10 @@ import { emitStep, finishTurn, forwardedIn, readTurn } from "./turn/turn.js";
 const COPIED_PLACEHOLDER =
   "its input holds a placeholder for text that is not shown. Write the real text in its place";
 
-/** The one loop, streamed or not. */
-export async function loop(run: Run): Promise<Ending> {
+/** The one loop, streamed or not. A run that was steered as it answered `goesOn` with no new beginning. */
+export async function loop(run: Run, { goesOn = false } = {}): Promise<Ending> {
   try {
-    let ending = await begin(run);
+    let ending = goesOn ? undefined : await begin(run);
     while (!ending) {
       await run.journal.save();
       await run.waitForReader();
@@ -39,9 +42,11 @@ export async function loop(run: Run): Promise<Ending> {
     }
     return ending;
   } catch (error) {
-    const wasCut =
-      error instanceof ConversationError && error.code === "aborted" && run.lifetime.wasStoppedByDeadline;
-    if (wasCut || error instanceof NoTimeToRetry) return { status: "deadline" };
+    const isAbort = error instanceof ConversationError && error.code === "aborted";
+    if ((isAbort && run.lifetime.wasStoppedByDeadline) || error instanceof NoTimeToRetry)
+      return { status: "deadline" };
+    if (isAbort && run.lifetime.wasCancelled)
+      return { status: "cancelled", ...(run.scannedText && { partialText: run.scannedText }) };
     throw error;
   }
 }
@@ -49,9 +54,15 @@ export async function loop(run: Run): Promise<Ending> {
 /** Plans, asks the model, and takes its reply into the history. Without an ending, the model is asked again. */
 async function step(run: Run): Promise<Ending | undefined> {
   const { journal } = run;
+  deliver(run);
   startStep(run);
   const plan = await planStep(run);
-  const { response, withheld, state, isInputBlocked } = await ask(run, plan);
+  const outcome = await ask(run, plan).catch((error: unknown) => {
+    if (!(error instanceof ConversationError && error.blamesContent && suspectSteering(run))) throw error;
+  });
+  if (!outcome || (outcome.isInputBlocked && suspectSteering(run))) return withoutSteering(run);
+  const { response, withheld, state, isInputBlocked } = outcome;
+  if (!isInputBlocked) convictSuspect(run);
   const { stopReason } = response;
   const written = blocksOf(response.output?.message);
   const interrupted = interruptedEnding({ content: written, stopReason, state });
@@ -103,6 +114,14 @@ async function step(run: Run): Promise<Ending | undefined> {
   journal.record({ ...reply, content });
   const ending = await finishTurn(run, turn);
   return interrupted ?? ending ?? stopIfWanted(run, turn);
+}
+
+/** The model is asked again, unless the history now ends in its answer. */
+async function withoutSteering(run: Run): Promise<Ending | undefined> {
+  // What a stream has shown of this step is a guardrail's message, and no answer.
+  run.emit({ type: "retry", attempt: 1, delayMs: 0, error: undefined });
+  const last = run.history.parts.at(-1);
+  return last && isReply(last) ? concludeAgain(run, last) : undefined;
 }
 
 async function endAt(run: Run, limit: Limit | "deadline"): Promise<Ending> {

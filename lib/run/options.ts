@@ -118,6 +118,8 @@ export interface ConversationOptions<
   conversationId?: string;
   /** Of the same conversation. The run starts from what it has read, and it then shows the run's work. */
   follower?: Follower;
+  /** With a store, the text of a reply is saved about once a second while this is true, for followers to show. */
+  saveDrafts?: () => boolean;
   /** The first is outermost. */
   middleware?: readonly Middleware<Context>[];
   /** For a durable engine; `converse-tools/durable` sets it. */

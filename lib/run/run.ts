@@ -1,3 +1,4 @@
+import { scansLate } from "../bedrock/guardrail.js";
 import type { Model } from "../bedrock/model.js";
 import type { History } from "../history/history.js";
 import type { Journal } from "../journal/journal.js";
@@ -40,6 +41,8 @@ export class Run {
   /** By the planned model's id, how many fallbacks this run has moved down. It stays with the one that answered. */
   readonly fallbacks = new Map<string | undefined, number>();
   readonly tally: Tally;
+  /** The steering messages that are set aside, since a request that held them was blocked or refused. */
+  readonly suspects: string[] = [];
   isSummarising = false;
   /** Once the run has started. */
   output: OutputSchema | undefined;
@@ -65,6 +68,11 @@ export class Run {
 
   get history(): History {
     return this.journal.conversation.history;
+  }
+
+  /** The text so far of a reply that is streaming, unless no guardrail has scanned it yet. */
+  get scannedText(): string {
+    return scansLate(this.options) ? "" : this.tally.streamedText;
   }
 
   /** The finished work so far. */

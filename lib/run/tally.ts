@@ -1,5 +1,7 @@
-import type { ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { BedrockRuntimeClient, ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { Journal } from "../journal/journal.js";
 import type { Citation } from "../support/converse/blocks.js";
+import type { Decisions } from "../support/converse/decisions.js";
 import { addByModel, sumUsage, type Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";
 import type { ConversationError } from "../support/errors/conversation-error.js";
@@ -24,6 +26,20 @@ export interface Parent extends Pick<Tally, "spend" | "isSpent" | "noteToolRun">
   /** Once it aborts, the sub-agent starts nothing new either. */
   stopping: AbortSignal;
   noteFailure(error: ConversationError): void;
+  client: BedrockRuntimeClient | undefined;
+  /** Only if the run has a store. */
+  seat: AgentSeat | undefined;
+  /** An `agentTool` puts its seat's journal here, for its run to record in. */
+  journal?: Journal | undefined;
+}
+
+/** What lets one call's sub-agent wait, and go on in a later run. */
+export interface AgentSeat {
+  openJournal(): Journal;
+  /** For its own calls. */
+  decisions: Decisions;
+  /** Leaves the call open, whatever its tool returns. With an `error`, the parent's run then rejects. */
+  pause(error?: unknown): void;
 }
 
 export function parentOf(call: Pick<ToolCallContext, "parentRun"> | undefined): Parent | undefined {

@@ -24,7 +24,7 @@ export interface ViewFile {
 
 /** What a user wrote, or the caller did in a user's turn or a system message. */
 export function isWords({ part: { kind } }: ViewBlock): boolean {
-  return kind === "question" || kind === "added" || kind === "system";
+  return kind === "question" || kind === "steering" || kind === "added" || kind === "system";
 }
 
 /** The id that the history's next block will have. Blocks that are not the history's have fractions for ids. */
@@ -32,12 +32,14 @@ export function idAfter(blocks: View): number {
   return Math.floor(blocks.at(-1)?.id ?? -1) + 1;
 }
 
-/** Tells the blocks of the newest question, with what a hook has added to it. */
+/** Tells the blocks of the newest question, with what a hook has added to it, and steering that no reply follows. */
 export function askedIn(blocks: View): (item: ViewBlock) => boolean {
   const from = blocks.findLast(({ part }) => part.kind === "question")?.part.id ?? Infinity;
   const index = indexOfId(blocks, from);
   const to = blocks.find(({ part }, at) => at > index && part.kind === "reply")?.id ?? Infinity;
-  return (item) => from <= item.id && item.id < to && isWords(item);
+  const lastReply = blocks.findLast(({ part }) => part.kind === "reply")?.id ?? -1;
+  return (item) =>
+    item.part.kind === "steering" ? item.id > lastReply : from <= item.id && item.id < to && isWords(item);
 }
 
 /** The index of the first block that has this id or a later one. */

@@ -64,7 +64,8 @@ function stepsIn(blocks: View): number[] {
 function freshFrom(blocks: View): number {
   const lastStep = stepsIn(blocks).at(-1) ?? Infinity;
   const isAsked = askedIn(blocks);
-  return blocks.some((item) => item.id > lastStep && isAsked(item)) ? Infinity : lastStep;
+  const isNewer = (item: ViewBlock) => item.id > lastStep && item.part.kind !== "steering" && isAsked(item);
+  return blocks.some(isNewer) ? Infinity : lastStep;
 }
 
 /** What only `withoutFirstQuestion` can lower. */

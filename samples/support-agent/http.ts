@@ -39,6 +39,7 @@ export const STATUS_OF_RESULT: Record<ConversationResult["status"], number> = {
   needs_approval: 202,
   needs_results: 202,
   max_tokens: 502,
+  cancelled: 200,
   max_steps: 503,
   token_budget: 503,
   deadline: 504,

@@ -21,6 +21,7 @@ const FIELDS: Record<ConversationEvent["type"], string[]> = {
   citation: ["text"],
   warning: ["code", "message"],
   compaction: ["tokensBefore", "tokensAfter"],
+  steered: ["promptId", "content"],
   repair: ["repairs"],
   step: ["step", "messages", "usage"],
   end: ["result"],

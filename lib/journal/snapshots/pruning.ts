@@ -1,6 +1,6 @@
 // Which of a conversation's parts a later run can do without.
 import type { History } from "../../history/history.js";
-import { filteredExchanges, isQuestion, type Part, type Question } from "../../history/parts.js";
+import { filteredExchanges, isQuestion, isReply, type Part, type Question } from "../../history/parts.js";
 import type { PastId } from "../../history/past.js";
 import { clientCalls } from "../../support/converse/blocks.js";
 import type { Warning } from "../../support/converse/warnings.js";
@@ -20,8 +20,7 @@ export interface Pruned {
 export function pruned(conversation: Shortened): Pruned {
   const { history, omissions } = conversation;
   const lasting = lastingOmissions(conversation);
-  if (!lasting.some(isCompaction))
-    return { base: conversation.base, omissions, parts: history.parts, ids: [] };
+  if (!lasting.some(isCompaction)) return unpruned(conversation);
 
   const base = baseUnder(lasting, conversation);
   const split = history.parts.findIndex(({ id }) => id >= base.wholeFrom);
@@ -39,11 +38,15 @@ export function pruned(conversation: Shortened): Pruned {
   };
 }
 
+export function unpruned({ base, omissions, history }: Shortened): Pruned {
+  return { base, omissions, parts: history.parts, ids: [] };
+}
+
 /** A guess runs out, and a compaction that no reply has followed ends if its question is withdrawn. */
 function lastingOmissions(conversation: Shortened): Omission[] {
   const all = shortening(conversation);
   const { parts } = conversation.history;
-  const lastReply = parts.findLast(({ kind }) => kind === "reply")?.id ?? -1;
+  const lastReply = parts.findLast(isReply)?.id ?? -1;
   const end = Math.min(
     all.find(({ since, until }) => until !== undefined || since > lastReply)?.since ?? Infinity,
     // Where such an exchange begins is read from the parts before it.
@@ -72,7 +75,7 @@ function baseUnder(omissions: Omission[], conversation: Shortened): Base {
 /** The id of the first step or question from which every part is whole. */
 function firstOfLastRun({ parts }: History, isWhole: (part: Part) => boolean): number {
   const later = parts.slice(parts.findLastIndex((part) => !isWhole(part)) + 1);
-  return later.find(({ kind }) => kind === "reply" || kind === "question")!.id;
+  return later.find((part) => isReply(part) || isQuestion(part))!.id;
 }
 
 function withGap(question: Question, older: Part[]): Question {

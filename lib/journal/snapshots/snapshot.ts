@@ -1,20 +1,21 @@
 // A conversation's state as one value, so that a run need not read the entries that led to it.
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { OpenTurn } from "../../history/open-turn.js";
-import { blocksOfParts, type Part } from "../../history/parts.js";
+import { blocksOfParts, type Arrival, type Draft, type Part } from "../../history/parts.js";
 import { Past, type PastId } from "../../history/past.js";
 import { omit } from "../../support/values.js";
 import type { View, ViewBlock } from "../../view/blocks.js";
 import type { Omission } from "../../view/omissions.js";
 import type { Base } from "../../view/short-form.js";
 import { Conversation, type Sent } from "../changes.js";
-import { pruned } from "./pruning.js";
+import { pruned, unpruned } from "./pruning.js";
 
 /** It is stored. */
 export interface Snapshot {
   parts: Part[];
   nextId: number;
-  openTurn: OpenTurn | undefined;
+  openTurn: (Omit<OpenTurn, "agents"> & { agents: Map<string, Snapshot> }) | undefined;
+  waiting: Draft<Arrival>[];
   past: string;
   omissions: readonly Omission[];
   lastSent: Sent | undefined;
@@ -27,18 +28,24 @@ interface BasePart {
   blocks: (Omit<ViewBlock, "part" | "block"> & { block?: ContentBlock | undefined })[];
 }
 
-export function snapshotOf(conversation: Conversation): Snapshot {
+/** A sub-agent's conversation `staysWhole`, since no index would say where to read its past back. */
+export function snapshotOf(conversation: Conversation, { staysWhole = false } = {}): Snapshot {
   const { history, lastSent } = conversation;
-  const { nextId, openTurn, goneIds } = history;
-  const { base, omissions, parts, ids } = pruned(conversation);
+  const { nextId, openTurn, waiting, goneIds, arrivedKeys } = history;
+  const { base, omissions, parts, ids } = staysWhole ? unpruned(conversation) : pruned(conversation);
   const gone: PastId[] = [
     ...Array.from(goneIds.prompts, (id) => ({ kind: "goneQuestion", id }) as const),
     ...Array.from(goneIds.calls, (id) => ({ kind: "goneCall", id }) as const),
+    ...Array.from(arrivedKeys, (id) => ({ kind: "arrival", id }) as const),
   ];
+  const agents = mapOver(openTurn?.agents, (agent) =>
+    snapshotOf(agent as Conversation, { staysWhole: true }),
+  );
   return {
     parts,
     nextId,
-    openTurn,
+    openTurn: openTurn && { ...openTurn, agents },
+    waiting,
     past: history.past.with([...ids, ...gone]).text,
     omissions,
     lastSent,
@@ -46,13 +53,21 @@ export function snapshotOf(conversation: Conversation): Snapshot {
   };
 }
 
-export function conversationOf({ parts, nextId, openTurn, past, base, ...rest }: Snapshot): Conversation {
+export function conversationOf({ parts, nextId, waiting, past, base, ...rest }: Snapshot): Conversation {
   const conversation = new Conversation();
-  Object.assign(conversation.history, { parts, nextId, openTurn, past: new Past(past) });
+  const openTurn = rest.openTurn && {
+    ...rest.openTurn,
+    agents: mapOver(rest.openTurn.agents, conversationOf),
+  };
+  Object.assign(conversation.history, { parts, nextId, openTurn, waiting, past: new Past(past) });
   conversation.omissions = rest.omissions;
   conversation.lastSent = rest.lastSent;
   conversation.base = base && { ...omit(base, "parts"), blocks: unpacked(base.parts, parts) };
   return conversation;
+}
+
+function mapOver<From, To>(map: Map<string, From> | undefined, change: (value: From) => To): Map<string, To> {
+  return new Map(Array.from(map ?? [], ([key, value]) => [key, change(value)]));
 }
 
 function packed(blocks: View, parts: Part[]): BasePart[] {

@@ -1,10 +1,13 @@
 import { OPENINGS } from "../../history/parts.js";
+import { outerIdOf } from "../../support/converse/decisions.js";
 import { stopIfWanted } from "../limits.js";
 import type { Ending } from "../events.js";
 import type { Run } from "../run.js";
+import { deliver } from "../step/arrivals.js";
 import { concludeAgain, warnOfEarlierCuts } from "../step/conclude.js";
 import { outputSchemaOf } from "../step/output.js";
-import { close, resume } from "../turn/resume.js";
+import { close, keepLateResults } from "../turn/overtaken.js";
+import { resume } from "../turn/resume.js";
 import { finishTurn } from "../turn/turn.js";
 import { decideStart } from "./decide.js";
 
@@ -17,15 +20,20 @@ export async function begin(run: Run): Promise<Ending | undefined> {
   run.output = await outputSchemaOf(options);
 
   const { promptId, decisions } = options;
-  const known = await journal.historyWith({ promptId, toolUseIds: Object.keys(decisions || {}) });
+  const known = await journal.historyWith({
+    promptId,
+    toolUseIds: Object.keys(decisions || {}).map(outerIdOf),
+  });
   const start = decideStart(options, known, journal, run.warn);
   const { answer, goBack, question } = start;
   if (answer) return concludeAgain(run, answer);
   if (start.ending) return start.ending;
+  if (start.late?.length) await keepLateResults(run, start.late);
   if (goBack) {
     if (history.openTurn?.isClaimed) await close(run, history.openTurn, "unknown");
     // Calls that have finished stand. Those that only wait are void.
-    else if (history.openTurn?.results.size) await close(run, history.openTurn, "not_run");
+    else if (history.openTurn?.results.size || history.openTurn?.agents.size)
+      await close(run, history.openTurn, "not_run");
     journal.record(goBack);
   }
   if (start.doubtsAnswer)
@@ -38,13 +46,17 @@ export async function begin(run: Run): Promise<Ending | undefined> {
   let ending = resumed.turn ? await finishTurn(run, resumed.turn) : resumed.ending;
   // A new question is still to be answered, whatever came of the turn before it.
   if (!question && (resumed.turn ?? start.isRetry)) ending ??= await stopIfWanted(run, resumed.turn);
-  if (question && !history.openTurn)
-    journal.record({
-      type: "question",
-      ...question,
-      content: handover.repairer.prompt(question.content),
-      at: Date.now(),
-    });
+  // A sub-agent that was resumed has paused again.
+  if (question && history.openTurn && ending && "pending" in ending) {
+    await close(run, history.openTurn, "not_run");
+    ending = undefined;
+  }
+  if (question && !history.openTurn) {
+    // A message for an exchange that an edit has dropped goes with the one that takes its place.
+    deliver(run, goBack ? ["late"] : ["late", "steering"]);
+    const content = handover.repairer.prompt(question.content);
+    journal.record({ type: "question", ...question, content, at: Date.now() });
+  }
   if (!ending) warnOfEarlierCuts(run);
   return ending;
 }

@@ -1,24 +1,18 @@
 // The one place that decides how a run starts. It only reads, which is what makes calling again with the same options safe.
 import type { History } from "../../history/history.js";
 import { pendingIn } from "../../history/open-turn.js";
-import {
-  answerFrom,
-  factsOf,
-  isQuestion,
-  type Draft,
-  type Question,
-  type ReplyPart,
-} from "../../history/parts.js";
+import { answerFrom, isQuestion, type Draft, type Question, type ReplyPart } from "../../history/parts.js";
+import { findCall } from "../../history/step-calls.js";
+import type { TranscriptCall } from "../../history/transcript-call.js";
 import type { Change } from "../../journal/changes.js";
 import type { Journal } from "../../journal/journal.js";
 import { Overtaken } from "../../journal/log.js";
-import { clientCalls } from "../../support/converse/blocks.js";
 import { isApproved, isExternalOutcome } from "../../support/converse/decisions.js";
 import type { Warn, Warning } from "../../support/converse/warnings.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import type { ConversationOptions } from "../options.js";
 import { pausedOn, type Ending } from "../events.js";
-import { isSame, readPrompt } from "./prompt.js";
+import { isSame, readPrompt } from "../../history/prompt.js";
 
 export type Command = "run" | "look" | "decide";
 
@@ -33,6 +27,8 @@ export interface Start {
   question?: Omit<Draft<Question>, "kind" | "at"> | undefined;
   /** The history ends in an answer that may have been cut. */
   doubtsAnswer?: boolean;
+  /** Overtaken calls whose results the decisions bring for the first time. */
+  late?: TranscriptCall[];
   /** It repeats an earlier call, whose caller may have lost the response. */
   isRetry?: boolean;
 }
@@ -58,9 +54,10 @@ export function decideStart(
   if (isBusy) throw new Overtaken();
   const { prompt, promptId, regenerate, replace, modelId, decisions } = options;
   const content = readPrompt(prompt);
-  const decided = Object.keys(decisions ?? {}).map((id) => indexOfCall(id, history));
+  const calls = Object.keys(decisions ?? {}).map((id) => decidedCall(id, history));
+  const decided = calls.map(({ index }) => index);
   const question = content && { content, promptId: promptId ?? crypto.randomUUID(), replaces: replace };
-  tooLateIn(options, question, history).forEach(warn);
+  tooLateIn(options, question, calls, history).forEach(warn);
 
   if (!question && history.parts.length === 0 && !regenerate) {
     // A prompt ARN brings its own messages.
@@ -74,14 +71,36 @@ export function decideStart(
     return { question, doubtsAnswer: !question && endsInAnswer && Boolean(decisions ?? options.output) };
   }
   const isRetry = (prompt ?? promptId ?? decisions) !== undefined;
-  if (regenerate) return { ...regenerating(regenerate, history, decided), isRetry };
-  if (question && replace) return { ...replacing(replace, question, promptId, history), isRetry };
-  return { ...asking(question, promptId, history, decided), isRetry };
+  const start = regenerate
+    ? regenerating(regenerate, history, decided)
+    : question && replace
+      ? replacing(replace, question, promptId, history)
+      : asking(question, promptId, history, decided);
+  const late = calls.flatMap(({ call }) => (isLateResult(call, options, history) ? call : []));
+  const answer = late.length > 0 ? undefined : standing(start.answer, history);
+  return { ...start, answer, late, isRetry: isRetry && late.length === 0 };
+}
+
+/** The newest answer is not the last word while something waits for the model. */
+function standing(answer: ReplyPart | undefined, { parts, waiting }: History): ReplyPart | undefined {
+  return waiting.length > 0 && answer === parts.at(-1) ? undefined : answer;
+}
+
+function isLateResult(
+  { toolUseId, result }: TranscriptCall,
+  { decisions = {} }: ConversationOptions,
+  history: History,
+) {
+  return (
+    result?.mayComeLate &&
+    isExternalOutcome(decisions[toolUseId]) &&
+    !history.hasArrived({ kind: "late", name: toolUseId })
+  );
 }
 
 /** Only a question that the model has never taken. One that is being regenerated had an answer. */
 export function mayWithdraw({ regenerate }: ConversationOptions, { parts }: History): boolean {
-  return !regenerate && parts.at(-1)?.kind === "question";
+  return !regenerate && parts.findLast(({ kind }) => kind !== "late")?.kind === "question";
 }
 
 /** Takes no lease, and writes nothing. */
@@ -89,7 +108,7 @@ function looking({ promptId }: ConversationOptions, history: History, isBusy: bo
   const { openTurn, parts } = history;
   const asked = promptId === undefined ? parts.findLastIndex(isQuestion) : history.indexOfQuestion(promptId);
   if (promptId !== undefined && asked < 0) throw unknownQuestion("promptId", promptId);
-  const answer = answerFrom(parts, asked);
+  const answer = standing(answerFrom(parts, asked), history);
   if (answer && !openTurn) return { answer };
   if (isBusy || !openTurn || openTurn.isClaimed) return { ending: { status: "max_steps" } };
   // Version 1 did not save what waits, so that has to be checked anew.
@@ -105,6 +124,11 @@ function asking(
 ): Start {
   const known = promptId === undefined ? -1 : history.indexOfQuestion(promptId);
   if (known >= 0) return { answer: answerFrom(history.parts, known) };
+  // A caller who was not sure that `steer` had taken a message may send it again as a prompt.
+  const isSteering = (part: Draft) => part.kind === "steering" && part.name === promptId;
+  if (history.waiting.some(isSteering)) return {};
+  if (history.parts.some(isSteering))
+    return { answer: answerFrom(history.parts, history.parts.findIndex(isSteering)) };
   if (promptId !== undefined && (!question || history.hadQuestion(promptId)))
     throw unknownQuestion("promptId", promptId);
   if (question) {
@@ -151,11 +175,11 @@ function replacing(
   throw unknownQuestion("replace", replace);
 }
 
-function indexOfCall(toolUseId: string, { parts }: History): number {
-  const index = parts.findLastIndex(({ content }) =>
-    clientCalls(content).some((call) => call.toolUseId === toolUseId),
-  );
-  if (index >= 0) return index;
+/** `index` is where the answer to it begins: at its reply, or at the note of its late result. */
+function decidedCall(toolUseId: string, history: History): { call: TranscriptCall; index: number } {
+  const found = findCall(history, toolUseId);
+  const late = history.parts.findLastIndex((part) => part.kind === "late" && part.name === toolUseId);
+  if (found) return { call: found.call, index: Math.max(found.index, late) };
   const id = JSON.stringify(toolUseId);
   throw invalidRequest(
     `decisions has the id ${id}, and the history has no such call. Use a toolUseId from pending.`,
@@ -166,14 +190,15 @@ function indexOfCall(toolUseId: string, { parts }: History): number {
 function tooLateIn(
   { promptId, replace, decisions }: ConversationOptions,
   question: Start["question"],
+  calls: { call: TranscriptCall }[],
   { parts }: History,
 ): Warning[] {
   const known = parts.filter(isQuestion).find((part) => part.promptId === promptId);
   const isOther = known && question && !replace && !isSame(question, known);
-  const late = Object.entries(decisions ?? {}).flatMap(([toolUseId, decision]) => {
-    const part = parts.findLast((part) => part.kind === "results" && part.facts?.has(toolUseId));
-    const hasRun = factsOf(part, toolUseId).outcome !== "not_run";
-    if (!part || hasRun === (isApproved(decision) || isExternalOutcome(decision))) return [];
+  const late = calls.flatMap(({ call: { toolUseId, result } }) => {
+    const decision = decisions?.[toolUseId];
+    const hasRun = result?.outcome !== "not_run";
+    if (!result || hasRun === (isApproved(decision) || isExternalOutcome(decision))) return [];
     return `The call ${toolUseId} ${hasRun ? "had run" : "was closed"} before this decision.`;
   });
   const messages = isOther ? ["Another prompt has this promptId. To change it, use replace.", ...late] : late;

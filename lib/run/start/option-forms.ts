@@ -37,6 +37,7 @@ const OWN_OPTIONS: Record<OwnOption, OptionForm> = {
   fallbackModels: [listOf(isRecord), "a list of { modelId }"],
   recover: FLAG,
   stopWhen: FUNCTION,
+  saveDrafts: FUNCTION,
   lastAnswer: FLAG,
   parent: [
     (value) => hasMethods(value, "progress") && isSignal(value.signal),

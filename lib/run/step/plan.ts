@@ -61,7 +61,11 @@ export function withheldBy(
 }
 
 /** Only what the step offered may run. */
-export function offeredTools(run: Run, { toolbox }: Plan, withheld: string[]): ToolSet {
+export function offeredTools(
+  run: Run,
+  { toolbox = NO_TOOLS }: { toolbox: Plan["toolbox"] | undefined },
+  withheld: string[],
+): ToolSet {
   const { context } = run.options;
   const { find, options } = toolSetBehind(toolbox.runTool, {
     context,

@@ -23,6 +23,8 @@ export interface TurnCall extends StepToolCall {
   shownInput?: Record<string, unknown> | undefined;
   /** The input that an earlier approval gave a call whose result has now come. */
   earlierEdit?: Record<string, unknown> | undefined;
+  /** It passed its checks in an earlier run, and its sub-agent has paused since. */
+  isUnderWay?: boolean;
 }
 
 export function editOf({ decision, earlierEdit }: TurnCall): Record<string, unknown> | undefined {
@@ -30,7 +32,8 @@ export function editOf({ decision, earlierEdit }: TurnCall): Record<string, unkn
 }
 
 /** What a call's decision means to the gate. */
-export function standingOf({ refusal, decision, shownInput }: TurnCall): Standing {
+export function standingOf({ refusal, decision, shownInput, isUnderWay }: TurnCall): Standing {
+  if (isUnderWay) return { isApproved: true };
   if (refusal || !decision) return { refusal, shownInput };
   if (isExternalOutcome(decision)) {
     const supplied = () => {

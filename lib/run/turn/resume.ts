@@ -1,9 +1,15 @@
-import { pendingIn, shownInputIn, unansweredIn, waitingIn, type OpenTurn } from "../../history/open-turn.js";
-import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
-import { errorResult } from "../../support/converse/blocks.js";
+import {
+  openIdsIn,
+  pendingIn,
+  shownInputIn,
+  unansweredIn,
+  waitingIn,
+  type OpenTurn,
+} from "../../history/open-turn.js";
 import {
   isApproved,
   isExternalOutcome,
+  outerIdOf,
   type Decision,
   type PendingCall,
 } from "../../support/converse/decisions.js";
@@ -11,17 +17,15 @@ import { copyInput } from "../../support/converse/tool-input.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { isSameData } from "../../support/values.js";
 import { prepare } from "../../tools/prepare.js";
-import { toToolCall } from "../../tools/run-tools.js";
 import { asShown } from "../../tools/shown-input.js";
-import { isGated, throughGateway } from "../../tools/tool-set.js";
+import { isGated } from "../../tools/tool-set.js";
 import { pausedOn, type Ending } from "../events.js";
 import type { Run } from "../run.js";
 import { offeredTools, planStep, withheldBy } from "../step/plan.js";
 import { asDecided, laterDecision, standingOf } from "./decisions.js";
+import { close } from "./overtaken.js";
 import { review, type Reviewed } from "./review.js";
 import { answerCall, factsOfCall, readTurn, recordResult, type Turn } from "./turn.js";
-
-const OVERTAKEN = "Error: The tool did not run: the conversation went on before the turn was approved.";
 
 /** The turn may now run, or the run ends. With neither, its calls have been closed. */
 type Resumption = { turn?: Turn; ending?: Ending };
@@ -30,26 +34,29 @@ type Resumption = { turn?: Turn; ending?: Ending };
 export async function resume(run: Run, open: Readonly<OpenTurn>, hasQuestion: boolean): Promise<Resumption> {
   const { journal, lifetime } = run;
   // The lease of whoever claimed it has run out: that process died, perhaps inside a tool.
-  if (open.isClaimed) return close(run, open, "unknown");
+  if (open.isClaimed) return closed(run, open, "unknown");
 
   const given = new Map(Object.entries(run.options.decisions ?? {}));
-  const hasNewDecisions = unansweredIn(open).some(({ toolUseId = "" }) => given.has(toolUseId));
+  const hasNewDecisions = openIdsIn(open).some(({ toolUseId }) => given.has(toolUseId));
+  // Whoever stops a run and then asks something else no longer wants the calls that it had yet to start.
+  if (!hasNewDecisions && hasQuestion && run.history.question?.stop?.by === "request")
+    return closed(run, open, "not_run");
   if (!hasNewDecisions && waitingIn(open).length > 0) {
-    return hasQuestion ? close(run, open, "not_run") : { ending: pausedOn(pendingIn(open)) };
+    return hasQuestion ? closed(run, open, "not_run") : { ending: pausedOn(pendingIn(open)) };
   }
 
   const turn = await reopen(run, open, given);
   const isPaused = open.hasPaused || turn.calls.some((call) => isGated(turn.tools.find(call.name)));
-  if (!isPaused) return close(run, open, "unknown");
-  const isDecided = hasNewDecisions || open.decisions.size > 0 || open.results.size > 0;
-  if (!isDecided) return hasQuestion ? close(run, open, "not_run") : showPending(run, open, turn);
+  if (!isPaused) return closed(run, open, "unknown");
+  const isDecided = hasNewDecisions || open.decisions.size + open.results.size + open.agents.size > 0;
+  if (!isDecided) return hasQuestion ? closed(run, open, "not_run") : showPending(run, open, turn);
 
   await checkDecisions(turn, given, waitingIn(open));
   const rest = await keepDecisions(run, open, turn);
   const held = waitingIn(open).filter(({ toolUseId }) => !given.has(toolUseId));
   const reviewed = await review(run, rest, held);
   if (reviewed.waiting.length > 0) {
-    if (hasQuestion) return close(run, open, "not_run");
+    if (hasQuestion) return closed(run, open, "not_run");
     if (!journal.isStored) return { ending: pausedOn(await withUnkept(run, turn, reviewed.waiting)) };
     return { ending: pause(run, reviewed) };
   }
@@ -60,27 +67,19 @@ export async function resume(run: Run, open: Readonly<OpenTurn>, hasQuestion: bo
   if (approved.some(({ name }) => !lifetime.hasTimeFor(turn.tools.find(name)?.timeoutMs))) {
     return { ending: { status: "deadline" } };
   }
-  return { turn: { ...reviewed.turn, canStayOpen: journal.isStored } };
+  const isResumed = (id: string) =>
+    openIdsIn(open).some(({ toolUseId }) => outerIdOf(toolUseId) === id && given.has(toolUseId));
+  const paused = new Set(waitingIn(open).flatMap(({ toolUseId, via }) => (via ? outerIdOf(toolUseId) : [])));
+  for (const id of paused) if (isResumed(id)) paused.delete(id);
+  return { turn: { ...reviewed.turn, paused, canStayOpen: journal.isStored } };
 }
 
-/** Answers the open calls with an error, once this run is sure to have the conversation. */
-export async function close(
+async function closed(
   run: Run,
   open: Readonly<OpenTurn>,
   outcome: "unknown" | "not_run",
 ): Promise<Resumption> {
-  await run.journal.save();
-  const calls = unansweredIn(open);
-  const index = (run.options.messages?.length || run.history.wholeMessages.length) - 1;
-  run.emit({ type: "repair", repairs: calls.map(() => ({ index, description: CLOSED_CALL })) });
-  for (const call of calls.map(toToolCall)) {
-    const { toolUseId, name } = throughGateway(call, { find: run.handover.findTool });
-    recordResult(
-      run,
-      { name },
-      { ...errorResult(toolUseId, outcome === "unknown" ? NO_RESULT : OVERTAKEN), outcome },
-    );
-  }
+  await close(run, open, outcome);
   return {};
 }
 
@@ -89,6 +88,7 @@ async function reopen(run: Run, open: Readonly<OpenTurn>, given: Map<string, Dec
   const tools = offeredTools(run, plan, withheldBy(plan.request, plan.toolbox, run.history));
   return readTurn(run, unansweredIn(open), tools, (toolUseId) => {
     const kept = open.decisions.get(toolUseId);
+    if (open.agents.has(toolUseId)) return { decision: kept, isUnderWay: true };
     const decision = laterDecision(kept, given.get(toolUseId));
     const isEdited = isApproved(decision) && decision.input;
     return {
@@ -105,7 +105,7 @@ async function checkDecisions(
   given: Map<string, Decision>,
   waiting: PendingCall[],
 ): Promise<void> {
-  for (const call of calls.filter(({ toolUseId }) => given.has(toolUseId))) {
+  for (const call of calls.filter(({ toolUseId, isUnderWay }) => given.has(toolUseId) && !isUnderWay)) {
     const { toolUseId, name, decision } = call;
     const tool = tools.find(name);
     const subject = `The decision for ${JSON.stringify(toolUseId)}`;
@@ -166,7 +166,7 @@ async function showPending(run: Run, open: Readonly<OpenTurn>, turn: Turn) {
   if (pending.length > 0) return { ending: pausedOn(waiting.length > 0 ? waiting : pending) };
   // A check that failed says nothing, and a turn that was seen to pause stays paused whatever the checks say today.
   const isFree = reviewed.calls.every(({ decision }) => !decision || isApproved(decision));
-  return isFree && !open.hasPaused ? close(run, open, "unknown") : { ending: pausedOn(pendingIn(open)) };
+  return isFree && !open.hasPaused ? closed(run, open, "unknown") : { ending: pausedOn(pendingIn(open)) };
 }
 
 /** Records that the last reply's calls wait. What a hook has refused stays refused, whoever approves it later. */
@@ -178,6 +178,13 @@ export function pause({ journal }: Run, { turn, waiting }: Reviewed): Ending {
   const pending = waiting.map((call) => ({ ...call, input: asShown(call.input) }));
   const { openTurn } = journal.conversation.history;
   // With the list in each entry, the cost of a decision would grow with the decisions before it.
-  if (!openTurn || !isSameData(waitingIn(openTurn), pending)) journal.record({ type: "pause", pending });
-  return pausedOn(waiting);
+  const known = openTurn ? waitingIn(openTurn) : [];
+  if (
+    !isSameData(
+      known.filter(({ via }) => !via),
+      pending,
+    )
+  )
+    journal.record({ type: "pause", pending });
+  return pausedOn([...waiting, ...known.filter(({ via }) => via)]);
 }

@@ -30,7 +30,10 @@ export async function review(run: Run, turn: Turn, held: PendingCall[] = []): Pr
     !call.decision || (isApproved(call.decision) && (isExternal(call.name) || editOf(call)));
   const open = turn.calls.filter(
     (call) =>
-      !call.refusal && isOpen(call) && (isGated(turn.tools.find(call.name)) || heldById.has(call.toolUseId)),
+      !call.refusal &&
+      !call.isUnderWay &&
+      isOpen(call) &&
+      (isGated(turn.tools.find(call.name)) || heldById.has(call.toolUseId)),
   );
   if (open.length === 0) return { turn, waiting: [], pending: [] };
 

@@ -1,21 +1,36 @@
+import type { Agent } from "../../history/open-turn.js";
+import { callsOfAgent } from "../../history/step-calls.js";
+import { InnerJournal } from "../../journal/inner-journal.js";
+import { decisionsInside } from "../../support/converse/decisions.js";
 import type { ConversationError } from "../../support/errors/conversation-error.js";
 import { subAgentFailed, whatRan } from "../../support/errors/tool-failure.js";
 import type { PreparedCall } from "../../tools/prepare.js";
 import type { CallResult } from "../../tools/results/results.js";
 import type { StepToolCall } from "../hooks.js";
 import type { Run } from "../run.js";
-import { addSpending, type Parent, type Spending } from "../tally.js";
+import { addSpending, type AgentSeat, type Parent, type Spending } from "../tally.js";
 
 type Ready = PreparedCall & { fate: "ready" };
 
+/** What a sub-agent that waits changes in its call's turn. */
+export interface Pausable {
+  /** The calls whose sub-agents wait. They get no result, and the calls that have yet to start wait with them. */
+  paused: Set<string>;
+  /** What one of those sub-agents rejected with, as for a decision that cannot be used. */
+  failure?: unknown;
+}
+
 /** Answers a call at its checkpoint. What its sub-agents spend counts at once, and again from the record in a replay. */
 export async function withSubAgents(
-  { checkpoints, tally, lifetime }: Run,
+  run: Run,
   call: StepToolCall,
+  turn: Pausable,
   work: (mayStartSubAgents: (prepared: Ready) => Ready) => Promise<CallResult>,
 ): Promise<CallResult> {
+  const { checkpoints, tally, lifetime, history, options } = run;
+  const earlier = history.openTurn?.agents.get(call.toolUseId);
   let spent: Spending | undefined;
-  const toolsRun: string[] = [];
+  const toolsRun = earlier ? toolsRunBy(earlier) : [];
   const failures: ConversationError[] = [];
   const parent: Parent = {
     noteFailure: (error) => void failures.push(error),
@@ -23,6 +38,8 @@ export async function withSubAgents(
       toolsRun.push(name);
       tally.noteToolRun(name);
     },
+    client: options.client,
+    seat: run.journal.isStored ? seatFor(run, call, turn) : undefined,
     endsAt: lifetime.endsAt,
     stopping: lifetime.stopping,
     isSpent: () => tally.isSpent(),
@@ -44,6 +61,28 @@ export async function withSubAgents(
   });
   if (!spent && result.usageByModel) tally.spend(result);
   return result;
+}
+
+function seatFor({ journal, options }: Run, { toolUseId }: StepToolCall, turn: Pausable): AgentSeat {
+  let inner: InnerJournal | undefined;
+  return {
+    openJournal: () => (inner = new InnerJournal(journal, toolUseId)),
+    get decisions() {
+      return decisionsInside(toolUseId, options.decisions);
+    },
+    pause(error) {
+      if (!inner?.isAttached) return;
+      turn.paused.add(toolUseId);
+      turn.failure ??= error;
+    },
+  };
+}
+
+/** The name of each call that a sub-agent has a result for and that had started, in its paused sub-agents too. */
+export function toolsRunBy(agent: Agent): string[] {
+  const ran = callsOfAgent(agent).filter(({ result }) => result && result.outcome !== "not_run");
+  const paused = [...(agent.history.openTurn?.agents.values() ?? [])];
+  return [...ran.map(({ name }) => name), ...paused.flatMap(toolsRunBy)];
 }
 
 /** However the tool came to fail, the model hears what all of its sub-agents did, and not what their errors say. */

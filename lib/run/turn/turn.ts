@@ -1,5 +1,6 @@
 // A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
 import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import { waitingIn } from "../../history/open-turn.js";
 import type { ResultFacts } from "../../history/parts.js";
 import { clientCalls, copyMessages } from "../../support/converse/blocks.js";
 import { isExternalOutcome } from "../../support/converse/decisions.js";
@@ -13,13 +14,14 @@ import { CANCELLED, prepare } from "../../tools/prepare.js";
 import { failure, type CallResult } from "../../tools/results/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../../tools/run-tools.js";
 import { isGated, limitsOf, throughGateway, type ToolSet } from "../../tools/tool-set.js";
-import { resultEvent, type Ending } from "../events.js";
+import { pausedOn, resultEvent, type Ending } from "../events.js";
+import type { StepToolCall } from "../hooks.js";
 import type { Run } from "../run.js";
 import { asDecided, editOf, reasonedRefusal, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
-import { withSubAgents } from "./sub-agents.js";
+import { withSubAgents, type Pausable } from "./sub-agents.js";
 import { throughToolHooks } from "./tool-hooks.js";
 
-export interface Turn {
+export interface Turn extends Pausable {
   calls: TurnCall[];
   /** What the step offered. */
   tools: ToolSet;
@@ -28,13 +30,17 @@ export interface Turn {
   running: Running;
 }
 
+export function newTurn(calls: TurnCall[], tools: ToolSet): Turn {
+  return { calls, tools, canStayOpen: false, running: new Set(), paused: new Set() };
+}
+
 const NO_TIME = "too little time was left before the deadline. Call it again";
 
 export async function readTurn(
   run: Run,
   blocks: ToolUseBlock[],
   tools: ToolSet,
-  knownOf: (toolUseId: string) => Pick<TurnCall, "refusal" | "decision" | "earlierEdit" | "shownInput">,
+  knownOf: (toolUseId: string) => Omit<TurnCall, keyof StepToolCall>,
 ): Promise<Turn> {
   const { step } = run.tally;
   const calls = blocks
@@ -44,7 +50,7 @@ export async function readTurn(
   await compileSchemas(calls, tools).catch((error: unknown) =>
     Promise.reject(invalidRequest(describeError(error), error)),
   );
-  return { calls, tools, canStayOpen: false, running: new Set() };
+  return newTurn(calls, tools);
 }
 
 /** The ids of a reply's calls that a gateway passed on, if there are any. */
@@ -70,13 +76,22 @@ async function answer(run: Run, turn: Turn): Promise<{ isOutOfTime: boolean }> {
     return notRun(NO_TIME);
   };
   const staysOpen = (call: TurnCall) => turn.canStayOpen && !standingOf(call).refusal && whyNotNow(call.name);
+  // The next run may offer more tools than this step did, so a call that cannot run is answered now.
+  const mayRun = (call: TurnCall) => {
+    const tool = turn.tools.find(call.name);
+    return tool && tool.gateway !== "calls" && !standingOf(call).refusal;
+  };
+  const waitsForAgent = (call: TurnCall) =>
+    call.isUnderWay ? turn.paused.has(call.toolUseId) : turn.paused.size > 0 && mayRun(call);
 
   await inCallOrder(turn.calls, turn.tools, async (call) => {
-    if (!isExternalOutcome(call.decision) && staysOpen(call)) return;
+    if (!isExternalOutcome(call.decision) && (staysOpen(call) || waitsForAgent(call))) return;
     const result = await answerCall(run, call, turn, whyNotNow);
+    if (turn.paused.has(call.toolUseId)) return;
     if (result.outcome !== "not_run" || !staysOpen(call))
       recordResult(run, call, result, factsOfCall(call, turn));
   });
+  if (run.history.openTurn?.hasPaused === false) journal.record({ type: "pause", pending: [] });
   if (run.history.openTurn) journal.record({ type: "unclaim" });
   return { isOutOfTime };
 }
@@ -85,9 +100,10 @@ async function answer(run: Run, turn: Turn): Promise<{ isOutOfTime: boolean }> {
 export async function answerCall(
   run: Run,
   call: TurnCall,
-  { tools, running }: Turn,
+  turn: Turn,
   whyNotNow: (name: string) => ToolFailure | undefined = () => undefined,
 ): Promise<CallResult> {
+  const { tools, running } = turn;
   const { toolUseId, name } = call;
   const standing = standingOf(call);
   run.emit(() => ({ type: "tool_call", toolUseId, name, input: deepCopy(call.input) }));
@@ -102,7 +118,7 @@ export async function answerCall(
 
   const decided = asDecided(call);
   const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
-  const result = await withSubAgents(run, decided, (mayStartSubAgents) =>
+  const result = await withSubAgents(run, decided, turn, (mayStartSubAgents) =>
     throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
       const isUnchanged = given.name === name && (hasTakenPlace || isSameData(given.input, decided.input));
       const final = throughGateway({ toolUseId, name: given.name, input: given.input }, tools);
@@ -128,22 +144,28 @@ export function recordResult(
   run: Run,
   { name }: { name: string },
   result: CallResult,
-  { isGated, editedInput }: Omit<ResultFacts, "outcome"> = {},
+  facts: Pick<ResultFacts, "isGated" | "editedInput" | "mayComeLate"> = {},
 ): void {
   const { outcome } = result;
   if (outcome !== "not_run") run.tally.noteToolRun(name);
   const toolResult = run.handover.repairer.result(result.toolResult);
-  run.journal.record({ type: "result", toolResult, outcome, isGated, editedInput });
+  run.journal.record({ type: "result", toolResult, outcome, ...facts });
   if (run.history.openTurn?.isClaimed) run.journal.saveSoon();
-  run.emit(() => resultEvent(name, toolResult, { outcome, editedInput }));
+  run.emit(() => resultEvent(name, toolResult, { outcome, ...facts }));
 }
 
 /** Answers the turn and saves it. Without an ending, the model is asked again. */
 export async function finishTurn(run: Run, turn: Turn): Promise<Ending | undefined> {
   const { isOutOfTime } = await answer(run, turn);
   await run.journal.save();
-  if (run.history.openTurn) run.lifetime.throwIfStopping();
-  else emitStep(run);
+  const { openTurn } = run.history;
+  if (openTurn) {
+    run.lifetime.throwIfStopping();
+    if (turn.failure) throw turn.failure as Error;
+    const waiting = waitingIn(openTurn);
+    return waiting.length > 0 ? pausedOn(waiting) : { status: "deadline" };
+  }
+  emitStep(run);
   // Asking the model again would be no use if a tool could not start in the time that is left.
   return isOutOfTime ? { status: "deadline" } : undefined;
 }

@@ -6,6 +6,25 @@ export interface PendingCall {
   input: Record<string, unknown>;
   /** A person's approval, or the result of an external tool. */
   waitsFor: "approval" | "result";
+  /** For a sub-agent's call: the names of the `agentTool`s that lead to it, outermost first. */
+  via?: string[];
+}
+
+/** A sub-agent's call as its parent knows it. No id that a model gives has a slash. */
+export function asInnerCall<Call extends Pick<PendingCall, "toolUseId" | "via">>(
+  call: Call,
+  outer: { toolUseId?: string | undefined; name?: string | undefined },
+): Call {
+  return {
+    ...call,
+    toolUseId: `${outer.toolUseId}/${call.toolUseId}`,
+    via: [outer.name ?? "", ...(call.via ?? [])],
+  };
+}
+
+/** The id of the conversation's own call that an id is, or is inside of. */
+export function outerIdOf(toolUseId: string): string {
+  return toolUseId.split("/", 1)[0]!;
 }
 
 export type Approval =
@@ -34,4 +53,10 @@ export function isApproved(decision: Decision | undefined): decision is Approval
 /** Approving an external call does not give it its result. */
 export function stillWaits({ waitsFor }: PendingCall, decision: Decision | undefined): boolean {
   return decision === undefined || (waitsFor === "result" && isApproved(decision));
+}
+
+/** Those for the calls of one call's sub-agent, by the ids that it knows. */
+export function decisionsInside(outerId: string, decisions: Decisions | undefined): Decisions {
+  const inside = Object.entries(decisions || {}).filter(([id]) => id.startsWith(`${outerId}/`));
+  return Object.fromEntries(inside.map(([id, decision]) => [id.slice(outerId.length + 1), decision]));
 }

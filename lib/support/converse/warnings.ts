@@ -12,6 +12,7 @@ export type WarningCode =
   | "guardrail_failed"
   | "too_late"
   | "not_saved"
+  | "steering_withdrawn"
   | "fallback_model";
 
 /** The model was not shown something that the history holds, another model answered, or the cache was missed. It quotes no conversation. */

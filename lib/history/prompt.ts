@@ -1,10 +1,10 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import type { Question } from "../../history/parts.js";
-import { readContent } from "../../history/repair/read-messages.js";
-import { Repairer } from "../../history/repair/repair.js";
-import { flawOfMedia, MAX_DOCUMENTS } from "../../support/converse/media.js";
-import { invalidRequest } from "../../support/errors/conversation-error.js";
-import { fingerprint } from "../../support/json/fingerprint.js";
+import type { Question } from "./parts.js";
+import { readContent } from "./repair/read-messages.js";
+import { Repairer } from "./repair/repair.js";
+import { flawOfMedia, MAX_DOCUMENTS } from "../support/converse/media.js";
+import { invalidRequest } from "../support/errors/conversation-error.js";
+import { fingerprint } from "../support/json/fingerprint.js";
 
 export function readPrompt(prompt: string | ContentBlock[] | undefined): ContentBlock[] | undefined {
   if (prompt === undefined) return undefined;

@@ -1,0 +1,81 @@
+// Messages for the run that holds a conversation's lease, which anyone may leave in its log.
+import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
+import { readPrompt } from "../history/prompt.js";
+import { ConversationError, invalidRequest } from "../support/errors/conversation-error.js";
+import type { Change } from "./changes.js";
+import { Log } from "./log.js";
+import { Replica } from "./replica.js";
+import type { ConversationStore } from "./store.js";
+
+const PATIENCE_MS = 3000;
+/** A run that saves all the time may win many races in a row. */
+const LONGEST_RACE_MS = 10_000;
+
+/**
+ * Asks the run at work on a conversation to stop, from any process, and resolves to whether there was one. With
+ * `promptId`, it stops only the run for that question. It does not wait for the run to end.
+ */
+export async function stopRun(
+  store: ConversationStore,
+  conversationId: string,
+  { promptId }: { promptId?: string | undefined } = {},
+): Promise<boolean> {
+  checkIds(conversationId, promptId);
+  return leave(new Log(store, conversationId), { type: "stop" }, ({ holder, conversation }) => {
+    const runsFor = holder.leasedFor ?? conversation.history.question?.promptId;
+    return promptId === undefined || promptId === runsFor ? undefined : false;
+  });
+}
+
+/**
+ * Gives the run at work on a conversation a message from the user, for its next model call. If there is no such run,
+ * it keeps nothing and resolves to `false`: send an ordinary prompt then. A repeat of `promptId` adds nothing.
+ */
+export async function steer(
+  store: ConversationStore,
+  conversationId: string,
+  prompt: string | ContentBlock[],
+  { promptId = crypto.randomUUID() }: { promptId?: string | undefined } = {},
+): Promise<boolean> {
+  checkIds(conversationId, promptId);
+  const content = readPrompt(prompt ?? "")!;
+  const message = { type: "arrive", kind: "steering", name: promptId, content, at: Date.now() } as const;
+  return leave(new Log(store, conversationId), message, ({ conversation: { history } }) => {
+    const isQuestion = history.indexOfQuestion(promptId) >= 0 || history.past.has("question", promptId);
+    return isQuestion || history.hasArrived(message) ? true : undefined;
+  });
+}
+
+/** Writes a change under another's lease, unless what the log holds `settles` the answer without it. */
+async function leave(
+  log: Log,
+  change: Change,
+  settles: (replica: Replica) => boolean | undefined,
+): Promise<boolean> {
+  const writer = crypto.randomUUID();
+  const giveUpAt = performance.now() + LONGEST_RACE_MS;
+  let replica = await Replica.of(log);
+  for (;;) {
+    const settled = settles(replica);
+    if (settled !== undefined || !replica.isLeased) return settled ?? false;
+    if ((replica.holder.version ?? 3) < 3)
+      throw conflict("The run at work is of an earlier release, which could not read the message.");
+
+    const { leaseUntil, from, next } = replica;
+    const entry = { writer, changes: [change], isAside: true, leaseUntil, snapshotAt: from || undefined };
+    const found = await log.append(entry, next, PATIENCE_MS);
+    if (found.entries[0]?.writer === writer) return true;
+    if (performance.now() > giveUpAt) throw conflict("Others kept writing to the conversation first.");
+    if (!(await replica.catchUp(log))) replica = await Replica.of(log);
+  }
+}
+
+function checkIds(conversationId: unknown, promptId: unknown = "none"): void {
+  for (const [name, id] of Object.entries({ conversationId, promptId }))
+    if (typeof id !== "string" || id.trim() === "")
+      throw invalidRequest(`${name} must be a string that is not blank.`);
+}
+
+function conflict(why: string): ConversationError {
+  return new ConversationError("conflict", `${why} Nothing was written.`);
+}

@@ -1,0 +1,156 @@
+import { stillWaits } from "../support/converse/decisions.js";
+import { ConversationError } from "../support/errors/conversation-error.js";
+import { ownMember, withoutUndefined } from "../support/values.js";
+import type { ToolDefinition, ToolDescription } from "../tools/define-tool.js";
+import { toolContent } from "../tools/results/fit-blocks.js";
+import type { Schema } from "../tools/schemas/types.js";
+import { toolSetBehind } from "../tools/tool-set.js";
+import type { ToolCallContext } from "../tools/types.js";
+import type { ConversationResult } from "./events.js";
+import type { ConversationOptions, Middleware } from "./options.js";
+import { runConversation, type OutputOf } from "./run-conversation.js";
+import { checkOptions } from "./start/check-options.js";
+import { parentOf, type AgentSeat } from "./tally.js";
+
+const INPUT_SCHEMA = {
+  type: "object",
+  properties: {
+    task: {
+      type: "string",
+      minLength: 1,
+      description: "What to do, with all that is needed for it. Nothing else is passed on.",
+    },
+  },
+  required: ["task"],
+} as const;
+
+/** The options that each call sets. */
+const SET_BY_CALL = [
+  "messages",
+  "prompt",
+  "promptId",
+  "regenerate",
+  "replace",
+  "decisions",
+  "command",
+  "parent",
+  "store",
+  "conversationId",
+  "follower",
+  "saveDrafts",
+  "checkpoints",
+] as const;
+
+/** A tool's name and settings, and the options of the run that does its work. */
+export interface AgentToolOptions<
+  Context = unknown,
+  Output extends Schema | undefined = Schema | undefined,
+  Name extends string = string,
+>
+  extends
+    Omit<ConversationOptions<Context, Output>, (typeof SET_BY_CALL)[number]>,
+    Pick<
+      ToolDescription<unknown, { task: string }, Context>,
+      "description" | "timeoutMs" | "needsApproval" | "sequential" | "hidden"
+    > {
+  name: Name;
+}
+
+/** Its result is the answer's text, or its `output`. */
+export interface AgentTool<
+  Context = unknown,
+  Output = string,
+  Name extends string = string,
+> extends ToolDefinition<typeof INPUT_SCHEMA, { task: string }, Context> {
+  name: Name;
+  run: (input: { task: string }, call: ToolCallContext<Context>) => Promise<Output>;
+}
+
+type AnswerOf<Output> = Output extends undefined ? string : OutputOf<Output>;
+
+/**
+ * A tool whose work is a run of its own. Under a parent with a store, a call of that run which waits pauses the parent.
+ * @throws ConversationError `invalid_request`, for an option that is wrong.
+ */
+export function agentTool<
+  Context,
+  const Output extends Schema | undefined = undefined,
+  const Name extends string = string,
+>(
+  options: AgentToolOptions<Context, Output, Name> & { context: Context },
+): AgentTool<unknown, AnswerOf<Output>, Name>;
+export function agentTool<
+  Context = unknown,
+  const Output extends Schema | undefined = undefined,
+  const Name extends string = string,
+>(options: AgentToolOptions<Context, Output, Name>): AgentTool<Context, AnswerOf<Output>, Name>;
+export function agentTool(given: AgentToolOptions): AgentTool<unknown, unknown> {
+  const { name, description, timeoutMs, needsApproval, sequential, hidden, ...options } = given;
+  const misplaced = SET_BY_CALL.find((option) => (options as ConversationOptions)[option] !== undefined);
+  if (misplaced)
+    throw new ConversationError(
+      "invalid_request",
+      `agentTool takes no \`${misplaced}\`: each call sets that.`,
+    );
+  // A `run` hook may supply or mend the other options.
+  if (!options.middleware?.some?.((layer) => layer?.run)) checkOptions(options);
+  return {
+    name,
+    ...withoutUndefined({ description, timeoutMs, needsApproval, sequential, hidden }),
+    inputSchema: INPUT_SCHEMA,
+    run: ({ task }, call) => runAgent(options, task, call),
+  };
+}
+
+async function runAgent(options: ConversationOptions, task: string, call: ToolCallContext): Promise<unknown> {
+  const parent = parentOf(call);
+  const seat = parent?.seat;
+  const journal = seat?.openJournal();
+  const ownContext =
+    options.context ?? (options.toolbox && toolSetBehind(options.toolbox.runTool)?.options.context);
+  const hasBegun = journal?.conversation.history.question !== undefined;
+  const isPaused = () => journal?.conversation.history.openTurn?.isClaimed === false;
+  try {
+    const result = await runConversation({
+      ...options,
+      client: options.client ?? parent?.client,
+      context: ownContext ?? call.context,
+      parent: { ...call, parentRun: parent && { ...parent, journal } },
+      middleware: seat ? options.middleware : [NO_ONE_TO_ASK, ...(options.middleware || [])],
+      ...(hasBegun ? { promptId: TASK_ID, decisions: seat?.decisions } : { promptId: TASK_ID, prompt: task }),
+    });
+    return seat && isPaused() ? pause(seat) : answerIn(result, options);
+  } catch (error) {
+    if (!seat || !isPaused()) throw error;
+    // The parent knows why it is stopping.
+    return pause(seat, parent.stopping.aborted ? undefined : error);
+  }
+}
+
+const TASK_ID = "task";
+
+/** Only the parent's `tool` hooks see this result. */
+function pause(seat: AgentSeat, error?: unknown): unknown {
+  seat.pause(error);
+  return toolContent([{ text: "[The sub-agent waits for a decision.]" }]);
+}
+
+function answerIn(result: ConversationResult, { output }: ConversationOptions): unknown {
+  if (result.status === "done") return output ? result.output : result.text;
+  const soFar =
+    "partialText" in result && result.partialText ? ` Its answer so far: ${result.partialText}` : "";
+  throw new Error(`The sub-agent ended with the status ${result.status}, before it had an answer.${soFar}`);
+}
+
+/** With no store, nothing could hold a pause. */
+const NO_ONE_TO_ASK: Middleware = {
+  async approval(_, next) {
+    const review = await next();
+    const refusals = review.pending
+      .filter((call) => stillWaits(call, ownMember(review.decisions, call.toolUseId)))
+      .map(
+        ({ toolUseId }) => [toolUseId, { approved: false, reason: "no one can be asked from here" }] as const,
+      );
+    return { ...review, decisions: { ...review.decisions, ...Object.fromEntries(refusals) } };
+  },
+};
