@@ -9,6 +9,7 @@ import {
   callsOf,
   isArrival,
   isQuestion,
+  isReply,
   toMessage,
   type Arrival,
   type Draft,
@@ -205,8 +206,10 @@ export class History {
       this.#inherited = earlier.length + this.waiting.length > 0 ? { earlier, seq: question.seq } : {};
     else if (earlier.length > 0) question.earlier = [...(question.earlier ?? []), ...earlier];
     if (how === "regenerate") Object.assign(question, { stop: undefined, draft: undefined });
-    // Going back cannot undo a job either, so the model hears of its result again.
-    this.waiting = [...arrivalsIn(gone.filter(({ kind }) => kind === "late")), ...this.waiting];
+    // Going back undoes no job, so the model hears of a late result again. Nor does it drop a message that none has taken.
+    const lastReply = later.findLastIndex(isReply);
+    const isOwed = (part: Part) => part.kind === "late" || later.indexOf(part) > lastReply;
+    this.waiting = [...arrivalsIn(gone.filter(isArrival).filter(isOwed)), ...this.waiting];
 
     for (const part of gone) {
       if (isQuestion(part)) this.goneIds.prompts.add(part.promptId);
