@@ -1,11 +1,17 @@
 // The calls of one step, each with all that became of it.
-import type { ToolResultBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ToolResultBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { asInnerCall, outerIdOf, stillWaits, type PendingCall } from "../support/converse/decisions.js";
 import { withoutMark } from "../support/converse/names.js";
 import { copyInput } from "../support/converse/tool-input.js";
 import { pendingIn, resultsOf, type Agent, type OpenTurn } from "./open-turn.js";
 import { callsOf, type Draft, type Part, type ResultsPart } from "./parts.js";
 import type { TranscriptCall } from "./transcript-call.js";
+
+export interface FoundCall {
+  call: TranscriptCall;
+  /** Of the reply that it comes from. */
+  index: number;
+}
 
 /** `after` is the reply's results, or its turn if that is open. Only a turn that `isPaused` has calls that wait. */
 export function callsOfStep(
@@ -33,19 +39,23 @@ export function callsOfStep(
   });
 }
 
-/** A call of a history or of one of its sub-agents, with the index of the reply that it comes from. */
-export function findCall({ parts, openTurn }: Agent["history"], toolUseId: string) {
+/** A call of a history or of one of its sub-agents. */
+export function findCall(history: Agent["history"], toolUseId: string): FoundCall | undefined {
   const outerId = outerIdOf(toolUseId);
-  const index = parts.findLastIndex(
-    ({ kind, content }) => kind === "reply" && content.some(({ toolUse }) => toolUse?.toolUseId === outerId),
-  );
-  if (index < 0) return undefined;
-  const reply = parts[index]!;
-  const own = { ...reply, content: reply.content.filter(({ toolUse }) => toolUse?.toolUseId === outerId) };
-  const [outer] = callsOfStep(own, afterReply({ parts, openTurn }, index));
-  const call =
-    toolUseId === outerId ? outer : outer?.innerCalls?.find((inner) => inner.toolUseId === toolUseId);
-  return call && { call, index };
+  const isOuter = ({ toolUse }: ContentBlock) => toolUse?.toolUseId === outerId;
+  const index = history.parts.findLastIndex(({ kind, content }) => kind === "reply" && content.some(isOuter));
+  const reply = history.parts[index];
+  const [outer] = reply
+    ? callsOfStep({ ...reply, content: reply.content.filter(isOuter) }, afterReply(history, index))
+    : [];
+  if (!outer || toolUseId === outerId) return outer && { call: outer, index };
+
+  const agent = history.openTurn?.agents.get(outerId);
+  const inner = agent && findCall(agent.history, toolUseId.slice(outerId.length + 1));
+  if (agent) return inner && { call: asInnerCall(inner.call, outer), index };
+  // Of a sub-agent that has ended, only the calls that paused it are kept. Any other has gone the way of the whole.
+  const kept = outer.innerCalls?.find((call) => call.toolUseId === toolUseId);
+  return outer.innerCalls && { call: kept ?? { ...outer, toolUseId }, index };
 }
 
 /** Every call of a sub-agent's own. */

@@ -2,7 +2,7 @@
 import type { History } from "../../history/history.js";
 import { pendingIn } from "../../history/open-turn.js";
 import { answerFrom, isQuestion, type Draft, type Question, type ReplyPart } from "../../history/parts.js";
-import { findCall } from "../../history/step-calls.js";
+import { findCall, type FoundCall } from "../../history/step-calls.js";
 import type { TranscriptCall } from "../../history/transcript-call.js";
 import type { Change } from "../../journal/changes.js";
 import type { Journal } from "../../journal/journal.js";
@@ -176,7 +176,7 @@ function replacing(
 }
 
 /** `index` is where the answer to it begins: at its reply, or at the note of its late result. */
-function decidedCall(toolUseId: string, history: History): { call: TranscriptCall; index: number } {
+function decidedCall(toolUseId: string, history: History): FoundCall {
   const found = findCall(history, toolUseId);
   const late = history.parts.findLastIndex((part) => part.kind === "late" && part.name === toolUseId);
   if (found) return { call: found.call, index: Math.max(found.index, late) };
@@ -190,7 +190,7 @@ function decidedCall(toolUseId: string, history: History): { call: TranscriptCal
 function tooLateIn(
   { promptId, replace, decisions }: ConversationOptions,
   question: Start["question"],
-  calls: { call: TranscriptCall }[],
+  calls: FoundCall[],
   { parts }: History,
 ): Warning[] {
   const known = parts.filter(isQuestion).find((part) => part.promptId === promptId);
