@@ -14,6 +14,7 @@ export function newLedger(seen) {
     /** The texts of the steering messages and late results that were accepted, and of those that a request held. */
     accepted: [],
     heard: new Set(),
+    messagesSent: 0,
     withdrawals: 0,
     wasStopped: false,
     abort: () => {},

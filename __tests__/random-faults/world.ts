@@ -94,8 +94,9 @@ export function meddlingHooks({ hidesAtSteps }, { seen }) {
 
 /** Leaves a message for the run that is about to append this entry. */
 async function interrupt(store, { kind }, { leaseUntil }, ledger) {
-  const promptId = `s${ledger.accepted.length}`;
-  const text = `${kind === "steer" ? "Steering" : "Blocked"} ${ledger.accepted.length}.`;
+  const number = ledger.messagesSent++;
+  const promptId = `s${number}`;
+  const text = `${kind === "steer" ? "Steering" : "Blocked"} ${number}.`;
   if (kind === "stop") {
     const wasAtWork = await stopRun(store, "c");
     ledger.wasStopped ||= wasAtWork;
