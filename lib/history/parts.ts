@@ -142,7 +142,9 @@ export function roleOf({ kind }: Pick<Part, "kind">): ConversationRole {
 }
 
 export function toMessage(part: Draft): Message {
-  return { ...part.ownFields, role: roleOf(part), content: part.content };
+  const message = { role: roleOf(part), content: part.content };
+  // Each step makes a message of every part, and even an empty spread is slow.
+  return part.ownFields ? { ...part.ownFields, ...message } : message;
 }
 
 export function isQuestion(part: Part): part is Question {
@@ -176,14 +178,12 @@ export function factsOf(part: Part | undefined, toolUseId = ""): ResultFacts {
 
 /** The first reply from `index` on that calls no tool, and after which the model was not asked to go on. */
 export function answerFrom(parts: readonly Part[], index: number): ReplyPart | undefined {
-  return parts.find(
-    (part, at): part is ReplyPart =>
-      at >= index &&
-      isReply(part) &&
-      !hasCalls(part) &&
-      parts[at + 1]?.kind !== "correction" &&
-      !isArrival(parts[at + 1]),
-  );
+  for (let at = Math.max(index, 0); at < parts.length; at++) {
+    const [part, next] = [parts[at]!, parts[at + 1]];
+    const goesOn = next?.kind === "results" || next?.kind === "correction" || isArrival(next);
+    if (!goesOn && isReply(part) && !hasCalls(part)) return part;
+  }
+  return undefined;
 }
 
 /**

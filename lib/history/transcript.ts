@@ -119,15 +119,24 @@ function isShown(part: Part, next: Part | undefined): boolean {
 }
 
 function repliesIn(parts: Part[], openTurn?: OpenTurn, isPaused = false): Exchange["replies"] {
-  return parts.flatMap((part, index) => {
-    const next = parts[index + 1];
-    if (!isShown(part, next)) return [];
-    if (next?.kind !== "results")
-      return { content: part.content, calls: callsOfStep(part, next ? undefined : openTurn, isPaused) };
-    const reply = finishedSteps.get(next) ?? { content: part.content, calls: callsOfStep(part, next) };
-    finishedSteps.set(next, reply);
-    return reply;
-  });
+  const replies: Exchange["replies"] = [];
+  for (let index = 0; index < parts.length; index++) {
+    const [part, next] = [parts[index]!, parts[index + 1]];
+    if (!isShown(part, next)) continue;
+    if (next?.kind === "results") replies.push(finishedStep(part, next));
+    else
+      replies.push({
+        content: part.content,
+        calls: callsOfStep(part, next ? undefined : openTurn, isPaused),
+      });
+  }
+  return replies;
+}
+
+function finishedStep(reply: Part, results: ResultsPart): Exchange["replies"][number] {
+  if (!finishedSteps.has(results))
+    finishedSteps.set(results, { content: reply.content, calls: callsOfStep(reply, results) });
+  return finishedSteps.get(results)!;
 }
 
 function steeringIn(parts: Part[], waiting: Draft<Arrival>[]): SteeringMessage[] {

@@ -15,7 +15,7 @@ import { omit } from "../../support/values.js";
 import { looksLike } from "../../tools/shown-input.js";
 import { isGated, toolSetBehind, type Callable } from "../../tools/tool-set.js";
 import type { Omission } from "../../view/omissions.js";
-import { isCompaction, loadedMessages, shortMessages } from "../../view/short-form.js";
+import { isCompaction, loadedMessages, shortMessages, type Shortened } from "../../view/short-form.js";
 import type { ConversationOptions } from "../options.js";
 
 /** How a run's history comes in, from a store or from the caller, and how it goes back out. */
@@ -60,11 +60,21 @@ export class Handover {
 
   /** The history as the run knows it. A stored one starts from the short form that was loaded. */
   get known(): Message[] {
-    const { omissions } = this.journal.conversation;
+    return this.#knownOf(this.journal.conversation);
+  }
+
+  /** The same between two steps, for someone who may never ask. */
+  knownOnRequest(): () => Message[] {
+    const { history, omissions, base } = this.journal.conversation;
+    const now = { history: history.after([]), omissions, base };
+    return () => this.#knownOf(now);
+  }
+
+  #knownOf({ history, omissions, base }: Shortened): Message[] {
     const loaded = this.journal.isStored
       ? this.#loaded.filter((omission) => omissions.includes(omission))
       : [];
-    return this.#shortened(loaded) ?? this.#history.messages;
+    return this.#shortened({ history, omissions: loaded, base }) ?? history.messages;
   }
 
   /** The history for the caller to go on from. */
@@ -73,14 +83,13 @@ export class Handover {
   }
 
   get compacted(): Message[] | undefined {
-    const messages = this.#shortened(this.journal.conversation.omissions);
+    const messages = this.#shortened(this.journal.conversation);
     return messages && this.#marked(messages);
   }
 
   /** What went with no summary stays in it, so that a caller who goes on from it has lost nothing. */
-  #shortened(all: readonly Omission[]): Message[] | undefined {
+  #shortened({ history, omissions: all, base }: Shortened): Message[] | undefined {
     const omissions = all.filter(({ until }) => until === undefined);
-    const { history, base } = this.journal.conversation;
     if (!base && !omissions.some(isCompaction)) return undefined;
     const { modelId = "", modelFamily } = this.options;
     return shortMessages({ history, omissions, base }, traitsOf(modelId, modelFamily));

@@ -1,5 +1,5 @@
 // A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
-import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, Message, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { waitingIn } from "../../history/open-turn.js";
 import type { ResultFacts } from "../../history/parts.js";
 import { clientCalls, copyMessages } from "../../support/converse/blocks.js";
@@ -173,8 +173,8 @@ export async function finishTurn(run: Run, turn: Turn): Promise<Ending | undefin
 export function emitStep({ emit, tally, handover }: Run): void {
   emit(() => {
     const { usage, stopReason } = tally.totals;
-    const soFar = handover.known;
-    let copy: typeof soFar | undefined;
+    const soFar = handover.knownOnRequest();
+    let copy: Message[] | undefined;
     return {
       type: "step",
       step: tally.step,
@@ -182,7 +182,7 @@ export function emitStep({ emit, tally, handover }: Run): void {
       usage,
       // An observer gets a copy, which is made only if it looks.
       get messages() {
-        return (copy ??= copyMessages(soFar));
+        return (copy ??= copyMessages(soFar()));
       },
     };
   });
