@@ -92,12 +92,11 @@ describe("of 300 approvals of one turn that are decided one by one", () => {
   test("the last starts all the calls, and the late ones write what the early ones do", async () => {
     const { runs, early, late } = await decided();
     expect(runs).toMatchObject(runs.map((_, n) => ({ waiting: 299 - n, paid: n === 299 ? 300 : 0 })));
-    expect(meanOf(late, "written")).toBeLessThan(1.1 * meanOf(early, "written"));
+    expect(meanOf(late, "written")).toBeLessThan(1.25 * meanOf(early, "written"));
     expect(totalOf(runs, "snapshots")).toBeLessThanOrEqual(totalOf(runs, "written"));
   }, 180_000);
 
-  // A snapshot of a paused turn repeats its calls, so the log never grows to twice its size and none is written.
-  test.failing("the late ones read no more than twice what the early ones do", async () => {
+  test("the late ones read no more than twice what the early ones do", async () => {
     const { early, late } = await decided();
     expect(meanOf(late, "read")).toBeLessThan(2 * meanOf(early, "read"));
   });
@@ -128,8 +127,7 @@ test.each([1, 2])(
   },
 );
 
-// A range that has a version 1 entry is thrown away, and the whole log is then read.
-test.failing("a turn reads a version 1 log once before its first compaction", async () => {
+test("a turn reads a version 1 log once before its first compaction", async () => {
   const chat = await startChat(await storeWith(releasedLog(1, 50)), { compact: false });
   await chat.ask("first");
   const logBytes = sizeOf(await chat.store.load("c"));

@@ -25,13 +25,14 @@ test("a follower of an unknown conversation has no exchange", async () => {
   expect([await follower.exchange(), follower.state]).toEqual([undefined, "empty"]);
 });
 
-test("a refresh reads only what has been written since", async () => {
+test("a refresh reads only what has been written since, and the entry before it", async () => {
   const { follower, refresh, ask } = await followedChat();
   await refresh();
-  expect((await refresh()).read).toBe(0);
+  const { read: lastEntry, loads } = await refresh();
+  expect(loads).toBe(1);
   const { written } = await ask("new", [[call("p", "pay")]]);
   expect(follower.state).toBe("answered");
-  expect((await refresh()).read).toBe(written);
+  expect((await refresh()).read).toBe(lastEntry + written);
   expect(await follower.exchange()).toMatchObject({ promptId: "new", state: "paused" });
 });
 
@@ -122,25 +123,21 @@ describe("once its conversation of two turns is deleted", () => {
     expect(await follower.exchange("q0")).toBeUndefined();
   });
 
-  // In these, a refresh finds no entry after its last one, and takes that to mean that nothing has changed.
-  test.failing("a refresh finds that it is empty", async () => {
+  test("a refresh finds that it is empty", async () => {
     const { follower } = await followedWithNew(0);
     expect([follower.state, await follower.exchange()]).toEqual(["empty", undefined]);
   });
 
-  test.failing("a refresh finds a shorter one under the same id", async () => {
+  test("a refresh finds a shorter one under the same id", async () => {
     const { follower } = await followedWithNew(1);
     expect((await follower.exchange()).promptId).toBe("q10");
   });
 
-  test.failing(
-    "a run with the follower does not send it in place of a new one of the same length",
-    async () => {
-      const { follower, ask } = await followedWithNew(2);
-      const { requests } = await ask("new", [], { follower });
-      expect(requests.map(textOf).join()).not.toContain("About q0.");
-    },
-  );
+  test("a run with the follower does not send it in place of a new one of the same length", async () => {
+    const { follower, ask } = await followedWithNew(2);
+    const { requests } = await ask("new", [], { follower });
+    expect(requests.map(textOf).join()).not.toContain("About q0.");
+  });
 });
 
 test("a run does not use the follower of another conversation", async () => {

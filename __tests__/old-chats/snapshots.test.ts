@@ -127,8 +127,7 @@ describe("a conversation that takes the id of a deleted one is shown nothing of 
     await expectOnlyTheNew(store);
   });
 
-  // The writer checks the log before it appends, and a reader takes a last entry that is a snapshot on trust.
-  test.failing("if the old run's snapshot was on its way", async () => {
+  test("if the old run's snapshot was on its way", async () => {
     const store = await dueStore();
     const around = jest.fn((write) => replaceLog(store).then(write));
     await (await startChat(aroundSnapshot(store, around))).ask("secret");

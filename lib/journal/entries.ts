@@ -35,6 +35,11 @@ export interface Stretch {
   next: Place;
 }
 
+/** It only has to differ from those that compete for one place, and each entry holds two. */
+export function newWriter(): string {
+  return crypto.randomUUID().slice(-12);
+}
+
 export function placeAfter({ seq, writer }: PlacedEntry): Place {
   return { seq: seq + 1, after: writer };
 }

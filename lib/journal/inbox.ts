@@ -3,6 +3,7 @@ import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { readPrompt } from "../history/prompt.js";
 import { ConversationError, invalidRequest } from "../support/errors/conversation-error.js";
 import type { Change } from "./changes.js";
+import { newWriter } from "./entries.js";
 import { Log } from "./log.js";
 import { Replica } from "./replica.js";
 import type { ConversationStore } from "./store.js";
@@ -52,7 +53,7 @@ async function leave(
   change: Change,
   settles: (replica: Replica) => boolean | undefined,
 ): Promise<boolean> {
-  const writer = crypto.randomUUID();
+  const writer = newWriter();
   const giveUpAt = performance.now() + LONGEST_RACE_MS;
   let replica = await Replica.of(log);
   for (;;) {

@@ -57,10 +57,13 @@ export class Log {
     return isJoined ? { entries: [...earlier.entries, ...entries], next } : this.read();
   }
 
-  /** What has been written from this place on, or nothing if the log no longer leads to it. */
-  readOn(place: Place): Promise<Stretch | undefined> {
-    return this.#loadOn(place, place.seq, STORE_TIMEOUT_MS).catch((error: unknown) =>
-      Promise.reject(asStoreFailure(error)),
+  /**
+   * What has been written from this place on, or nothing if the log no longer leads to it. A log that was deleted looks
+   * like one with nothing new, unless this `rereadsLast` entry.
+   */
+  readOn(place: Place, { rereadsLast = false } = {}): Promise<Stretch | undefined> {
+    return this.#loadOn(place, Math.max(place.seq - Number(rereadsLast), 0), STORE_TIMEOUT_MS).catch(
+      (error: unknown) => Promise.reject(asStoreFailure(error)),
     );
   }
 
@@ -136,7 +139,7 @@ export class Log {
 
     const { from = 0, to = Infinity, last = to - from } = asked;
     this.ignoresRanges = rows.length > last || (from > 0 && rows[0]?.seq === 0);
-    if (this.ignoresRanges || (asked.from === 0 && to === Infinity)) return readWhole(rows);
+    if (this.ignoresRanges || asked.from === 0) return readWhole(rows);
     const entries = readChain(rows);
     if (!entries) return this.#load(undefined, withinMs);
     const end = entries.at(-1);

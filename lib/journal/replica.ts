@@ -63,7 +63,8 @@ export class Replica {
   /** Takes in what has been written since. It gives `false` if the log has to be read anew. */
   async catchUp(log: Log): Promise<boolean> {
     const { next } = this;
-    const newer = this.standing === "astray" ? undefined : await log.readOn(next);
+    const newer =
+      this.standing === "astray" ? undefined : await log.readOn(next, { rereadsLast: !this.isLeased });
     if (!newer || newer.entries.some(({ snapshotAt = 0 }) => snapshotAt < this.from)) return false;
     // Another reader, or a run, may have got there first.
     if (this.next === next && this.standing === "level") this.takeIn(newer);
@@ -84,8 +85,11 @@ export class Replica {
 
 /** An entry can be applied only to what its writer had read, which is more than the newest snapshot if it went back. */
 export async function backToSnapshot(log: Log, end: Stretch): Promise<Stretch> {
-  const [first] = end.entries;
-  const from = end.entries.reduce((least, { snapshotAt = 0 }) => Math.min(least, snapshotAt), Infinity);
-  if (!first || first.seq === 0 || (first.snapshot && first.seq === from)) return end;
-  return backToSnapshot(log, await log.readBack(end, from < first.seq ? from : 0));
+  const [before, first] = end.entries;
+  if (!before || before.seq === 0) return end;
+  // The entry before a snapshot shows that it is not a stray from a deleted conversation.
+  const own = first?.snapshot ? end.entries.slice(1) : end.entries;
+  const from = own.reduce((least, { snapshotAt = 0 }) => Math.min(least, snapshotAt), Infinity);
+  if (first?.snapshot && first.seq === from) return { ...end, entries: own };
+  return backToSnapshot(log, await log.readBack(end, from <= before.seq ? Math.max(from - 1, 0) : 0));
 }

@@ -1,6 +1,6 @@
 import { storedSizeOf } from "../support/json/stored-form.js";
 import type { Change } from "./changes.js";
-import type { Entry, Place, Stretch } from "./entries.js";
+import { newWriter, type Entry, type Place, type Stretch } from "./entries.js";
 import { Overtaken, type Log } from "./log.js";
 import type { Replica } from "./replica.js";
 import { snapshotOf } from "./snapshots/snapshot.js";
@@ -55,7 +55,7 @@ export class Writer {
     while (this.#inDoubt) await this.#offer(this.#inDoubt, patienceMs);
     if (isCalledOff()) return false;
     const entry = {
-      writer: crypto.randomUUID(),
+      writer: newWriter(),
       changes: this.unsaved.splice(0),
       ...lease,
       snapshotAt: from || undefined,
@@ -89,7 +89,7 @@ export class Writer {
     const { entries } = await log.read({ from: seq - 1, to: seq });
     if (!entries.some(({ writer }) => writer === after)) return;
     const entry = {
-      writer: crypto.randomUUID(),
+      writer: newWriter(),
       changes: [],
       isAside: true,
       snapshotAt: replica.next.seq,

@@ -1,7 +1,7 @@
 // A conversation's state as one value, so that a run need not read the entries that led to it.
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import type { OpenTurn } from "../../history/open-turn.js";
-import { blocksOfParts, type Arrival, type Draft, type Part } from "../../history/parts.js";
+import { notePause, type OpenTurn } from "../../history/open-turn.js";
+import { blocksOfParts, callsOf, type Arrival, type Draft, type Part } from "../../history/parts.js";
 import { Past, type PastId } from "../../history/past.js";
 import { omit } from "../../support/values.js";
 import type { View, ViewBlock } from "../../view/blocks.js";
@@ -14,12 +14,17 @@ import { pruned, unpruned } from "./pruning.js";
 export interface Snapshot {
   parts: Part[];
   nextId: number;
-  openTurn: (Omit<OpenTurn, "agents"> & { agents: Map<string, Snapshot> }) | undefined;
+  openTurn: PackedTurn | undefined;
   waiting: Draft<Arrival>[];
   past: string;
   omissions: readonly Omission[];
   lastSent: Sent | undefined;
   base: (Omit<Base, "blocks"> & { parts: BasePart[] }) | undefined;
+}
+
+/** Its calls are the last part's, and what is in `savedPending` is not in `asked` too. */
+interface PackedTurn extends Omit<OpenTurn, "calls" | "agents"> {
+  agents: Map<string, Snapshot>;
 }
 
 /** What is left of one part. A block is missing if one of the snapshot's parts has it. */
@@ -38,13 +43,10 @@ export function snapshotOf(conversation: Conversation, { staysWhole = false } = 
     ...Array.from(goneIds.calls, (id) => ({ kind: "goneCall", id }) as const),
     ...Array.from(arrivedKeys, (id) => ({ kind: "arrival", id }) as const),
   ];
-  const agents = mapOver(openTurn?.agents, (agent) =>
-    snapshotOf(agent as Conversation, { staysWhole: true }),
-  );
   return {
     parts,
     nextId,
-    openTurn: openTurn && { ...openTurn, agents },
+    openTurn: openTurn && packedTurn(openTurn),
     waiting,
     past: history.past.with([...ids, ...gone]).text,
     omissions,
@@ -55,10 +57,7 @@ export function snapshotOf(conversation: Conversation, { staysWhole = false } = 
 
 export function conversationOf({ parts, nextId, waiting, past, base, ...rest }: Snapshot): Conversation {
   const conversation = new Conversation();
-  const openTurn = rest.openTurn && {
-    ...rest.openTurn,
-    agents: mapOver(rest.openTurn.agents, conversationOf),
-  };
+  const openTurn = rest.openTurn && unpackedTurn(rest.openTurn, parts.at(-1)!);
   Object.assign(conversation.history, { parts, nextId, openTurn, waiting, past: new Past(past) });
   conversation.omissions = rest.omissions;
   conversation.lastSent = rest.lastSent;
@@ -66,8 +65,24 @@ export function conversationOf({ parts, nextId, waiting, past, base, ...rest }: 
   return conversation;
 }
 
-function mapOver<From, To>(map: Map<string, From> | undefined, change: (value: From) => To): Map<string, To> {
-  return new Map(Array.from(map ?? [], ([key, value]) => [key, change(value)]));
+function packedTurn(turn: OpenTurn): PackedTurn {
+  const latest = new Set(turn.savedPending);
+  const earlier = mapOver(turn.asked, (calls) => calls.filter((call) => !latest.has(call)));
+  return {
+    ...omit(turn, "calls"),
+    asked: new Map([...earlier].filter(([, calls]) => calls.length > 0)),
+    agents: mapOver(turn.agents, (agent) => snapshotOf(agent as Conversation, { staysWhole: true })),
+  };
+}
+
+function unpackedTurn(packed: PackedTurn, reply: Part): OpenTurn {
+  const turn = { ...packed, calls: callsOf(reply), agents: mapOver(packed.agents, conversationOf) };
+  if (turn.savedPending) notePause(turn, turn.savedPending);
+  return turn;
+}
+
+function mapOver<From, To>(map: Map<string, From>, change: (value: From) => To): Map<string, To> {
+  return new Map(Array.from(map, ([key, value]) => [key, change(value)]));
 }
 
 function packed(blocks: View, parts: Part[]): BasePart[] {
