@@ -1,5 +1,6 @@
 // Compiles only if input, context and output are inferred, and none of them is `any`.
 import {
+  agentTool,
   createToolbox,
   defineTool,
   memoryStore,
@@ -173,3 +174,27 @@ void chatResponse({}, { ...guarded, store: memoryStore(), conversationId: "c" })
 
 declare const database: PostgresDatabase;
 void checkStore(postgresStore(database, { table: "chat.log" }));
+
+const helper = { name: "helper", description: "Helps.", modelId: "m" } as const;
+declare const anyCall: ToolCallContext;
+const plainAgent = agentTool(helper);
+typeOf(plainAgent.name).is<"helper">(true);
+typeOf(plainAgent.run({ task: "Go." }, anyCall)).is<Promise<string>>(true);
+// @ts-expect-error: its input is a task
+void plainAgent.run({ question: "Why?" }, anyCall);
+const datedAgent = agentTool({ ...helper, output: standard });
+typeOf(datedAgent.run({ task: "Go." }, anyCall)).is<Promise<{ at: Date }>>(true);
+const countingAgent = agentTool({ ...helper, output: { type: "array", items: { type: "integer" } } });
+typeOf(countingAgent.run({ task: "Go." }, anyCall)).is<Promise<number[]>>(true);
+// @ts-expect-error: each call sets the store
+agentTool({ ...helper, store: memoryStore() });
+
+const teamTools = createToolbox([delegate]);
+const inheriting = { modelId: "m", toolbox: createToolbox([agentTool({ ...helper, toolbox: teamTools })]) };
+void runConversation({ ...inheriting, context: { team: "ops" } });
+// @ts-expect-error: the sub-agent's tools need the parent's context
+void runConversation(inheriting);
+const selfSufficient = agentTool({ ...helper, toolbox: teamTools, context: { team: "ops" } });
+void runConversation({ modelId: "m", toolbox: createToolbox([selfSufficient]) });
+// @ts-expect-error: its own context must fit its tools
+agentTool({ ...helper, toolbox: teamTools, context: { team: 7 } });
