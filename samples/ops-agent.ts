@@ -1,5 +1,5 @@
 // An operations agent: two MCP servers behind search, a role, a 3 MB log, a sub-agent, a fallback region and a guardrail.
-import { createToolbox, defineTool, pageResults, runConversation } from "converse-tools";
+import { agentTool, createToolbox, pageResults, runConversation } from "converse-tools";
 import { guardTools } from "converse-tools/guardrails";
 import { mcpTools } from "converse-tools/mcp";
 import { toolSearch } from "converse-tools/search";
@@ -8,19 +8,11 @@ import { runOpsSample } from "./support/ops.js";
 const ROLES = { viewer: /^(files_(read|list|search)|ops_get-sum|diagnose)/, admin: /./ };
 
 runOpsSample(async ({ client, otherRegion, modelId, cheapModelId, guardrail, servers, question }) => {
-  const diagnose = defineTool({
+  const diagnose = agentTool({
     name: "diagnose",
     description: "Has an assistant explain a line of a log, and suggest a fix.",
-    inputSchema: { type: "object", properties: { line: { type: "string" } }, required: ["line"] },
-    async run({ line }, parent) {
-      const result = await runConversation({
-        parent,
-        client,
-        modelId: cheapModelId,
-        prompt: `Explain: ${line}`,
-      });
-      return result.status === "done" ? result.text : `No answer: ${result.status}.`;
-    },
+    modelId: cheapModelId,
+    system: "Explain the line of a log that you are given, and suggest a fix.",
   });
   const catalogue = [
     ...(await mcpTools(servers.files, { prefix: "files_" })),

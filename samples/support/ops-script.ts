@@ -21,7 +21,7 @@ const mainModel: Script = [
     return call("read_result", { toolUseId, find: "ERROR" });
   },
   call("search_tools", { query: "explain a line of a log" }),
-  (request) => call("call_tool", { name: "diagnose", input: { line: errorLine(request) } }),
+  (request) => call("call_tool", { name: "diagnose", input: { task: errorLine(request) } }),
   (request) => `The log ends in "${errorLine(request)}". ${String(JSON.parse(lastResult(request)))}`,
 ];
 
