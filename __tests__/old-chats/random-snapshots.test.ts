@@ -1,5 +1,6 @@
 // Seeded. For a longer search: SNAPSHOT_RUNS=500 npx jest random-snapshots
 import {
+  agentTool,
   ConversationError,
   createToolbox,
   followConversation,
@@ -8,6 +9,8 @@ import {
   memoryStore,
   pageResults,
   runConversation,
+  steer,
+  stopRun,
 } from "converse-tools";
 import fc from "fast-check";
 import { filesOf, invalid } from "../bedrock/refusals/chat.js";
@@ -34,7 +37,7 @@ const often = (times, value) => Array(times).fill(value);
 const REFUSED_BYTES = 30_001;
 const steps = array(
   record({
-    name: constantFrom(...often(6, "read"), "pay", "pay", "ask_user", "read_result"),
+    name: constantFrom(...often(6, "read"), "pay", "pay", "ask_user", "read_result", "agent"),
     size: constantFrom(100, 450, 450, 3000, 9000),
     of: nat(200),
   }),
@@ -46,7 +49,17 @@ const scenarios = record({
       kind: constantFrom(
         ...often(8, "ask"),
         ...often(4, "decide"),
-        ...["goOn", "goOn", "repeat", "decideLate", "edit", "editInPlace", "regenerate", "again"],
+        ...[
+          "goOn",
+          "goOn",
+          "repeat",
+          "decideLate",
+          "reportLate",
+          "edit",
+          "editInPlace",
+          "regenerate",
+          "again",
+        ],
       ),
       back: constantFrom(0, 0, 0, 1, 2, 5, 30),
       file: constantFrom(...often(6, undefined), "image", "document", "refused"),
@@ -54,6 +67,8 @@ const scenarios = record({
       ending: constantFrom(...often(14, "answer"), "filtered", "denied"),
       maxSteps: constantFrom(20, 20, 20, 3),
       crashAt: constantFrom(...often(12, undefined), "claim", "result", "reply"),
+      message: constantFrom(...often(6, undefined), "steer", "steer", "stop"),
+      messageAt: constantFrom("claim", "result", "reply"),
       summary: constantFrom(...often(9, "So far, so good."), " "),
       isApproved: boolean(),
       minutesLater: constantFrom(7, 7, 7, 70),
@@ -89,16 +104,26 @@ async function sideOn(store, { modelId, repeatsIds, forcesTool }) {
     side.ran.push(toolUseId);
     return `${toolUseId} ${"x".repeat(size)}`;
   };
-  const toolbox = createToolbox([
+  const tools = [
     tool("read", run),
     tool("pay", run, { needsApproval: true }),
     { name: "ask_user", inputSchema: { type: "object" }, external: true },
+  ];
+  const toolbox = createToolbox([
+    ...tools,
+    agentTool({ name: "agent", modelId, toolbox: createToolbox(tools) }),
   ]);
 
   async function play(move, options) {
     Object.assign(side, { move, planned: [...move.steps] });
     let isDead = false;
+    let { message } = move;
     async function append(id, seq, entry) {
+      if (entry.changes.some(({ type }) => type === move.messageAt)) {
+        if (message === "stop") await stopRun(store, id);
+        if (message === "steer") await steer(store, id, "Mind the date.", { promptId: `s${from}` });
+        message = undefined;
+      }
       isDead ||= entry.changes.some(({ type }) => type === move.crashAt);
       if (isDead) throw new ConversationError("invalid_request", "The process has died.");
       await store.append(id, seq, entry);
@@ -127,7 +152,7 @@ async function sideOn(store, { modelId, repeatsIds, forcesTool }) {
   return { play, calls: side.calls };
 }
 
-function optionsFor(move, index, { pending, prompts }, asked, calls, before) {
+function optionsFor(move, index, { pending, prompts, overtaken }, asked, calls, before) {
   const earlier = (list) => list[Math.max(list.length - 1 - move.back, 0)];
   const target = earlier(prompts)?.promptId;
   const prompt = [{ text: `Question ${index}.` }, ...(move.file ? [FILES[move.file]] : [])];
@@ -139,6 +164,8 @@ function optionsFor(move, index, { pending, prompts }, asked, calls, before) {
   if (move.kind === "decide" && pending[0])
     return { decisions: { [pending[0].toolUseId]: decisionOn(pending[0]) } };
   if (move.kind === "decideLate" && calls[0]) return { decisions: { [earlier(calls)]: decisionOn({}) } };
+  const job = overtaken.at(-1);
+  if (move.kind === "reportLate" && job) return { decisions: { [job.toolUseId]: { result: "Late." } } };
   if (move.kind === "regenerate" && target) return { regenerate: target };
   if (move.kind === "editInPlace" && target) return { prompt, promptId: target, replace: target };
   asked.push({ prompt, promptId: `q${index}`, ...(move.kind === "edit" && { replace: target }) });
@@ -171,8 +198,19 @@ async function expectSameReading(store, reference, follower, { back }) {
   }
 }
 
+async function standingOf(store) {
+  const { exchanges } = await loadTranscript(store, "c");
+  const calls = exchanges.flatMap(({ replies }) => replies.flatMap((reply) => reply.calls));
+  return {
+    ...(await loadConversation(store, "c")),
+    overtaken: calls.filter(({ result }) => result?.mayComeLate),
+  };
+}
+
 async function timelessTranscriptOf(store) {
-  return (await loadTranscript(store, "c")).exchanges.map((exchange) => ({ ...exchange, at: 0 }));
+  const timeless = (timed) => ({ ...timed, at: 0 });
+  const { exchanges } = await loadTranscript(store, "c");
+  return exchanges.map((exchange) => ({ ...timeless(exchange), steering: exchange.steering.map(timeless) }));
 }
 
 test(
@@ -188,7 +226,7 @@ test(
       let options;
       for (const [index, move] of scenario.moves.entries()) {
         setClock(Date.now() + move.minutesLater * 60_000);
-        options = optionsFor(move, index, await loadConversation(reference, "c"), asked, side.calls, options);
+        options = optionsFor(move, index, await standingOf(reference), asked, side.calls, options);
         const expected = await referenceSide.play(move, options);
         expect({ index, ...(await side.play(move, options)) }).toEqual({ index, ...expected });
         expect(expected.requests.flatMap(({ refusal }) => refusal ?? [])).toEqual([]);

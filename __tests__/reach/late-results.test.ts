@@ -69,7 +69,7 @@ describe.each(BOTH_FORMS)("%s", (_, form) => {
     expect([toldOf(requests[0], "p"), timesIn(requests[0], "v42")]).toEqual(['"paid"', 1]);
   });
 
-  test.failing("a repeat while another turn is paused gives that pause again", async () => {
+  test("a repeat while another turn is paused gives that pause again", async () => {
     const { chat } = await overtaken();
     await chat.run([[call("p", "pay")]], { prompt: "Pay." });
     await chat.run([], LATE);
@@ -91,19 +91,15 @@ describe.each(BOTH_FORMS)("%s", (_, form) => {
     expect((await chat.run(script, { prompt: "What time is it?" })).result).toMatchObject({ status: "done" });
   });
 
-  test.failing(
-    "a late result that is blocked beside a prompt does not block every later question",
-    async () => {
-      const { chat } = await overtaken();
-      const script = (request) =>
-        JSON.stringify(request.messages.at(-1)).includes("v42") ? BLOCKED : "Noon.";
-      await chat.run(script, { ...LATE, prompt: "And now?" });
-      await chat.run(script, { prompt: "Hello?" });
-      expect((await chat.run(script, { prompt: "What time is it?" })).result.status).toBe("done");
-    },
-  );
+  test("a late result that is blocked beside a prompt does not block every later question", async () => {
+    const { chat } = await overtaken();
+    const script = (request) => (JSON.stringify(request.messages.at(-1)).includes("v42") ? BLOCKED : "Noon.");
+    await chat.run(script, { ...LATE, prompt: "And now?" });
+    await chat.run(script, { prompt: "Hello?" });
+    expect((await chat.run(script, { prompt: "What time is it?" })).result.status).toBe("done");
+  });
 
-  test.failing("a late result that Bedrock refuses does not fail every later question", async () => {
+  test("a late result that Bedrock refuses does not fail every later question", async () => {
     const { chat } = await overtaken();
     const error = { name: "ValidationException", message: "messages.4.content.1.text: this is not allowed" };
     const script = (request) => (timesIn(request, "v42") ? { error } : "Noon.");
@@ -112,7 +108,7 @@ describe.each(BOTH_FORMS)("%s", (_, form) => {
     expect((await chat.run(script, { prompt: "What time is it?" })).error).toBeUndefined();
   });
 
-  test.failing("it is taken for a call whose question has been edited since", async () => {
+  test("it is taken for a call whose question has been edited since", async () => {
     const { chat } = await overtaken();
     await chat.run(["Fine."], { replace: "q1", prompt: "Deploy, and tell me." });
     const { error, messages } = await chat.run(["Live."], LATE);

@@ -257,7 +257,7 @@ test("a message that waits survives a snapshot, and its id is known after a comp
   expect((await chat.exchanges({ last: 1 }))[0].steering).toMatchObject([{ promptId: "By train." }]);
 });
 
-test.failing("a message from before a snapshot adds nothing when it is sent again as a prompt", async () => {
+test("a message from before a snapshot adds nothing when it is sent again as a prompt", async () => {
   const chat = reachableChat();
   await chat.run([after(steering(chat, "Early."), "Fly."), "Ride."], PLAN);
   await compactAway(chat, "Audited.");

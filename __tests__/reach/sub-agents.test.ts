@@ -261,7 +261,7 @@ describe.each(BOTH_FORMS)("%s", (_, form) => {
     expect(runsOf(chat.refund)).toEqual([0]);
   });
 
-  test.failing("if an edit overtakes the pause, the parent model hears which inner calls ran", async () => {
+  test("if an edit overtakes the pause, the parent model hears which inner calls ran", async () => {
     const { chat } = await pausedShop(form);
     const { requests } = await chat.run(["Fine."], { prompt: "Never mind.", replace: "q1" });
     expect(JSON.stringify(requests[0].messages)).toContain("find");
@@ -370,15 +370,12 @@ test("if the run dies inside a resumed call, that call never runs again, and the
   expect([(await frozen).error.code, runsOf(chat.refund)]).toEqual(["conflict", [1]]);
 });
 
-test.failing(
-  "if the sub-agent's model fails after an approved call, the parent model gets one list of what ran",
-  async () => {
-    const { chat, decisions } = await pausedShop(runConversation);
-    const script = byAgent({ research: [{ error: "AccessDeniedException" }], parent: ["Sorry."] });
-    const told = toldOf((await chat.run(script, { decisions })).result, "a");
-    expect(told.match(/effects stand: [^.]*/g)).toEqual(["effects stand: find, refund"]);
-  },
-);
+test("if the sub-agent's model fails after an approved call, the parent model gets one list of what ran", async () => {
+  const { chat, decisions } = await pausedShop(runConversation);
+  const script = byAgent({ research: [{ error: "AccessDeniedException" }], parent: ["Sorry."] });
+  const told = toldOf((await chat.run(script, { decisions })).result, "a");
+  expect(told.match(/effects stand: [^.]*/g)).toEqual(["effects stand: find, refund"]);
+});
 
 test("a paused sub-agent survives a snapshot", async () => {
   const chat = shop(runConversation);

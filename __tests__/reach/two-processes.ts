@@ -91,9 +91,8 @@ export function testWithTwoProcesses(test, open) {
     expect([timesIn(requests[0], "Be brief."), timesIn(requests[0], "[The user stopped")]).toEqual([1, 1]);
   }
 
-  test.failing("a stopped question is marked if its run is killed before it has saved its end", () =>
-    expectMarkAfterKill("before the stop"),
-  );
+  test("a stopped question is marked if its run is killed before it has saved its end", () =>
+    expectMarkAfterKill("before the stop"));
 
   test("a stopped question is marked if its run is killed once it has saved its end", () =>
     expectMarkAfterKill("after the stop"));

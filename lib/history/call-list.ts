@@ -20,7 +20,7 @@ import { cutText } from "../support/cut-text.js";
 import { toJsonText } from "../support/json/json-text.js";
 
 const LISTED = /^- (\S+) (?:(.*) )?\(outcome: (\w+)\)\]?$/;
-const COUNTED = /([\w-]{1,64}) ×(\d+)/g;
+const COUNTED = /([\w/-]{1,129}) ×(\d+)/g;
 
 /**
  * The calls that ran in these blocks, and those that their notes tell of, in at most `maxChars`.
@@ -44,12 +44,25 @@ export function callListOf(
     const answered = call && results.get(call.toolUseId);
     if (!answered) return [];
     const { status = "success", content } = answered.block.toolResult ?? {};
-    const { outcome = status, isGated, editedInput } = factsOf(answered.part, call.toolUseId);
+    const {
+      outcome = status,
+      isGated,
+      editedInput,
+      innerTools = [],
+    } = factsOf(answered.part, call.toolUseId);
     // The note of an edit has passed the hooks, and the edit itself has not.
     const input = editedInput ? parseJson(editIn(content) ?? "") : call.input;
     const isWeighty = Boolean(isGated) || outcome === "unknown";
     const shown = input === undefined ? undefined : shorten(input, id);
-    return outcome === "not_run" ? [] : [{ name: call.name ?? "", input: shown, outcome, isWeighty }];
+    const inner = innerTools.map((name) => ({
+      name: `${call.name}/${name}`,
+      input: undefined,
+      outcome: "ran",
+      isWeighty,
+    }));
+    return outcome === "not_run"
+      ? []
+      : [{ name: call.name ?? "", input: shown, outcome, isWeighty }, ...inner];
   });
 
   let excess = all.reduce((chars, call) => chars + lineOf(call).length, -maxChars);

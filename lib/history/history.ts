@@ -1,4 +1,4 @@
-import type { Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
 import { appendMessage } from "../support/converse/blocks.js";
 import { arrivalsIn, isSameArrival, keyOfArrival, stopMarkOf, type ArrivalId } from "./arrivals.js";
 import { noteOfGone, stepsFor, stepsThatRan } from "./call-list.js";
@@ -41,7 +41,6 @@ export class History {
   past = new Past();
   /** What the next question takes over from one that it replaces. */
   #inherited: Pick<Question, "earlier" | "seq"> = {};
-  #placedUntil = 0;
 
   /** Less the results of an open turn. */
   get blocks(): HistoryBlock[] {
@@ -76,11 +75,6 @@ export class History {
     return this.parts.findLastIndex((part) => isQuestion(part) && part.promptId === promptId);
   }
 
-  resultOf(toolUseId: string): ToolResultBlock | undefined {
-    const results = this.messages.flatMap(({ content = [] }) => content);
-    return results.find(({ toolResult }) => toolResult?.toolUseId === toolUseId)?.toolResult;
-  }
-
   hadQuestion(promptId: string): boolean {
     return this.goneIds.prompts.has(promptId) || this.past.has("goneQuestion", promptId);
   }
@@ -107,21 +101,12 @@ export class History {
     const waiting = [...arrivalsIn(this.parts.filter(isIt)), ...this.waiting];
     this.waiting = isWithdrawn ? waiting.filter((other) => !isSameArrival(other, id)) : waiting;
     this.parts = this.parts.filter((part) => !isIt(part));
+    this.#dropLastMark();
   }
 
   /** To read only: the same history, after some parts that were read back from before a snapshot. */
   after(earlier: Part[]): History {
     return Object.assign(new History(), this, { parts: [...earlier, ...this.parts] });
-  }
-
-  /** Notes that an entry of the log holds the parts, up to this id, that no earlier one did. */
-  place(seq: number, untilId = this.nextId): void {
-    for (let index = this.parts.length - 1; index >= 0; index--) {
-      const part = this.parts[index]!;
-      if (part.id < this.#placedUntil) break;
-      if (part.id < untilId) part.seq ??= seq;
-    }
-    this.#placedUntil = Math.max(this.#placedUntil, untilId);
   }
 
   add(draft: Draft): void {
@@ -173,14 +158,11 @@ export class History {
   withdraw(all: boolean): void {
     const kinds = all ? ["question", "correction"] : ["question"];
     do {
-      for (let late = this.parts.at(-1); late?.kind === "late"; late = this.parts.at(-1))
-        this.undeliver(late, false);
       const last = this.parts.at(-1);
       if (!last || !kinds.includes(last.kind)) return;
       this.parts.pop();
       if (!isQuestion(last)) continue;
-      const before = this.parts.at(-1);
-      if (before?.kind === "reply" && before.isStopMark) this.parts.pop();
+      this.#dropLastMark();
       this.justReplaced = last.replaces;
       if (last.earlier) this.#inherited = { earlier: last.earlier, seq: last.seq };
       // An edit may keep its question's id. That id is free again, as it is for any question that is withdrawn.
@@ -242,6 +224,11 @@ export class History {
     if (!stop?.by || this.parts.at(-1)?.kind === "reply") return;
     const exchange = this.parts.slice(this.parts.findLastIndex(isQuestion));
     if (!exchange.some((part) => part.kind === "reply" && part.isStopMark)) this.add(stopMarkOf(stop.text));
+  }
+
+  #dropLastMark(): void {
+    const last = this.parts.at(-1);
+    if (last?.kind === "reply" && last.isStopMark) this.parts.pop();
   }
 
   #closeTurn(): void {

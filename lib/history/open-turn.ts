@@ -58,6 +58,7 @@ export function noteResult(turn: OpenTurn, { toolResult }: ToolResultPart, facts
     outcome: facts.outcome,
     mayComeLate: facts.mayComeLate,
     innerCalls: facts.innerCalls,
+    innerTools: facts.innerTools,
     isGated: facts.isGated ?? decision !== undefined,
     editedInput: facts.editedInput ?? (editIn(content) === undefined ? undefined : decision?.input),
   });

@@ -81,6 +81,8 @@ export interface ResultFacts {
   /** It is external, and a new prompt overtook it while it waited for its result. */
   mayComeLate?: boolean | undefined;
   innerCalls?: TranscriptCall[] | undefined;
+  /** The tools that ran in its sub-agent, if that never came to an answer. */
+  innerTools?: string[] | undefined;
 }
 
 /** All by `toolUseId`. */

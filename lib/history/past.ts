@@ -1,8 +1,16 @@
 import { createHash } from "node:crypto";
 
 /** None of these is a character of base64url or of a number, so each also marks where a row begins. */
-const MARKS = { question: "?", call: "!", document: "#", goneQuestion: "~", goneCall: "^", arrival: "@" };
-const ROW = /([?!#~^@])(.{6})(\w*)/g;
+const MARKS = {
+  question: "?",
+  call: "!",
+  document: "#",
+  goneQuestion: "~",
+  goneCall: "^",
+  arrival: "@",
+  steering: "+",
+};
+const ROW = /([?!#~^@+])(.{6})(\w*)/g;
 
 export type PastKind = keyof typeof MARKS;
 

@@ -58,8 +58,24 @@ export function findCall(history: Agent["history"], toolUseId: string): FoundCal
   return outer.innerCalls && { call: kept ?? { ...outer, toolUseId }, index };
 }
 
-/** Every call of a sub-agent's own. */
-export function callsOfAgent({ history }: Agent, isPaused = false): TranscriptCall[] {
+/** An external call that going back has dropped, and whose result may still come. */
+export function findDroppedJob({ parts }: Agent["history"], toolUseId: string): FoundCall | undefined {
+  for (const [index, part] of parts.entries()) {
+    const dropped = part.kind === "question" ? part.earlier : undefined;
+    const call = dropped && findCall({ parts: dropped, openTurn: undefined }, toolUseId)?.call;
+    if (call?.result?.mayComeLate) return { call, index };
+  }
+  return undefined;
+}
+
+/** The name of each call that a sub-agent has a result for and that had started, in its paused sub-agents too. */
+export function toolsRunBy(agent: Agent): string[] {
+  const ran = callsOfAgent(agent).filter(({ result }) => result && result.outcome !== "not_run");
+  const paused = [...(agent.history.openTurn?.agents.values() ?? [])];
+  return [...ran.map(({ name }) => name), ...paused.flatMap(toolsRunBy)];
+}
+
+function callsOfAgent({ history }: Agent, isPaused = false): TranscriptCall[] {
   return history.parts.flatMap((part, index) =>
     part.kind === "reply" ? callsOfStep(part, afterReply(history, index), isPaused) : [],
   );

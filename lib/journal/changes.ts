@@ -2,7 +2,7 @@ import type { ContentBlock, Message, StopReason } from "@aws-sdk/client-bedrock-
 import type { ArrivalId } from "../history/arrivals.js";
 import { History } from "../history/history.js";
 import { notePause, noteResult, type OpenTurn } from "../history/open-turn.js";
-import { closedInnerCallsOf } from "../history/step-calls.js";
+import { closedInnerCallsOf, toolsRunBy } from "../history/step-calls.js";
 import type { Arrival, Draft, Question, ReplyPart, ResultFacts, Stop } from "../history/parts.js";
 import type { ToolResultPart } from "../support/converse/blocks.js";
 import type { Approval, PendingCall } from "../support/converse/decisions.js";
@@ -106,7 +106,7 @@ export class Conversation {
         return history.updateTurn((turn) => (turn.isClaimed = change.type === "claim"));
       case "result":
         return history.updateTurn((turn) =>
-          noteResult(turn, change, { ...change, innerCalls: innerCallsFor(turn, change) }),
+          noteResult(turn, change, { ...change, ...factsOfAgent(turn, change) }),
         );
       case "withdraw":
         history.withdraw(change.all ?? false);
@@ -188,10 +188,15 @@ export class Conversation {
   }
 }
 
-function innerCallsFor(turn: OpenTurn, { toolResult: { toolUseId } }: ToolResultPart) {
+/** What outlasts a sub-agent's conversation, once its call has this result. */
+function factsOfAgent(turn: OpenTurn, { toolResult: { toolUseId, status } }: ToolResultPart): ResultFacts {
   const agent = turn.agents.get(toolUseId);
   const call = agent && turn.calls.find((other) => other.toolUseId === toolUseId);
-  return call && closedInnerCallsOf(agent, call, { mayHaveRun: turn.isClaimed });
+  if (!call) return {};
+  return {
+    innerCalls: closedInnerCallsOf(agent, call, { mayHaveRun: turn.isClaimed }),
+    innerTools: status === "error" ? toolsRunBy(agent) : undefined,
+  };
 }
 
 /** Going on without it could run a tool twice, or show a model what it must not see. */

@@ -1,6 +1,7 @@
 import type { ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { History } from "../history/history.js";
 import type { Part } from "../history/parts.js";
+import { resultIn } from "../support/converse/blocks.js";
 import type { Omission } from "../view/omissions.js";
 import { Conversation, type Change } from "./changes.js";
 
@@ -38,7 +39,7 @@ export class Journal {
   protected recall?(ids: NamedIds): Promise<Part[]>;
 
   async resultOf(toolUseId: string): Promise<ToolResultBlock | undefined> {
-    return this.conversation.history.resultOf(toolUseId);
+    return resultIn(this.conversation.history.messages, toolUseId);
   }
 
   /** Resolves once all that was recorded is in the store, and this run holds the lease. */

@@ -1,5 +1,5 @@
 import { storedSizeOf } from "../support/json/stored-form.js";
-import { Conversation } from "./changes.js";
+import { Conversation, type Change } from "./changes.js";
 import type { Place, PlacedEntry, Stretch } from "./entries.js";
 import type { Log } from "./log.js";
 import { conversationOf } from "./snapshots/snapshot.js";
@@ -20,10 +20,13 @@ export class Replica {
   holder: Pick<PlacedEntry, "version" | "leasedFor"> = {};
   /** In epoch milliseconds. */
   leaseUntil = 0;
+  /** A run was asked to stop, and has neither said that it did nor given up its lease. */
+  isStopOwed = false;
   /** A later snapshot has made it dearer to go on from than to read again. */
   isOutdated = false;
   /** It is ahead of the log while a run records its changes in it, and astray if that run could not save them all. */
   standing: "level" | "written to" | "astray" = "level";
+  #placedUntil = 0;
 
   /** Unless the entries begin with the first or with a snapshot, it has only the parts that they add. */
   constructor(stretch: Stretch = { entries: [], next: { seq: 0 } }) {
@@ -71,10 +74,20 @@ export class Replica {
     return true;
   }
 
+  /** Notes that an entry holds the parts, up to this id, that no earlier one did. */
+  #place(seq: number, untilId = this.conversation.history.nextId): void {
+    const { parts } = this.conversation.history;
+    for (let index = parts.length - 1; index >= 0 && parts[index]!.id >= this.#placedUntil; index--)
+      if (parts[index]!.id < untilId) parts[index]!.seq ??= seq;
+    this.#placedUntil = untilId;
+  }
+
   #note(entry: PlacedEntry, untilId?: number): void {
     const { seq, leaseUntil = 0, version, leasedFor, snapshot, isAside } = entry;
-    if (!isAside) this.conversation.history.place(seq, untilId);
+    if (!isAside) this.#place(seq, untilId);
     if (!isAside) this.holder = { version, leasedFor };
+    const has = (wanted: Change["type"]) => entry.changes.some(({ type }) => type === wanted);
+    this.isStopOwed = has("stop") || (this.isStopOwed && leaseUntil > 0 && !has("stopped"));
     this.bytes += storedSizeOf(entry);
     this.isOutdated ||= snapshot !== undefined;
     // A version 1 claim lasted as long as its tools might.

@@ -70,6 +70,10 @@ export class StoredJournal extends Journal {
     });
     this.conversation = replica.conversation;
     this.isBusy = replica.isLeased;
+    const { history } = this.conversation;
+    // That run died first, and its question is stopped all the same.
+    if (replica.isStopOwed && !this.isBusy && history.hasUnansweredQuestion)
+      this.record({ type: "stopped", text: history.question?.draft, by: "request" });
   }
 
   override record(change: Change): void {

@@ -1,5 +1,6 @@
 import { stillWaits } from "../support/converse/decisions.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
+import { subAgentFailed, ToolFailure } from "../support/errors/tool-failure.js";
 import { ownMember, withoutUndefined } from "../support/values.js";
 import type { ToolDefinition, ToolDescription } from "../tools/define-tool.js";
 import { toolContent } from "../tools/results/fit-blocks.js";
@@ -121,7 +122,12 @@ async function runAgent(options: ConversationOptions, task: string, call: ToolCa
     });
     return seat && isPaused() ? pause(seat) : answerIn(result, options);
   } catch (error) {
-    if (!seat || !isPaused()) throw error;
+    if (!seat) throw error;
+    // The error names only this run's tools. The parent knows those from before a pause too.
+    if (!isPaused())
+      throw error instanceof ConversationError
+        ? new ToolFailure("failed", subAgentFailed(error), { cause: error })
+        : error;
     // The parent knows why it is stopping.
     return pause(seat, parent.stopping.aborted ? undefined : error);
   }

@@ -1,7 +1,8 @@
+import type { ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import { NoTimeToRetry } from "../bedrock/refusals/failures.js";
 import { isReply } from "../history/parts.js";
 import { markFlawedCalls } from "../history/repair/pairing.js";
-import { blocksOf, clientCalls } from "../support/converse/blocks.js";
+import { blocksOf, clientCalls, textOf } from "../support/converse/blocks.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
 import { notRun, unknownTool } from "../support/errors/tool-failure.js";
 import { refusalOfReply } from "../tools/reply.js";
@@ -11,7 +12,7 @@ import { askForLastAnswer, limitReached, stopIfWanted, type Limit } from "./limi
 import type { Run } from "./run.js";
 import { begin } from "./start/begin.js";
 import { mayWithdraw } from "./start/decide.js";
-import { convictSuspect, deliver, suspectSteering } from "./step/arrivals.js";
+import { convictSuspect, deliver, suspectArrival } from "./step/arrivals.js";
 import { ask } from "./step/ask.js";
 import {
   concludeAgain,
@@ -58,9 +59,12 @@ async function step(run: Run): Promise<Ending | undefined> {
   startStep(run);
   const plan = await planStep(run);
   const outcome = await ask(run, plan).catch((error: unknown) => {
-    if (!(error instanceof ConversationError && error.blamesContent && suspectSteering(run))) throw error;
+    if (error instanceof ConversationError && error.blamesContent) return error;
+    throw error;
   });
-  if (!outcome || (outcome.isInputBlocked && suspectSteering(run))) return withoutSteering(run);
+  const isRefused = outcome instanceof ConversationError;
+  if ((isRefused || outcome.isInputBlocked) && suspectArrival(run)) return withoutSuspect(run, outcome);
+  if (isRefused) throw outcome;
   const { response, withheld, state, isInputBlocked } = outcome;
   if (!isInputBlocked) convictSuspect(run);
   const { stopReason } = response;
@@ -116,12 +120,21 @@ async function step(run: Run): Promise<Ending | undefined> {
   return interrupted ?? ending ?? stopIfWanted(run, turn);
 }
 
-/** The model is asked again, unless the history now ends in its answer. */
-async function withoutSteering(run: Run): Promise<Ending | undefined> {
-  // What a stream has shown of this step is a guardrail's message, and no answer.
-  run.emit({ type: "retry", attempt: 1, delayMs: 0, error: undefined });
+/** The model is asked again, unless the history now ends in an answer. */
+async function withoutSuspect(
+  run: Run,
+  outcome: ConversationError | { response: ConverseResponse },
+): Promise<Ending | undefined> {
   const last = run.history.parts.at(-1);
-  return last && isReply(last) ? concludeAgain(run, last) : undefined;
+  const answer = last && isReply(last) ? last : undefined;
+  // This run was only for what has been withdrawn, so that answer is not its own.
+  if (!last || (answer && run.tally.step === 1)) {
+    if (outcome instanceof ConversationError) throw outcome;
+    return { status: "blocked", text: textOf(blocksOf(outcome.response.output?.message)) };
+  }
+  // What a stream has shown of this step is a guardrail's message.
+  run.emit({ type: "retry", attempt: 1, delayMs: 0, error: undefined });
+  return answer && concludeAgain(run, answer);
 }
 
 async function endAt(run: Run, limit: Limit | "deadline"): Promise<Ending> {

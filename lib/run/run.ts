@@ -1,5 +1,6 @@
 import { scansLate } from "../bedrock/guardrail.js";
 import type { Model } from "../bedrock/model.js";
+import type { ArrivalId } from "../history/arrivals.js";
 import type { History } from "../history/history.js";
 import type { Journal } from "../journal/journal.js";
 import { untilAborted } from "../support/abort.js";
@@ -41,8 +42,8 @@ export class Run {
   /** By the planned model's id, how many fallbacks this run has moved down. It stays with the one that answered. */
   readonly fallbacks = new Map<string | undefined, number>();
   readonly tally: Tally;
-  /** The steering messages that are set aside, since a request that held them was blocked or refused. */
-  readonly suspects: string[] = [];
+  /** The arrivals that are set aside, since a request that held them was blocked or refused. */
+  readonly suspects: ArrivalId[] = [];
   isSummarising = false;
   /** Once the run has started. */
   output: OutputSchema | undefined;

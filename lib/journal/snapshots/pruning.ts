@@ -92,6 +92,7 @@ function withGap(question: Question, older: Part[]): Question {
 function idsIn(part: Part): PastId[] {
   const { seq } = part;
   const ids: PastId[] = isQuestion(part) ? [{ kind: "question", id: part.promptId, seq }] : [];
+  if (part.kind === "steering") ids.push({ kind: "steering", id: part.name, seq });
   for (const block of part.content) {
     if (block.toolUse) ids.push({ kind: "call", id: block.toolUse.toolUseId ?? "", seq });
     for (const { document } of block.toolResult?.content ?? [block])

@@ -3,6 +3,7 @@ import type { ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { History } from "../../history/history.js";
 import { answerFrom, isQuestion, type Part } from "../../history/parts.js";
 import { keyOf, type PastRow } from "../../history/past.js";
+import { resultIn } from "../../support/converse/blocks.js";
 import type { Conversation } from "../changes.js";
 import type { NamedIds } from "../journal.js";
 import type { Log } from "../log.js";
@@ -46,12 +47,16 @@ export async function recall(
 ): Promise<Part[]> {
   const { history } = replica.conversation;
   const isWanted = (part: Part) =>
-    isQuestion(part)
-      ? part.promptId === promptId
-      : part.content.some(({ toolUse }) => toolUse && toolUseIds.includes(toolUse.toolUseId ?? ""));
+    (isQuestion(part) && part.promptId === promptId) ||
+    (part.kind === "steering" && part.name === promptId) ||
+    part.content.some(({ toolUse }) => toolUse && toolUseIds.includes(toolUse.toolUseId ?? ""));
   const isPast = promptId !== undefined && history.indexOfQuestion(promptId) < 0;
+  // A steering message's text is in an earlier entry than the one in which it joined the history.
+  const startOfExchange = (seq: number) =>
+    history.past.rowsOf("question").findLast((row) => row.seq <= seq)?.seq ?? 0;
   const seqs = new Set([
     ...(isPast ? history.past.seqsOf("question", promptId) : []),
+    ...(isPast ? history.past.seqsOf("steering", promptId).map(startOfExchange) : []),
     ...toolUseIds.flatMap((id) => history.past.seqsOf("call", id)),
   ]);
   const parts: Part[][] = [];
@@ -68,7 +73,7 @@ export async function recallResult(
   const { past } = replica.conversation.history;
   for (const seq of past.seqsOf("call", toolUseId)) {
     const last = past.rowsOf("call", "question").find((row) => row.seq > seq)?.seq ?? replica.from;
-    const result = (await historyBetween(log, replica, seq, last)).resultOf(toolUseId);
+    const result = resultIn((await historyBetween(log, replica, seq, last)).messages, toolUseId);
     if (result) return result;
   }
   return undefined;

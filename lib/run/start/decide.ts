@@ -2,7 +2,7 @@
 import type { History } from "../../history/history.js";
 import { pendingIn } from "../../history/open-turn.js";
 import { answerFrom, isQuestion, type Draft, type Question, type ReplyPart } from "../../history/parts.js";
-import { findCall, type FoundCall } from "../../history/step-calls.js";
+import { findCall, findDroppedJob, type FoundCall } from "../../history/step-calls.js";
 import type { TranscriptCall } from "../../history/transcript-call.js";
 import type { Change } from "../../journal/changes.js";
 import type { Journal } from "../../journal/journal.js";
@@ -100,7 +100,7 @@ function isLateResult(
 
 /** Only a question that the model has never taken. One that is being regenerated had an answer. */
 export function mayWithdraw({ regenerate }: ConversationOptions, { parts }: History): boolean {
-  return !regenerate && parts.findLast(({ kind }) => kind !== "late")?.kind === "question";
+  return !regenerate && parts.at(-1)?.kind === "question";
 }
 
 /** Takes no lease, and writes nothing. */
@@ -177,8 +177,9 @@ function replacing(
 
 /** `index` is where the answer to it begins: at its reply, or at the note of its late result. */
 function decidedCall(toolUseId: string, history: History): FoundCall {
-  const found = findCall(history, toolUseId);
-  const late = history.parts.findLastIndex((part) => part.kind === "late" && part.name === toolUseId);
+  const found = findCall(history, toolUseId) ?? findDroppedJob(history, toolUseId);
+  const isItsNote = (part: Draft) => part.kind === "late" && part.name === toolUseId;
+  const late = history.waiting.some(isItsNote) ? Infinity : history.parts.findLastIndex(isItsNote);
   if (found) return { call: found.call, index: Math.max(found.index, late) };
   const id = JSON.stringify(toolUseId);
   throw invalidRequest(

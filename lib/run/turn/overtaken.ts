@@ -1,6 +1,7 @@
 // A turn that the conversation goes on without, and the results that still come for it.
 import { pendingIn, unansweredIn, waitingIn, type Agent, type OpenTurn } from "../../history/open-turn.js";
 import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
+import { toolsRunBy } from "../../history/step-calls.js";
 import type { TranscriptCall } from "../../history/transcript-call.js";
 import { errorResult, quoted } from "../../support/converse/blocks.js";
 import { whatRan } from "../../support/errors/tool-failure.js";
@@ -9,7 +10,6 @@ import { throughGateway, type Callable } from "../../tools/tool-set.js";
 import { resultEvent } from "../events.js";
 import type { Run } from "../run.js";
 import { offeredTools } from "../step/plan.js";
-import { toolsRunBy } from "./sub-agents.js";
 import { answerCall, newTurn, recordResult } from "./turn.js";
 
 const NOT_APPROVED = "Error: The tool did not run: the conversation went on before the turn was approved.";

@@ -1,5 +1,4 @@
-import type { Agent } from "../../history/open-turn.js";
-import { callsOfAgent } from "../../history/step-calls.js";
+import { toolsRunBy } from "../../history/step-calls.js";
 import { InnerJournal } from "../../journal/inner-journal.js";
 import { decisionsInside } from "../../support/converse/decisions.js";
 import type { ConversationError } from "../../support/errors/conversation-error.js";
@@ -76,13 +75,6 @@ function seatFor({ journal, options }: Run, { toolUseId }: StepToolCall, turn: P
       turn.failure ??= error;
     },
   };
-}
-
-/** The name of each call that a sub-agent has a result for and that had started, in its paused sub-agents too. */
-export function toolsRunBy(agent: Agent): string[] {
-  const ran = callsOfAgent(agent).filter(({ result }) => result && result.outcome !== "not_run");
-  const paused = [...(agent.history.openTurn?.agents.values() ?? [])];
-  return [...ran.map(({ name }) => name), ...paused.flatMap(toolsRunBy)];
 }
 
 /** However the tool came to fail, the model hears what all of its sub-agents did, and not what their errors say. */

@@ -81,6 +81,10 @@ export function appendMessage(messages: Message[], message: Message): void {
     };
 }
 
+export function resultIn(messages: readonly Message[], toolUseId: string): ToolResultBlock | undefined {
+  return messages.flatMap(blocksOf).find(({ toolResult }) => toolResult?.toolUseId === toolUseId)?.toolResult;
+}
+
 /** A call or a result as ordinary content, for places where Bedrock takes no tool block. */
 export function withoutToolBlock(block: ContentBlock): ContentBlock[] {
   const { toolUse, toolResult } = block;
