@@ -93,7 +93,9 @@ async function sideOn(store, { modelId, repeatsIds, forcesTool }) {
     const reasoning = modelId === NOVA ? [] : [thought(`Thought ${index}.`)];
     if (step) {
       const input =
-        step.name === "read_result" ? { toolUseId: side.calls[step.of % side.calls.length] ?? "none" } : step;
+        step.name === "read_result"
+          ? { toolUseId: side.calls[step.of % side.calls.length] ?? "none" }
+          : { ...step, task: "Help." };
       return [...reasoning, call(repeatsIds ? "call" : `call${index}`, step.name, input)];
     }
     if (side.move.ending === "denied") return { error: "AccessDeniedException" };

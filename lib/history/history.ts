@@ -88,11 +88,9 @@ export class History {
     this.waiting = [...this.waiting, arrival];
   }
 
-  /** `content` is given if it had to be mended. */
-  deliver(id: ArrivalId, content?: Part["content"]): void {
-    const arrival = this.waiting.find((other) => isSameArrival(other, id));
-    this.waiting = this.waiting.filter((other) => other !== arrival);
-    if (arrival) this.add({ ...arrival, content: content ?? arrival.content });
+  deliver(arrival: Draft<Arrival>): void {
+    this.waiting = this.waiting.filter((other) => !isSameArrival(other, arrival));
+    this.add(arrival);
   }
 
   /** Has it wait again or, if it `isWithdrawn`, drops it. */
@@ -184,8 +182,7 @@ export class History {
     this.justReplaced = how === "replace" ? promptId : undefined;
     const question = later[0] as Question;
     const earlier = stepsThatRan(gone);
-    if (how === "replace")
-      this.#inherited = earlier.length + this.waiting.length > 0 ? { earlier, seq: question.seq } : {};
+    if (how === "replace") this.#inherited = earlier.length > 0 ? { earlier, seq: question.seq } : {};
     else if (earlier.length > 0) question.earlier = [...(question.earlier ?? []), ...earlier];
     if (how === "regenerate") Object.assign(question, { stop: undefined, draft: undefined });
     // Going back undoes no job, so the model hears of a late result again. Nor does it drop a message that none has taken.

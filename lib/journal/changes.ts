@@ -53,8 +53,8 @@ export type Change =
   | { type: "draft"; from: number; text: string }
   /** Someone asks the run that holds the lease to stop. It means nothing to any other. */
   | { type: "stop" }
-  | ({ type: "arrive" } & Draft<Arrival>)
-  | ({ type: "deliver"; content?: ContentBlock[] | undefined } & ArrivalId)
+  /** Each has the whole of it, since a page of the log may hold only the second. */
+  | ({ type: "arrive" | "deliver" } & Draft<Arrival>)
   | ({ type: "undeliver"; isWithdrawn: boolean } & ArrivalId)
   /** A change of the sub-agent's conversation, while this call has no result. */
   | { type: "inner"; toolUseId: string; change: Change };
@@ -122,7 +122,7 @@ export class Conversation {
       case "arrive":
         return history.arrive(omit(change, "type"));
       case "deliver":
-        return history.deliver(change, change.content);
+        return history.deliver(omit(change, "type"));
       case "undeliver":
         history.undeliver(change, change.isWithdrawn);
         return this.#forgetWhatWent();

@@ -1,5 +1,4 @@
 // Some of a conversation's questions, for about what they cost to read.
-import { keyOfArrival } from "../history/arrivals.js";
 import type { History } from "../history/history.js";
 import { isQuestion } from "../history/parts.js";
 import { keyOf } from "../history/past.js";
@@ -62,15 +61,13 @@ async function readEnd(log: Log, last: number, before: string | undefined) {
   return { replica, excerpt: excerptOf(history, last, before, { isFromStart: !base }) };
 }
 
-/** What these entries do to a question or an arrival that they do not have cannot be replayed from them. */
+/** Going back to a question that these entries do not have cannot be replayed from them. */
 function goesBackFurther({ entries }: Stretch): boolean {
   const asked = new Set<string>();
   return entries
     .flatMap(({ changes }) => changes)
     .some((change) => {
       if (change.type === "question") asked.add(change.promptId);
-      if (change.type === "arrive") asked.add(keyOfArrival(change));
-      if (change.type === "deliver") return !asked.has(keyOfArrival(change));
       return (change.type === "replace" || change.type === "regenerate") && !asked.has(change.promptId);
     });
 }

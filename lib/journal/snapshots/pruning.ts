@@ -79,8 +79,9 @@ function firstOfLastRun({ parts }: History, isWhole: (part: Part) => boolean): n
 }
 
 function withGap(question: Question, older: Part[]): Question {
-  const replies = older.slice(older.indexOf(question)).filter(({ kind }) => kind === "reply");
-  if (replies.length === 0) return question;
+  const skipped = older.slice(older.indexOf(question) + 1);
+  if (skipped.length === 0) return question;
+  const replies = skipped.filter(({ kind }) => kind === "reply");
   const { gap = { replies: 0, tools: [] } } = question;
   const called = replies.flatMap(({ content }) => clientCalls(content).map(({ name = "" }) => name));
   return {

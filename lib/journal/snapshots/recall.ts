@@ -51,12 +51,9 @@ export async function recall(
     (part.kind === "steering" && part.name === promptId) ||
     part.content.some(({ toolUse }) => toolUse && toolUseIds.includes(toolUse.toolUseId ?? ""));
   const isPast = promptId !== undefined && history.indexOfQuestion(promptId) < 0;
-  // A steering message's text is in an earlier entry than the one in which it joined the history.
-  const startOfExchange = (seq: number) =>
-    history.past.rowsOf("question").findLast((row) => row.seq <= seq)?.seq ?? 0;
   const seqs = new Set([
     ...(isPast ? history.past.seqsOf("question", promptId) : []),
-    ...(isPast ? history.past.seqsOf("steering", promptId).map(startOfExchange) : []),
+    ...(isPast ? history.past.seqsOf("steering", promptId) : []),
     ...toolUseIds.flatMap((id) => history.past.seqsOf("call", id)),
   ]);
   const parts: Part[][] = [];

@@ -2,7 +2,7 @@
 import { isSameArrival } from "../../history/arrivals.js";
 import { isArrival, isReply, type Arrival } from "../../history/parts.js";
 import type { Warning } from "../../support/converse/warnings.js";
-import { deepCopy, isSameData } from "../../support/values.js";
+import { deepCopy } from "../../support/values.js";
 import type { Run } from "../run.js";
 
 const WITHDRAWN: Record<Arrival["kind"], Warning> = {
@@ -25,12 +25,7 @@ export function deliver(
     const { kind, name } = arrival;
     if (!kinds.includes(kind) || suspects.some((suspect) => isSameArrival(suspect, arrival))) continue;
     const content = handover.repairer.prompt(arrival.content);
-    journal.record({
-      type: "deliver",
-      kind,
-      name,
-      content: isSameData(content, arrival.content) ? undefined : content,
-    });
+    journal.record({ type: "deliver", ...arrival, content });
     if (kind === "steering") emit(() => ({ type: "steered", promptId: name, content: deepCopy(content) }));
   }
 }
