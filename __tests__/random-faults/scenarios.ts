@@ -23,7 +23,7 @@ export const SUMMARIES = {
 const mostly = (usual, weight, ...rare) => oneof({ weight, arbitrary: constant(usual) }, ...rare);
 const plannedCall = record({
   id: constantFrom("a", "b", "c"),
-  name: constantFrom("pay", "pay", "pay", "ask", "locate", "locate", "rare", "no.such", "agent"),
+  name: constantFrom("pay", "pay", "pay", "ask", "locate", "locate", "rare", "no.such", "agent", "agent"),
   amount: mostly(900, 3, constant(6000)),
   act: mostly("ok", 1, constantFrom("slow", "throw", "hang", "media", "abort", "cut")),
   change: mostly("none", 2, constantFrom(...Object.keys(HOOK_CHANGES))),

@@ -8,7 +8,7 @@ const MARKS = {
   goneQuestion: "~",
   goneCall: "^",
   arrival: "@",
-  steering: "+",
+  delivery: "+",
 };
 const ROW = /([?!#~^@+])(.{6})(\w*)/g;
 

@@ -13,6 +13,7 @@ import {
   type Tracer,
 } from "@opentelemetry/api";
 import type { Middleware, RunHandle } from "../index.js";
+import { CallPaused } from "../support/errors/tool-failure.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
 import { toJsonText } from "../support/json/json-text.js";
 import {
@@ -65,7 +66,7 @@ export function tracing({
       return await context.with(inside, () => work(span, inside));
     } catch (error) {
       if (error instanceof ConversationError) span.setAttributes(usageAttributes(error.usage));
-      markFailed(span, errorTypeOf(error));
+      if (!(error instanceof CallPaused)) markFailed(span, errorTypeOf(error));
       throw error;
     } finally {
       span.end();

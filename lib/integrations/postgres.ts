@@ -20,8 +20,10 @@ export interface PostgresStore extends DeletableStore {
 /** Conversations in PostgreSQL, with one row for each entry. */
 export function postgresStore(
   db: PostgresDatabase,
-  { table: name = "log" }: PostgresStoreOptions = {},
+  { table: name = "log", ...others }: PostgresStoreOptions = {},
 ): PostgresStore {
+  const [unknown] = Object.keys(others);
+  if (unknown) throw new TypeError(`postgresStore has no option \`${unknown}\`. Its only one is \`table\`.`);
   const table = quoteTable(name);
   let mayLockRows = true;
 

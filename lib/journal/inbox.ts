@@ -2,6 +2,7 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { readPrompt } from "../history/prompt.js";
 import { ConversationError, invalidRequest } from "../support/errors/conversation-error.js";
+import { isRecord } from "../support/values.js";
 import type { Change } from "./changes.js";
 import { newWriter } from "./entries.js";
 import { Log } from "./log.js";
@@ -19,9 +20,9 @@ const LONGEST_RACE_MS = 10_000;
 export async function stopRun(
   store: ConversationStore,
   conversationId: string,
-  { promptId }: { promptId?: string | undefined } = {},
+  options: { promptId?: string | undefined } = {},
 ): Promise<boolean> {
-  checkIds(conversationId, promptId);
+  const promptId = promptIdIn(options, conversationId);
   return leave(new Log(store, conversationId), { type: "stop" }, ({ holder, conversation }) => {
     const runsFor = holder.leasedFor ?? conversation.history.question?.promptId;
     return promptId === undefined || promptId === runsFor ? undefined : false;
@@ -36,14 +37,16 @@ export async function steer(
   store: ConversationStore,
   conversationId: string,
   prompt: string | ContentBlock[],
-  { promptId = crypto.randomUUID() }: { promptId?: string | undefined } = {},
+  options: { promptId?: string | undefined } = {},
 ): Promise<boolean> {
-  checkIds(conversationId, promptId);
+  const promptId = promptIdIn(options, conversationId) ?? crypto.randomUUID();
   const content = readPrompt(prompt ?? "")!;
   const message = { type: "arrive", kind: "steering", name: promptId, content, at: Date.now() } as const;
-  return leave(new Log(store, conversationId), message, ({ conversation: { history } }) => {
+  return leave(new Log(store, conversationId), message, ({ conversation: { history }, isLeased }) => {
+    // The prompt that the caller then sends has the same id, so it goes on and adds nothing.
+    if (!isLeased && history.hasUnansweredQuestion) return false;
     const isQuestion = history.indexOfQuestion(promptId) >= 0 || history.past.has("question", promptId);
-    return isQuestion || history.hasArrived(message) ? true : undefined;
+    return (isQuestion && isLeased) || history.hasArrived(message) ? true : undefined;
   });
 }
 
@@ -71,10 +74,14 @@ async function leave(
   }
 }
 
-function checkIds(conversationId: unknown, promptId: unknown = "none"): void {
-  for (const [name, id] of Object.entries({ conversationId, promptId }))
-    if (typeof id !== "string" || id.trim() === "")
-      throw invalidRequest(`${name} must be a string that is not blank.`);
+/** An id that is passed in another way must not be taken for none, which means any run. */
+function promptIdIn(options: unknown, conversationId: unknown): string | undefined {
+  const isName = (id: unknown) => typeof id === "string" && id.trim() !== "";
+  if (!isName(conversationId)) throw invalidRequest("conversationId must be a string that is not blank.");
+  const { promptId, ...others } = isRecord(options) ? options : { options };
+  if (Object.keys(others).length > 0 || (promptId !== undefined && !isName(promptId)))
+    throw invalidRequest("The last argument must be { promptId }, with a string that is not blank.");
+  return promptId as string | undefined;
 }
 
 function conflict(why: string): ConversationError {

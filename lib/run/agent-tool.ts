@@ -3,15 +3,14 @@ import { ConversationError } from "../support/errors/conversation-error.js";
 import { subAgentFailed, ToolFailure } from "../support/errors/tool-failure.js";
 import { ownMember, withoutUndefined } from "../support/values.js";
 import type { ToolDefinition, ToolDescription } from "../tools/define-tool.js";
-import { toolContent } from "../tools/results/fit-blocks.js";
 import type { Schema } from "../tools/schemas/types.js";
-import { toolSetBehind } from "../tools/tool-set.js";
+import { AGENT, toolSetBehind } from "../tools/tool-set.js";
 import type { ToolCallContext } from "../tools/types.js";
 import type { ConversationResult } from "./events.js";
 import type { ConversationOptions, Middleware } from "./options.js";
 import { runConversation, type OutputOf } from "./run-conversation.js";
 import { checkOptions } from "./start/check-options.js";
-import { parentOf, type AgentSeat } from "./tally.js";
+import { parentOf } from "./tally.js";
 
 const INPUT_SCHEMA = {
   type: "object",
@@ -95,11 +94,12 @@ export function agentTool(given: AgentToolOptions): AgentTool<unknown, unknown> 
     );
   // A `run` hook may supply or mend the other options.
   if (!options.middleware?.some?.((layer) => layer?.run)) checkOptions(options);
+  const run = ({ task }: { task: string }, call: ToolCallContext) => runAgent(options, task, call);
   return {
     name,
     ...withoutUndefined({ description, timeoutMs, needsApproval, sequential, hidden }),
     inputSchema: INPUT_SCHEMA,
-    run: ({ task }, call) => runAgent(options, task, call),
+    run: Object.assign(run, { [AGENT]: options }),
   };
 }
 
@@ -116,11 +116,11 @@ async function runAgent(options: ConversationOptions, task: string, call: ToolCa
       ...options,
       client: options.client ?? parent?.client,
       context: ownContext ?? call.context,
-      parent: { ...call, parentRun: parent && { ...parent, journal } },
+      parent: { ...call, parentRun: parent && { ...parent, seat: undefined, journal } },
       middleware: seat ? options.middleware : [NO_ONE_TO_ASK, ...(options.middleware || [])],
       ...(hasBegun ? { promptId: TASK_ID, decisions: seat?.decisions } : { promptId: TASK_ID, prompt: task }),
     });
-    return seat && isPaused() ? pause(seat) : answerIn(result, options);
+    return seat && isPaused() ? seat.pause() : answerIn(result, options);
   } catch (error) {
     if (!seat) throw error;
     // The error names only this run's tools. The parent knows those from before a pause too.
@@ -129,17 +129,11 @@ async function runAgent(options: ConversationOptions, task: string, call: ToolCa
         ? new ToolFailure("failed", subAgentFailed(error), { cause: error })
         : error;
     // The parent knows why it is stopping.
-    return pause(seat, parent.stopping.aborted ? undefined : error);
+    return seat.pause(parent.stopping.aborted ? undefined : error);
   }
 }
 
 const TASK_ID = "task";
-
-/** Only the parent's `tool` hooks see this result. */
-function pause(seat: AgentSeat, error?: unknown): unknown {
-  seat.pause(error);
-  return toolContent([{ text: "[The sub-agent waits for a decision.]" }]);
-}
 
 function answerIn(result: ConversationResult, { output }: ConversationOptions): unknown {
   if (result.status === "done") return output ? result.output : result.text;

@@ -9,6 +9,7 @@ import type { ConversationResult, Ending } from "./events.js";
 import type { Run } from "./run.js";
 import { mayWithdraw } from "./start/decide.js";
 import { DEFAULT_IDLE_MS } from "./step/models.js";
+import { closeUnstarted } from "./turn/overtaken.js";
 
 const DRAFT_MS = 1000;
 
@@ -19,7 +20,7 @@ export async function runToEnd(run: Run): Promise<ConversationResult> {
   try {
     let ending = await loop(run);
     while (!(await saveRest(run, ending.status).catch((error: unknown) => excuseLastSave(run, error))))
-      ending = await loop(run, { goesOn: true });
+      ending = run.lifetime.wasCancelled ? cancelAfterAll(run) : await loop(run, { goesOn: true });
     const result = resultOf(run, ending);
     run.emit({ type: "end", result });
     return result;
@@ -32,18 +33,35 @@ export async function runToEnd(run: Run): Promise<ConversationResult> {
   }
 }
 
-/** Gives `false` if a message has come that the run must go on to answer. */
+/** A stop has come as the run ended. Calls that it was about to hand out must not start either. */
+function cancelAfterAll(run: Run): Ending {
+  const { openTurn } = run.history;
+  if (openTurn && run.tally.step > 0 && openTurn.agents.size === 0) closeUnstarted(run, openTurn);
+  return { status: "cancelled" };
+}
+
+/** Gives `false` if a message has come that changes how the run ends. */
 async function saveRest(run: Run, status: Ending["status"] | "aborted" | "failed"): Promise<boolean> {
   const { journal, history, handover, tally, lifetime, sink } = run;
   const text = run.scannedText || undefined;
   const isAtLimit =
     status === "stopped" || (tally.step > 0 && (status === "max_steps" || status === "token_budget"));
   const hasReaderLeft = status === "aborted" && sink?.signal.aborted && history.hasUnansweredQuestion;
-  const by = status === "cancelled" ? "request" : hasReaderLeft ? "leaving" : undefined;
+  const by =
+    lifetime.wasCancelled && history.hasUnansweredQuestion
+      ? "request"
+      : hasReaderLeft
+        ? "leaving"
+        : undefined;
   if (text || isAtLimit || by) journal.record({ type: "stopped", text, isAtLimit, by });
   handover.remember();
   const hasAnswered = status === "done" && tally.step > 0;
-  return journal.close(() => hasAnswered && history.waiting.length > 0 && !lifetime.stopping.aborted);
+  const mayBeCancelled = status !== "cancelled" && status !== "aborted" && status !== "failed";
+  return journal.close(() =>
+    lifetime.wasCancelled
+      ? mayBeCancelled && history.hasUnansweredQuestion
+      : hasAnswered && history.waiting.length > 0 && !lifetime.stopping.aborted,
+  );
 }
 
 /** An error invites a retry, and with no `promptId` the log could not tell that from a new question. */

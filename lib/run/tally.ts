@@ -27,8 +27,8 @@ export interface Parent extends Pick<Tally, "spend" | "isSpent" | "noteToolRun">
   stopping: AbortSignal;
   noteFailure(error: ConversationError): void;
   client: BedrockRuntimeClient | undefined;
-  /** Only if the run has a store. */
-  seat: AgentSeat | undefined;
+  /** Only for an `agentTool`, and if the run has a store. */
+  seat?: AgentSeat | undefined;
   /** An `agentTool` puts its seat's journal here, for its run to record in. */
   journal?: Journal | undefined;
 }

@@ -4,7 +4,7 @@ import { isRecord } from "../support/values.js";
 import { checkRun, type Tool } from "./define-tool.js";
 import { withObjectRoot } from "./schemas/object-root.js";
 import { isStandard, listProblems, Validator } from "./schemas/validator.js";
-import type { Callable } from "./tool-set.js";
+import { AGENT, type Callable } from "./tool-set.js";
 import type { ToolListing } from "./types.js";
 import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
 import { asDocument, isBlank } from "../support/converse/blocks.js";
@@ -51,6 +51,7 @@ export function declareTool(definition: Tool): DeclaredTool {
     timeoutMs,
     sequential,
     external,
+    agent: (definition.run as { [AGENT]?: object } | undefined)?.[AGENT],
     hasLiveSchema: isStandard(inputSchema),
     mayHang: isStandard(inputSchema) || typeof needsApproval === "function",
     compile: () => validator.compile(),

@@ -13,6 +13,8 @@ export interface Callable extends Pick<Tool, Settings> {
   hasLiveSchema?: boolean;
   /** Its checks run the caller's code, a refinement or `needsApproval`, so they get the tool's time limit. */
   mayHang?: boolean;
+  /** The options of its sub-agent, if its `run` is an `agentTool`'s own. */
+  agent?: object | undefined;
   /** Rejects if the tool's schema will not compile. */
   compile?: () => Promise<void>;
   /** Gives the input that the tool would get, or throws why it is invalid. */
@@ -30,6 +32,9 @@ export interface ToolSet {
 
 /** A toolbox's `runTool` has its tools under this key, so that `runTools` knows it from a switch. */
 export const TOOL_SET = Symbol("tools");
+
+/** An `agentTool`'s `run` has its options under this key. A function that wraps it has not, so it cannot be resumed. */
+export const AGENT = Symbol("agent");
 
 /** The tools of a toolbox, given its `runTool`, with `options` over its defaults. */
 export function toolSetBehind(runTool: RunTool, options: RunToolsOptions = {}): ToolSet | undefined {

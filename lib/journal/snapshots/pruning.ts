@@ -1,8 +1,16 @@
 // Which of a conversation's parts a later run can do without.
 import type { History } from "../../history/history.js";
-import { filteredExchanges, isQuestion, isReply, type Part, type Question } from "../../history/parts.js";
+import {
+  filteredExchanges,
+  isArrival,
+  isQuestion,
+  isReply,
+  type Part,
+  type Question,
+} from "../../history/parts.js";
 import type { PastId } from "../../history/past.js";
 import { clientCalls } from "../../support/converse/blocks.js";
+import { outerIdOf } from "../../support/converse/decisions.js";
 import type { Warning } from "../../support/converse/warnings.js";
 import { indexOfId } from "../../view/blocks.js";
 import type { Omission } from "../../view/omissions.js";
@@ -93,7 +101,11 @@ function withGap(question: Question, older: Part[]): Question {
 function idsIn(part: Part): PastId[] {
   const { seq } = part;
   const ids: PastId[] = isQuestion(part) ? [{ kind: "question", id: part.promptId, seq }] : [];
-  if (part.kind === "steering") ids.push({ kind: "steering", id: part.name, seq });
+  if (isArrival(part))
+    ids.push({ kind: "delivery", id: part.kind === "late" ? outerIdOf(part.name) : part.name, seq });
+  // A job that going back has dropped may still report.
+  for (const { toolUse } of isQuestion(part) ? (part.earlier ?? []).flatMap(({ content }) => content) : [])
+    if (toolUse) ids.push({ kind: "call", id: toolUse.toolUseId ?? "", seq });
   for (const block of part.content) {
     if (block.toolUse) ids.push({ kind: "call", id: block.toolUse.toolUseId ?? "", seq });
     for (const { document } of block.toolResult?.content ?? [block])

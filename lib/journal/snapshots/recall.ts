@@ -1,9 +1,10 @@
 // What is read back from before a snapshot, for the rare run that asks about it.
 import type { ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { History } from "../../history/history.js";
-import { answerFrom, isQuestion, type Part } from "../../history/parts.js";
+import { answerFrom, isArrival, isQuestion, type Part } from "../../history/parts.js";
 import { keyOf, type PastRow } from "../../history/past.js";
 import { resultIn } from "../../support/converse/blocks.js";
+import { outerIdOf } from "../../support/converse/decisions.js";
 import type { Conversation } from "../changes.js";
 import type { NamedIds } from "../journal.js";
 import type { Log } from "../log.js";
@@ -35,7 +36,8 @@ async function answeredFrom(log: Log, replica: Replica, seq: number, isWanted: (
   for (let index = 0; ; index = 2 * index + 1) {
     const { parts } = await historyBetween(log, replica, seq, ends[index]?.seq);
     const at = parts.findIndex(isWanted);
-    if (at < 0 || !ends[index] || answerFrom(parts, at)) return at < 0 ? [] : parts.slice(at);
+    if (at < 0 || !ends[index] || answerFrom(parts, parts.findLastIndex(isWanted)))
+      return at < 0 ? [] : parts.slice(at);
   }
 }
 
@@ -46,16 +48,20 @@ export async function recall(
   { promptId, toolUseIds = [] }: NamedIds,
 ): Promise<Part[]> {
   const { history } = replica.conversation;
-  const isWanted = (part: Part) =>
-    (isQuestion(part) && part.promptId === promptId) ||
-    (part.kind === "steering" && part.name === promptId) ||
+  const { past } = history;
+  const isWanted = (part: Part): boolean =>
+    (isQuestion(part) && (part.promptId === promptId || (part.earlier ?? []).some(isWanted))) ||
+    (isArrival(part) && (part.name === promptId || toolUseIds.includes(outerIdOf(part.name)))) ||
     part.content.some(({ toolUse }) => toolUse && toolUseIds.includes(toolUse.toolUseId ?? ""));
   const isPast = promptId !== undefined && history.indexOfQuestion(promptId) < 0;
-  const seqs = new Set([
-    ...(isPast ? history.past.seqsOf("question", promptId) : []),
-    ...(isPast ? history.past.seqsOf("steering", promptId) : []),
-    ...toolUseIds.flatMap((id) => history.past.seqsOf("call", id)),
-  ]);
+  const found = [
+    ...(isPast ? [...past.seqsOf("question", promptId), ...past.seqsOf("delivery", promptId)] : []),
+    ...toolUseIds.flatMap((id) => [...past.seqsOf("call", id), ...past.seqsOf("delivery", id)]),
+  ];
+  // A regenerate can be replayed only from its question on.
+  const seqs = new Set(
+    found.map((seq) => past.rowsOf("question").findLast((row) => row.seq <= seq)?.seq ?? 0),
+  );
   const parts: Part[][] = [];
   for (const seq of [...seqs].sort((a, b) => a - b))
     parts.push(await answeredFrom(log, replica, seq, isWanted));

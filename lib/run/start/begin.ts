@@ -52,8 +52,8 @@ export async function begin(run: Run): Promise<Ending | undefined> {
     ending = undefined;
   }
   if (question && !history.openTurn) {
-    // A message for an exchange that an edit has dropped goes with the one that takes its place.
-    deliver(run, goBack ? ["late"] : ["late", "steering"]);
+    // A message whose own exchange is gone, as after an edit, goes with the one that takes its place.
+    deliver(run, goBack || !history.question ? ["late"] : ["late", "steering"]);
     const content = handover.repairer.prompt(question.content);
     journal.record({ type: "question", ...question, content, at: Date.now() });
   }

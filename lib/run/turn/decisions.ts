@@ -12,6 +12,7 @@ import { deepCopy } from "../../support/values.js";
 import { withoutStop, type Standing } from "../../tools/prepare.js";
 import type { CallResult } from "../../tools/results/results.js";
 import type { StepToolCall } from "../hooks.js";
+import type { Middleware } from "../options.js";
 import type { Run } from "../run.js";
 
 /** A call of a turn, as the model made it, with what is known about it. */
@@ -25,6 +26,8 @@ export interface TurnCall extends StepToolCall {
   earlierEdit?: Record<string, unknown> | undefined;
   /** It passed its checks in an earlier run, and its sub-agent has paused since. */
   isUnderWay?: boolean;
+  /** For a late result of a sub-agent's call: the middleware of the sub-agents that it was made in. */
+  innerLayers?: readonly Middleware[];
 }
 
 export function editOf({ decision, earlierEdit }: TurnCall): Record<string, unknown> | undefined {

@@ -4,10 +4,13 @@ import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
 import { toolsRunBy } from "../../history/step-calls.js";
 import type { TranscriptCall } from "../../history/transcript-call.js";
 import { errorResult, quoted } from "../../support/converse/blocks.js";
-import { whatRan } from "../../support/errors/tool-failure.js";
+import { notRun, whatRan } from "../../support/errors/tool-failure.js";
+import { CANCELLED } from "../../tools/prepare.js";
+import { failure } from "../../tools/results/results.js";
 import { toToolCall } from "../../tools/run-tools.js";
-import { throughGateway, type Callable } from "../../tools/tool-set.js";
+import { throughGateway, toolSetBehind, type Callable } from "../../tools/tool-set.js";
 import { resultEvent } from "../events.js";
+import type { ConversationOptions, Middleware } from "../options.js";
 import type { Run } from "../run.js";
 import { offeredTools } from "../step/plan.js";
 import { answerCall, newTurn, recordResult } from "./turn.js";
@@ -48,6 +51,12 @@ export async function close(
   }
 }
 
+/** For a turn that nobody has heard of yet. */
+export function closeUnstarted(run: Run, open: Readonly<OpenTurn>): void {
+  for (const call of unansweredIn(open).map(toToolCall))
+    recordResult(run, call, failure(notRun(CANCELLED), call, {}));
+}
+
 /** For a history that does not say what its calls waited for. */
 function neverNeedsApproval(tool: Callable | undefined): boolean {
   return tool?.external === true && !tool.needsApproval;
@@ -84,12 +93,19 @@ export async function keepLateResults(run: Run, calls: TranscriptCall[]): Promis
   // The call took place, whatever tools are offered today.
   const external: Callable = { external: true, validate: (input) => input, run() {} };
   const turn = newTurn([], { ...offeredTools(run, { toolbox: options.toolbox }, []), find: () => external });
-  for (const [index, { toolUseId, name, input }] of calls.entries()) {
-    const call = { toolUseId, name, input, step: 0, index, decision: options.decisions?.[toolUseId] };
+  for (const [index, { toolUseId, name, input, via = [] }] of calls.entries()) {
+    const decision = options.decisions?.[toolUseId];
+    const call = { toolUseId, name, input, step: 0, index, decision, innerLayers: layersAlong(via, options) };
     const { toolResult, outcome } = await answerCall(run, call, turn);
     run.emit(() => resultEvent(name, toolResult, { outcome }));
     const label = `[An earlier call of ${name}, whose outcome was unknown, has now reported back.]`;
     const content = [{ text: label }, ...quoted({ toolResult })];
     journal.record({ type: "arrive", kind: "late", name: toolUseId, content, at: Date.now() });
   }
+}
+
+function layersAlong([name, ...rest]: string[], { toolbox }: Partial<ConversationOptions>): Middleware[] {
+  const tool = name && toolbox ? toolSetBehind(toolbox.runTool)?.find(name) : undefined;
+  const agent = tool?.agent as ConversationOptions | undefined;
+  return agent ? [...(agent.middleware || []), ...layersAlong(rest, agent)] : [];
 }

@@ -37,6 +37,11 @@ export async function resume(run: Run, open: Readonly<OpenTurn>, hasQuestion: bo
   if (open.isClaimed) return closed(run, open, "unknown");
 
   const given = new Map(Object.entries(run.options.decisions ?? {}));
+  const underWay = [...open.agents.keys()].find((id) => given.has(id) && !isApproved(given.get(id)));
+  if (underWay)
+    throw invalidRequest(
+      `The call ${JSON.stringify(underWay)} has started. Decide the calls of its sub-agent, which are in pending.`,
+    );
   const hasNewDecisions = openIdsIn(open).some(({ toolUseId }) => given.has(toolUseId));
   // Whoever stops a run and then asks something else no longer wants the calls that it had yet to start.
   if (!hasNewDecisions && hasQuestion && run.history.question?.stop?.by === "request")

@@ -38,7 +38,6 @@ export async function withSubAgents(
       tally.noteToolRun(name);
     },
     client: options.client,
-    seat: run.journal.isStored ? seatFor(run, call, turn) : undefined,
     endsAt: lifetime.endsAt,
     stopping: lifetime.stopping,
     isSpent: () => tally.isSpent(),
@@ -48,10 +47,14 @@ export async function withSubAgents(
     },
   };
 
-  function mayStartSubAgents(prepared: Ready): Ready {
-    const run: typeof prepared.tool.run = (input, call) =>
-      prepared.tool.run(input, { ...call, parentRun: parent });
-    return { ...prepared, tool: { ...prepared.tool, run } };
+  // A call has one conversation. If a hook runs the tool again, that sub-agent is on its own.
+  const seats = run.journal.isStored ? [seatFor(run, call, turn)] : [];
+  function mayStartSubAgents({ tool, ...prepared }: Ready): Ready {
+    const parentRun = { ...parent, seat: tool.agent && seats.pop() };
+    return {
+      ...prepared,
+      tool: { ...tool, run: (input, given) => tool.run(input, { ...given, parentRun }) },
+    };
   }
 
   const result = await checkpoints.tool(call, async () => {

@@ -1,6 +1,7 @@
-import type { ToolResultPart } from "../../support/converse/blocks.js";
+import { errorResult, type ToolResultPart } from "../../support/converse/blocks.js";
 import { readContent } from "../../history/repair/read-messages.js";
 import {
+  CallPaused,
   describeForModel,
   notRun,
   outcomeUnknown,
@@ -18,6 +19,14 @@ import { HOOK_GRACE_MS } from "../lifetime.js";
 import type { Middleware } from "../options.js";
 import type { Run } from "../run.js";
 
+interface HookSettings {
+  options: RunToolsOptions;
+  hasTakenPlace: boolean;
+  /** The middleware of the sub-agents that the call was made in. */
+  innerLayers: readonly Middleware[] | undefined;
+  isPaused: () => boolean;
+}
+
 /** Once a run is stopping, as when its reader has left, hooks get this long with no tool at work, to hand a result back. */
 const WINDING_UP_MS = 3000;
 
@@ -28,10 +37,10 @@ const WINDING_UP_MS = 3000;
 export async function throughToolHooks(
   run: Run,
   call: StepToolCall,
-  { options, hasTakenPlace }: { options: RunToolsOptions; hasTakenPlace: boolean },
+  { options, hasTakenPlace, innerLayers = [], isPaused }: HookSettings,
   core: (call: StepToolCall, isWanted: () => boolean) => Promise<CallResult>,
 ): Promise<CallResult> {
-  const layers = run.middleware.filter((layer) => layer.tool);
+  const layers = [...run.middleware, ...innerLayers].filter((layer) => layer.tool);
   if (layers.length === 0) return core(call, () => true);
 
   // What is true of a failure depends on how far the tool has got.
@@ -73,6 +82,7 @@ export async function throughToolHooks(
         const status = toolResult.status ?? "success";
         return fitResult({ toolResult: { toolUseId: call.toolUseId, content, status } }, options);
       } catch (error) {
+        if (error instanceof CallPaused) throw error;
         const { toolResult, outcome } = failure(explain(error), call, options);
         latestOutcome = outcome;
         return { toolResult };
@@ -80,18 +90,23 @@ export async function throughToolHooks(
     };
 
   const hooked = wrap(layers.map(guarded), async (given) => {
+    if (isPaused()) throw new CallPaused();
     running++;
     limitIfIdle();
     const { toolResult, outcome } = await core(given, () => !isAnswered);
     running--;
     limitIfIdle();
+    if (isPaused()) throw new CallPaused();
     // A second try that was refused does not undo a first that ran.
     if (outcome !== "not_run" || !hasRun) latestOutcome = outcome;
     hasRun ||= outcome !== "not_run";
     return { toolResult };
   });
 
-  const { toolResult } = await hooked({ ...deepCopy(call), ...(hasTakenPlace && { hasTakenPlace }) });
+  const { toolResult } = await hooked({ ...deepCopy(call), ...(hasTakenPlace && { hasTakenPlace }) }).catch(
+    // Only a pause gets past the hooks, and the result of such a call is dropped.
+    () => errorResult(call.toolUseId, "The call waits."),
+  );
   isAnswered = true;
   clearTimeout(windingUp);
   unwatch();

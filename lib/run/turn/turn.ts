@@ -118,8 +118,14 @@ export async function answerCall(
 
   const decided = asDecided(call);
   const options = hasTakenPlace ? { ...tools.options, signal: undefined } : tools.options;
+  const settings = {
+    options,
+    hasTakenPlace,
+    innerLayers: call.innerLayers,
+    isPaused: () => turn.paused.has(toolUseId),
+  };
   const result = await withSubAgents(run, decided, turn, (mayStartSubAgents) =>
-    throughToolHooks(run, decided, { options, hasTakenPlace }, async (given, isWanted) => {
+    throughToolHooks(run, decided, settings, async (given, isWanted) => {
       const isUnchanged = given.name === name && (hasTakenPlace || isSameData(given.input, decided.input));
       const final = throughGateway({ toolUseId, name: given.name, input: given.input }, tools);
       const prepared = await prepare(final, tools, isUnchanged ? standing : {});

@@ -21,6 +21,12 @@ export class ToolFailure extends Error {
 /** The tool ran to its end, so it may well have taken effect, but nobody learns with what result. */
 class LostResult extends ToolFailure {}
 
+/** What `next` rejects with in a `tool` hook, so that no hook takes a call that waits for one with a result. */
+export class CallPaused extends Error {
+  override readonly name = "CallPaused";
+  override readonly message = "The call's sub-agent waits for a decision.";
+}
+
 class UnknownTool extends ToolFailure {}
 
 /** The outcome of anything that a call can fail with. An ordinary error is `"failed"`. */

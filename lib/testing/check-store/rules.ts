@@ -24,6 +24,8 @@ export const STORE_RULES: StoreRule[] = [
 
 /** Past ten entries, the order of numbers as text differs. */
 const LONG_LOG = 12;
+/** Many database clients give a hundred rows, unless they are asked for the next page. */
+const PAGED_LOG = 120;
 const RACERS = 8;
 const RACES = 3;
 
@@ -65,7 +67,7 @@ async function idsApart(probe: Probe): Promise<void> {
 
 async function order(probe: Probe): Promise<void> {
   const id = probe.newId();
-  await demandLog(probe, id, await probe.fill(id, LONG_LOG), `After ${LONG_LOG} appends`);
+  await demandLog(probe, id, await probe.fill(id, PAGED_LOG), `After ${PAGED_LOG} appends`);
 }
 
 async function takenSeq(probe: Probe): Promise<void> {
