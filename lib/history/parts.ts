@@ -36,6 +36,8 @@ export interface Question extends Stretch {
   promptId: string;
   /** In epoch milliseconds. */
   at: number;
+  /** The caller's own. No model is sent it. */
+  metadata?: Record<string, unknown> | undefined;
   /** The question whose place it took. */
   replaces?: string | undefined;
   /** How its last run ended, until another reply comes. */

@@ -29,6 +29,8 @@ export interface Exchange {
   /** In epoch milliseconds; 0 for a question in a version 1 entry. */
   at: number;
   question: ContentBlock[];
+  /** The `promptMetadata` of the last run that had any. */
+  metadata?: Record<string, unknown>;
   /** `cut` and `blocked` are answers that ended at a limit or in a guardrail. */
   state: "running" | "paused" | "unfinished" | "answered" | "cut" | "blocked";
   replies: { content: ContentBlock[]; calls: TranscriptCall[] }[];
@@ -77,7 +79,7 @@ export function transcriptOf(
 
   const groups = byQuestion(parts);
   const exchanges = groups.map(({ question, rest }, index): Exchange => {
-    const { promptId, at, content, stop, draft, earlier = [] } = question;
+    const { promptId, at, content, metadata, stop, draft, earlier = [] } = question;
     const isNewest = index === groups.length - 1;
     const answered = isNewest && waiting.length > 0 ? undefined : stateOfAnswer(rest);
     const state = answered ?? (isNewest ? unanswered : "unfinished");
@@ -86,6 +88,7 @@ export function transcriptOf(
       promptId,
       at,
       question: content,
+      ...(metadata && { metadata }),
       state,
       replies,
       earlierCalls: repliesIn(earlier).flatMap(({ calls }) => calls),

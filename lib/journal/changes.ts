@@ -28,7 +28,9 @@ export interface Sent {
 export type Change =
   /** A history from elsewhere: the caller's, an import, or a version 1 entry. */
   | { type: "messages"; messages: Message[]; at: number; stopReason?: StopReason | undefined }
-  | ({ type: "question" } & Omit<Draft<Question>, "kind" | "stop" | "draft" | "earlier" | "gap">)
+  | ({ type: "question" } & Omit<Draft<Question>, "kind" | "stop" | "draft" | "earlier" | "gap" | "metadata">)
+  /** What the caller keeps with the newest question. */
+  | { type: "metadata"; metadata: Record<string, unknown> }
   | ({ type: "reply" } & Omit<Draft<ReplyPart>, "kind">)
   /** A run ended with no answer. A model is sent this only if it has `by`, and another question follows. */
   | ({ type: "stopped" } & Stop)
@@ -82,6 +84,9 @@ export class Conversation {
       case "question":
         this.endGuesses(change.at);
         return history.add({ kind: "question", ...omit(change, "type") });
+      case "metadata":
+        if (history.question) history.question.metadata = change.metadata;
+        return;
       case "reply":
         this.#undoEdit = undefined;
         history.setStop(undefined);

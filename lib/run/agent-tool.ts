@@ -29,6 +29,7 @@ const SET_BY_CALL = [
   "messages",
   "prompt",
   "promptId",
+  "promptMetadata",
   "regenerate",
   "replace",
   "decisions",

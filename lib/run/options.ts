@@ -68,6 +68,8 @@ export interface ConversationOptions<
   prompt?: string | ContentBlock[];
   /** With a store, names the question, so that calling again with it runs nothing twice. Default: a new id. */
   promptId?: string;
+  /** With a store, JSON to keep with the question, in place of what it had. It comes back as its exchange's `metadata`. */
+  promptMetadata?: Record<string, unknown>;
   /** With a store, asks for a new answer to the question with this `promptId`. Its calls are kept. */
   regenerate?: string;
   /** With a store, puts `prompt` in the place of the question with this `promptId`, and of all after it. */

@@ -1,5 +1,6 @@
 import { OPENINGS } from "../../history/parts.js";
 import { outerIdOf } from "../../support/converse/decisions.js";
+import { deepCopy } from "../../support/values.js";
 import { stopIfWanted } from "../limits.js";
 import type { Ending } from "../events.js";
 import type { Run } from "../run.js";
@@ -57,6 +58,14 @@ export async function begin(run: Run): Promise<Ending | undefined> {
     const content = handover.repairer.prompt(question.content);
     journal.record({ type: "question", ...question, content, at: Date.now() });
   }
+  keepMetadata(run, question?.promptId ?? options.regenerate ?? promptId);
   if (!ending) warnOfEarlierCuts(run);
   return ending;
+}
+
+/** A question that a paused turn has kept out must not leave its metadata on the one before. */
+function keepMetadata({ options, journal, history }: Run, promptId: string | undefined): void {
+  const { promptMetadata } = options;
+  const isNewest = promptId === undefined || promptId === history.question?.promptId;
+  if (promptMetadata && isNewest) journal.record({ type: "metadata", metadata: deepCopy(promptMetadata) });
 }

@@ -28,6 +28,7 @@ const OWN_OPTIONS: Record<OwnOption, OptionForm> = {
   ],
   prompt: ANYTHING,
   promptId: ID,
+  promptMetadata: [isPlainRecord, "a plain object of JSON"],
   regenerate: ID,
   replace: ID,
   decisions: [
