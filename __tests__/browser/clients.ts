@@ -28,11 +28,13 @@ const AI_STATES = {
   "output-denied": "denied",
 };
 
+const isQuestion = ({ role, metadata }) => role === "user" && !metadata?.steering;
+
 /** From the question that the post is about. */
 function newestExchange(messages, messageId?) {
   const named = messages.findIndex(({ id }) => id === messageId);
   const upToIt = named < 0 ? messages : messages.slice(0, named + 1);
-  return upToIt.slice(upToIt.findLastIndex(({ role }) => role === "user"));
+  return upToIt.slice(upToIt.findLastIndex(isQuestion));
 }
 
 function openUseChat(url, messages, { postsNewestOnly = false } = {}) {
@@ -47,9 +49,11 @@ function openUseChat(url, messages, { postsNewestOnly = false } = {}) {
     replaceMessage: (index, message) => (state.messages = state.messages.with(index, asJson(message))),
     snapshot: asJson,
   };
+  const askedToAnswer = [];
   const chat = new (class extends ai.AbstractChat {})({
     id: "c",
     state,
+    onToolCall: ({ toolCall }) => void askedToAnswer.push(toolCall.toolCallId),
     transport: new ai.DefaultChatTransport({
       api: url,
       ...(postsNewestOnly && { prepareSendMessagesRequest }),
@@ -66,10 +70,15 @@ function openUseChat(url, messages, { postsNewestOnly = false } = {}) {
   const decide = (id, fields) => chat.addToolApprovalResponse({ id, ...fields }).then(settle);
   return {
     client: chat,
+    askedToAnswer,
+    resume: () => chat.resumeStream().then(settle),
     messages: () => chat.messages,
     error: () => chat.error?.message,
     state: () => chat.messages.at(-1).metadata?.state,
-    texts: () => parts().flatMap((part) => (part.type === "text" ? part.text : [])),
+    texts: () =>
+      parts()
+        .flatMap((part) => part.parts ?? part)
+        .flatMap((part) => (part.type === "text" ? part.text : [])),
     calls: () =>
       parts()
         .filter(({ toolCallId }) => toolCallId)
@@ -96,8 +105,9 @@ function openUseChat(url, messages, { postsNewestOnly = false } = {}) {
     },
     refuse: (id, reason) => decide(id, { approved: false, reason }),
     answer: (toolCallId, output) => chat.addToolOutput({ toolCallId, output }).then(settle),
-    regenerate: () => chat.regenerate(),
-    edit: (index, text) => chat.sendMessage({ text, messageId: chat.messages[2 * index].id }),
+    regenerate: (body?) => chat.regenerate({ body }),
+    edit: (index, text, body?) =>
+      chat.sendMessage({ text, messageId: chat.messages[2 * index].id }, { body }),
     stop: () => chat.stop(),
   };
 }
@@ -120,8 +130,8 @@ function openAgent(url, initialMessages, { postsNewestOnly = false } = {}) {
   }
   const cancelled = () => agent.pendingInterrupts.map(({ id }) => ({ interruptId: id, status: "cancelled" }));
   const decide = (interruptId, payload) => run({ resume: [{ interruptId, status: "resolved", payload }] });
-  const questions = () => agent.messages.filter(({ role }) => role === "user");
-  function goBackTo(question) {
+  const questions = () => agent.messages.filter(isQuestion);
+  function goBackTo(question, forwardedProps) {
     agent.setMessages([
       ...agent.messages.slice(
         0,
@@ -129,7 +139,7 @@ function openAgent(url, initialMessages, { postsNewestOnly = false } = {}) {
       ),
       question,
     ]);
-    return run({ resume: cancelled() });
+    return run({ resume: cancelled(), forwardedProps });
   }
   function outputOf(id) {
     const { content } = agent.messages.find(({ toolCallId }) => toolCallId === id) ?? {};
@@ -140,7 +150,7 @@ function openAgent(url, initialMessages, { postsNewestOnly = false } = {}) {
         : content;
   }
   const toPart = ({ base64, mediaType, filename }) => ({
-    type: filename ? "document" : "image",
+    type: mediaType.startsWith("image/") ? "image" : "document",
     source: { type: "data", value: base64, mimeType: mediaType },
     ...(filename && { metadata: { filename } }),
   });
@@ -184,8 +194,8 @@ function openAgent(url, initialMessages, { postsNewestOnly = false } = {}) {
       });
       return run();
     },
-    regenerate: () => goBackTo(questions().at(-1)),
-    edit: (index, content) => goBackTo({ ...questions()[index], content }),
+    regenerate: (props?) => goBackTo(questions().at(-1), props),
+    edit: (index, content, props?) => goBackTo({ ...questions()[index], content }, props),
     stop: () => agent.abortRun(),
   };
 }

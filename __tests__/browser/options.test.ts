@@ -22,11 +22,16 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     ["heartbeatMs", Infinity],
     ["showReasoning", "true"],
     ["onError", {}],
+    ["onDisconnect", "go on"],
+    ["waitUntil", true],
+    ["saveDrafts", () => true],
     ["store", undefined],
     ["userApproves", true],
     ...["showTools", "userApproves", "userEdits"].flatMap((option) => [
       [option, "refund"],
       [option, ["refund", "refnud"]],
+      [option, ["reserch/refund"]],
+      [option, ["refund/"]],
       [option, [{ name: "refund" }]],
     ]),
   ])("%s: %p is refused by name", async (option, value) => {

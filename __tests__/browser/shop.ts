@@ -2,13 +2,16 @@ import { createServer } from "node:http";
 import { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { createToolbox, memoryStore, runConversation } from "converse-tools";
-import { afterTest, endpoint, tool } from "../support/helpers.js";
+import { agentTool, createToolbox, memoryStore, runConversation } from "converse-tools";
+import { afterTest, endpoint, gate, tool } from "../support/helpers.js";
 import { asJson } from "./clients.js";
 
 const AMOUNT = { type: "object", properties: { cents: { type: "integer" } }, required: ["cents"] };
 
-/** A chat route on loopback. The user approves `refund`, a manager approves `pay`, and the browser answers `pick`. */
+/**
+ * A chat route on loopback. The user approves `refund`, a manager approves `pay`, and the browser answers `pick`.
+ * The sub-agent `research` has the same tools.
+ */
 export async function openShop(protocol, script, settings = {}) {
   const bedrock = await endpoint(script);
   const tools = {
@@ -18,10 +21,12 @@ export async function openShop(protocol, script, settings = {}) {
     pay: tool("pay", ({ cents }) => ({ paid: cents }), { needsApproval: true, inputSchema: AMOUNT }),
     pick: { name: "pick", inputSchema: { type: "object" }, external: true },
   };
-  const store = memoryStore();
+  const inner = createToolbox(Object.values(tools));
+  const research = agentTool({ ...bedrock.options, name: "research", description: "Looks.", toolbox: inner });
+  const store = settings.store ?? memoryStore();
   const run = {
     ...bedrock.options,
-    toolbox: createToolbox(Object.values(tools)),
+    toolbox: inner.with([research]),
     store,
     conversationId: "c",
   };
@@ -29,10 +34,16 @@ export async function openShop(protocol, script, settings = {}) {
   const posts = [];
   const wire = [];
 
-  const server = createServer(async (request, response) => {
+  async function answerTo(request) {
+    if (request.method === "GET") return protocol.resumeChat(options);
     posts.push(await json(request));
-    const answer = protocol.chatResponse(posts.at(-1), options);
+    return protocol.chatResponse(posts.at(-1), options);
+  }
+
+  const server = createServer(async (request, response) => {
+    const answer = await answerTo(request);
     response.writeHead(answer.status, Object.fromEntries(answer.headers));
+    if (!answer.body) return void response.end();
     const body = Readable.fromWeb(answer.body).on("data", (chunk) => wire.push(chunk));
     await pipeline(body, response).catch(() => {});
   });
@@ -48,12 +59,19 @@ export async function openShop(protocol, script, settings = {}) {
     ...tools,
     bedrock,
     store,
+    options,
     posts,
     load,
     openTab,
     tab: await openTab(),
     wire: () => Buffer.concat(wire).toString(),
     post: (body) => fetch(url, { method: "POST", body: JSON.stringify(body) }),
+    /** Has `look` wait, from when it has `started` until it is told to `finish`. */
+    holdLook() {
+      const [started, released] = [gate(), gate()];
+      tools.look.run.mockImplementation(() => started.open() ?? released.opened);
+      return { started: started.opened, finish: () => released.open({ item: "Kettle" }) };
+    },
     manage: (decisions) => runConversation({ ...run, decisions }),
     async expectSameAfterReload(tab = this.tab) {
       expect(asJson(tab.messages())).toEqual(await load());

@@ -174,7 +174,8 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     const shop = await open(["One.", "Two.", "Three."]);
     await shop.tab.send("First.");
     await shop.tab.send("Second.");
-    await shop.tab.edit(0, "First.");
+    const newestId = (await loadConversation(shop.store, "c")).prompts[1].promptId;
+    await shop.tab.edit(0, "First.", { newestId });
     expect(shop.tab.texts()).toEqual(["First.", "Three."]);
     await shop.expectSameAfterReload();
   });

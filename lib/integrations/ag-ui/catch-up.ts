@@ -27,9 +27,11 @@ export function catchUpPrevious(writer: ExchangeWriter, exchange: ShownExchange)
 }
 
 /** Whether the page has the message, and adding to it is enough. */
-function canBecome(writer: ExchangeWriter, { id, text, calls, citations }: AnswerMessage): boolean {
-  const held = writer.held.messages.get(writer.idOf(id));
-  if (!held || !text.startsWith(held.text) || held.citationCount > citations.length) return false;
+function canBecome(writer: ExchangeWriter, message: AnswerMessage): boolean {
+  const held = writer.held.messages.get(writer.idOf(message.id));
+  if (!held || message.type === "steering") return held !== undefined;
+  const { text, calls, citations } = message;
+  if (!text.startsWith(held.text) || held.citationCount > citations.length) return false;
   return held.callIds.every((callId, index) => calls[index]?.id === callId);
 }
 
@@ -38,7 +40,9 @@ function discardAllBut(writer: ExchangeWriter, kept: AnswerMessage[]): void {
   writer.discard([...writer.held.messages.keys()].filter((id) => !keptIds.has(id)));
 }
 
-function complete(writer: ExchangeWriter, { id, type, text, calls, citations }: AnswerMessage): void {
+function complete(writer: ExchangeWriter, message: AnswerMessage): void {
+  if (message.type === "steering") return;
+  const { id, type, text, calls, citations } = message;
   const messageId = writer.idOf(id);
   const held = writer.held.messages.get(messageId);
   const rest = text.slice(held?.text.length);

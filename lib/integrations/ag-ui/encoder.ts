@@ -1,6 +1,13 @@
 import type { Outlet } from "../chat/event-stream.js";
-import type { Drawn, Encoder, Finale } from "../chat/reconciler.js";
-import type { ChatCitation, ShownCall, ShownExchange, ShownSource, ShownText } from "../chat/visibility.js";
+import type { Drawn, Encoder, Finale } from "../chat/encoder.js";
+import type {
+  ChatCitation,
+  ShownCall,
+  ShownExchange,
+  ShownSource,
+  ShownSteering,
+  ShownText,
+} from "../chat/visibility.js";
 import { catchUpOwn, catchUpPrevious } from "./catch-up.js";
 import { ExchangeWriter } from "./exchange-writer.js";
 import { messageIds } from "./messages.js";
@@ -18,6 +25,8 @@ export class AgUiEncoder implements Encoder {
   #step = -1;
   /** Its citations. They are one value of its metadata, which is sent when the step ends. */
   #citations: ChatCitation[] = [];
+  /** The ids of its steering messages. */
+  #steeringIds: string[] = [];
   #hasBegun = false;
 
   constructor(
@@ -33,6 +42,8 @@ export class AgUiEncoder implements Encoder {
   begin(exchange: ShownExchange): Drawn {
     const steps = catchUpOwn(this.#writer, exchange);
     this.#step = steps - 1;
+    this.#steeringIds =
+      exchange.steps[this.#step]?.flatMap((block) => (block.type === "steering" ? block.id : [])) ?? [];
     this.#hasBegun = true;
     return { steps, isUpToDate: true };
   }
@@ -46,11 +57,13 @@ export class AgUiEncoder implements Encoder {
   startStep(): void {
     this.#endStep();
     this.#step++;
+    this.#steeringIds = [];
   }
 
   clearStep(): void {
     this.#citations = [];
-    this.#writer.discard([this.#messageId("reasoning"), this.#messageId("text")]);
+    const steering = this.#steeringIds.splice(0).map((id) => this.#writer.idOf(id));
+    this.#writer.discard([...steering, this.#messageId("reasoning"), this.#messageId("text")]);
   }
 
   addText(type: ShownText["type"], delta: string): void {
@@ -82,6 +95,11 @@ export class AgUiEncoder implements Encoder {
     });
   }
 
+  addSteering(message: ShownSteering): void {
+    this.#steeringIds.push(message.id);
+    this.#writer.addSteering(message);
+  }
+
   progress({ id, name }: ShownCall, data: unknown): void {
     this.send({ type: "CUSTOM", name: "tool_progress", value: { toolCallId: id, name, data } });
   }
@@ -93,7 +111,7 @@ export class AgUiEncoder implements Encoder {
     const writers = [this.#writer, this.#previous];
     const isOutOfStep = writers.some((writer) => writer?.isOutOfStep);
     const isInexact = exchange && (isOutOfStep || writers.some((writer) => writer?.isInexact));
-    const snapshots = isInexact ? await snapshotsFor(this.post.smallChat, loadNewest) : [];
+    const snapshots = isInexact && loadNewest ? await snapshotsFor(this.post.smallChat, loadNewest) : [];
     snapshots.forEach(this.send);
     if (isOutOfStep && snapshots.length === 0) {
       this.send({ type: "CUSTOM", name: "out_of_step", value: {} });

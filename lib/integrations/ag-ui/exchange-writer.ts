@@ -5,10 +5,11 @@ import {
   type ChatCitation,
   type ShownCall,
   type ShownExchange,
+  type ShownSteering,
   type ShownText,
 } from "../chat/visibility.js";
 import type { HeldExchange, HeldMessage } from "./held-exchange.js";
-import { toToolCall, toToolMessage } from "./messages.js";
+import { toContent, toToolCall, toToolMessage } from "./messages.js";
 
 /** The client fails on an event of more than 10 MiB. This leaves room for the event's other fields. */
 const MAX_CONTENT_CHARS = 10 * 2 ** 20 - 10_000;
@@ -90,6 +91,17 @@ export class ExchangeWriter {
       this.held.calls.set(toolCallId, { arguments: wanted.arguments, state: call.state });
     }
     if (isSettled(call) && !(hadState && this.held.results.has(toolCallId))) this.#setResult(call);
+  }
+
+  /** An event can carry only text, so any file has to wait for a reload. */
+  addSteering({ id, parts }: ShownSteering): void {
+    const messageId = this.idOf(id);
+    const delta = parts.flatMap((part) => ("text" in part ? part.text : [])).join("\n");
+    this.isOutOfStep ||= toContent(parts) !== delta;
+    this.#message(messageId);
+    this.send({ type: "TEXT_MESSAGE_START", messageId, role: "user", metadata: { steering: true } });
+    if (delta) this.send({ type: "TEXT_MESSAGE_CONTENT", messageId, delta });
+    this.send({ type: "TEXT_MESSAGE_END", messageId });
   }
 
   setCitations(messageId: string, citations: ChatCitation[]): void {

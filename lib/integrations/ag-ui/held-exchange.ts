@@ -1,5 +1,6 @@
 // What a page has of one exchange, by its own account. It decides only which events that page is sent.
 import { isRecord } from "../../support/values.js";
+import { isSteering } from "../chat/post.js";
 
 type Fields = Record<string, unknown>;
 
@@ -8,7 +9,7 @@ export interface HeldExchange {
   state: unknown;
   /** The ids of the messages that were taken back. The client can never use them again, and does not post them. */
   discarded: Set<string>;
-  /** The assistant and reasoning messages that responses have drawn, by id. */
+  /** The assistant, reasoning and steering messages that responses have drawn, by id. */
   messages: Map<string, HeldMessage>;
   /** By the call's id. */
   calls: Map<string, HeldCall>;
@@ -50,7 +51,7 @@ export function readHeld(promptId: string, question: Fields, answer: Fields[]): 
     if (typeof id !== "string") continue;
     if (role === "tool" && typeof toolCallId === "string") held.results.set(toolCallId, { id, content });
     const isDrawn = (role === "assistant" || role === "reasoning") && id.startsWith(`${promptId}:`);
-    if (isDrawn) addMessage(held, id, message);
+    if (isDrawn || isSteering(message)) addMessage(held, id, message);
   }
   return held;
 }

@@ -3,18 +3,25 @@ import type { ChatMetadata } from "../chat/options.js";
 import type { PostedPart } from "../chat/post.js";
 import {
   isSettled,
-  showQuestion,
   type ChatCallState,
   type ChatCitation,
   type ShownBlock,
   type ShownCall,
   type ShownExchange,
+  type ShownSteering,
   type ShownText,
 } from "../chat/visibility.js";
 
 /** A message of AG-UI. */
 export type ChatMessage =
   | { id: string; role: "user"; content: string | ChatContentPart[]; metadata: ChatMetadata }
+  /** A message from `steer`. It is part of the answer, and no question. */
+  | {
+      id: string;
+      role: "user";
+      content: string | ChatContentPart[];
+      metadata: { steering: true; state?: undefined };
+    }
   | {
       id: string;
       role: "assistant";
@@ -45,8 +52,10 @@ export interface ChatToolCall {
   };
 }
 
+export type AnswerMessage = ModelMessage | (ShownSteering & { step: number });
+
 /** The content of one assistant or reasoning message. */
-export interface AnswerMessage {
+export interface ModelMessage {
   id: string;
   /** It is -1 for the earlier calls. */
   step: number;
@@ -58,18 +67,15 @@ export interface AnswerMessage {
 
 export function toMessages(exchange: ShownExchange): ChatMessage[] {
   const { promptId, question, state } = exchange;
-  const parts = showQuestion(question);
-  const [only] = parts;
-  const content = only && "text" in only && parts.length === 1 ? only.text : parts.map(toContentPart);
   return [
-    { id: promptId, role: "user", content, metadata: { state } },
+    { id: promptId, role: "user", content: toContent(question()), metadata: { state } },
     ...answerOf(exchange).flatMap(withResults),
   ];
 }
 
 /** No event makes a message with nothing in it, so a reload has none either. */
 export function answerOf({ promptId, earlierCalls, steps }: ShownExchange): AnswerMessage[] {
-  const earlier: AnswerMessage = {
+  const earlier: ModelMessage = {
     id: `${promptId}:earlier`,
     step: -1,
     type: "text",
@@ -78,7 +84,8 @@ export function answerOf({ promptId, earlierCalls, steps }: ShownExchange): Answ
     citations: [],
   };
   return [earlier, ...steps.flatMap((blocks, step) => stepMessages(blocks, promptId, step))].filter(
-    ({ text, calls, citations }) => text || calls.length > 0 || citations.length > 0,
+    (message) =>
+      message.type === "steering" || message.text || message.calls.length + message.citations.length > 0,
   );
 }
 
@@ -105,16 +112,33 @@ export function toToolCall({ id, name, input = {}, state, isEarlier }: ShownCall
 
 function stepMessages(blocks: ShownBlock[], promptId: string, step: number): AnswerMessage[] {
   const ids = messageIds(promptId, step);
-  const messageOf = (type: ShownText["type"]): AnswerMessage => {
+  const messageOf = (type: ShownText["type"]): ModelMessage => {
     const text = blocks.map((block) => (block.type === type ? block.text : "")).join("");
     return { id: ids[type], step, type, text, calls: [], citations: [] };
   };
   const calls = blocks.filter((block) => block.type === "call");
   const citations = blocks.flatMap((block) => (block.type === "source" ? block.citation : []));
-  return [messageOf("reasoning"), { ...messageOf("text"), calls, citations }];
+  const steeringIn = (some: ShownBlock[]) =>
+    some.flatMap((block) => (block.type === "steering" ? { ...block, step } : []));
+  const replyStart = Math.max(
+    blocks.findIndex(({ type }) => type !== "steering"),
+    0,
+  );
+  return [
+    ...steeringIn(blocks.slice(0, replyStart)),
+    messageOf("reasoning"),
+    { ...messageOf("text"), calls, citations },
+    ...steeringIn(blocks.slice(replyStart)),
+  ];
 }
 
-function withResults({ id, type, text, calls, citations }: AnswerMessage): ChatMessage[] {
+function withResults(message: AnswerMessage): ChatMessage[] {
+  if (message.type === "steering") {
+    return [
+      { id: message.id, role: "user", content: toContent(message.parts), metadata: { steering: true } },
+    ];
+  }
+  const { id, type, text, calls, citations } = message;
   if (type === "reasoning") return [{ id, role: "reasoning", content: text }];
   return [
     {
@@ -128,9 +152,15 @@ function withResults({ id, type, text, calls, citations }: AnswerMessage): ChatM
   ];
 }
 
+export function toContent(parts: PostedPart[]): string | ChatContentPart[] {
+  const [only] = parts;
+  return only && "text" in only && parts.length === 1 ? only.text : parts.map(toContentPart);
+}
+
 function toContentPart(part: PostedPart): ChatContentPart {
   if ("text" in part) return { type: "text", text: part.text };
   const { base64: value, mediaType: mimeType, filename } = part;
   const source = { type: "data", value, mimeType } as const;
-  return filename ? { type: "document", source, metadata: { filename } } : { type: "image", source };
+  const type = mimeType.startsWith("image/") ? "image" : "document";
+  return { type, source, ...(filename && { metadata: { filename } }) };
 }

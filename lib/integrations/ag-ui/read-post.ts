@@ -10,8 +10,10 @@ import {
 } from "../chat/limits.js";
 import {
   BadPost,
+  isQuestion,
   newestQuestion,
   readId,
+  readNewestId,
   readObject,
   readObjects,
   readString,
@@ -36,7 +38,7 @@ export interface AgUiPost extends Post {
 }
 
 export function readPost(body: unknown): AgUiPost {
-  const { threadId, runId, messages: given, resume } = readObject(body, "The body");
+  const { threadId, runId, messages: given, resume, forwardedProps } = readObject(body, "The body");
   const messages = readObjects(given, "messages");
   const resumed = readAnswerParts(resume ?? [], "resume");
   const { message, index, promptId } = newestQuestion(messages);
@@ -50,6 +52,8 @@ export function readPost(body: unknown): AgUiPost {
     parts: readContent(message.content),
     isLast,
     regenerate: isLast && resumed.length === 0 ? "if_ended" : "no",
+    namesMessage: false,
+    newestId: readNewestId(isRecord(forwardedProps) ? forwardedProps.newestId : undefined),
     answers: new Map([...messages.flatMap(readResult), ...resumed.flatMap(readDecision)]),
     held: readHeld(promptId, message, answer),
     previous: readPrevious(messages.slice(0, index)),
@@ -59,7 +63,7 @@ export function readPost(body: unknown): AgUiPost {
 
 /** No post is refused for its history, so an exchange that cannot be read is only left as it is. */
 function readPrevious(history: Fields[]): HeldExchange | undefined {
-  const index = history.findLastIndex(({ role }) => role === "user");
+  const index = history.findLastIndex(isQuestion);
   const question = history[index];
   if (typeof question?.id !== "string") return undefined;
   const answer = history.slice(index + 1);

@@ -1,6 +1,6 @@
 // Events cannot draw everything as a reload does. A snapshot can, but it repeats the whole chat, so only a small one gets it.
 import { storedSizeOf } from "../../support/json/stored-form.js";
-import type { LoadNewest } from "../chat/reconciler.js";
+import type { LoadNewest } from "../chat/encoder.js";
 import { toMessages } from "./messages.js";
 
 const MAX_MESSAGES = 200;

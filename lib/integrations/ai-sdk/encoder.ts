@@ -1,7 +1,7 @@
-import type { Drawn, Encoder, Finale, Place } from "../chat/reconciler.js";
+import type { Drawn, Encoder, Finale, Place } from "../chat/encoder.js";
 import type { Outlet } from "../chat/event-stream.js";
-import type { ShownCall, ShownExchange, ShownSource, ShownText } from "../chat/visibility.js";
-import { answerId, blockId, toSourcePart, toToolPart, visibleIn } from "./messages.js";
+import type { ShownCall, ShownExchange, ShownSource, ShownSteering, ShownText } from "../chat/visibility.js";
+import { answerId, blockId, toSourcePart, toSteeringPart, toToolPart, visibleIn } from "./messages.js";
 import type { UseChatPost } from "./read-post.js";
 
 const FINISH_REASONS: Record<Finale["state"], string> = {
@@ -21,7 +21,7 @@ export class UiMessageEncoder implements Encoder {
   #hasBegun = false;
 
   constructor(
-    private readonly post: UseChatPost,
+    private readonly post: Pick<UseChatPost, "promptId" | "drawnSteps">,
     private readonly send: Outlet["send"],
   ) {}
 
@@ -94,6 +94,10 @@ export class UiMessageEncoder implements Encoder {
 
   addSource(source: ShownSource, place: Place): void {
     this.send(toSourcePart(source, place));
+  }
+
+  addSteering(message: ShownSteering): void {
+    this.send(toSteeringPart(message));
   }
 
   progress({ id }: ShownCall, data: unknown): void {

@@ -1,13 +1,8 @@
 import { dataUrlOf } from "../chat/attachments.js";
+import type { Place } from "../chat/encoder.js";
 import type { ChatMetadata } from "../chat/options.js";
-import type { Place } from "../chat/reconciler.js";
-import {
-  showQuestion,
-  type ShownBlock,
-  type ShownCall,
-  type ShownExchange,
-  type ShownSource,
-} from "../chat/visibility.js";
+import type { PostedPart } from "../chat/post.js";
+import type { ShownBlock, ShownCall, ShownExchange, ShownSource, ShownSteering } from "../chat/visibility.js";
 
 /** A `UIMessage` of the AI SDK. Only an assistant's has `metadata`. */
 export interface ChatMessage {
@@ -21,10 +16,14 @@ export type ChatPart =
   | { type: "step-start" }
   | { type: "text"; text: string; state?: "done" }
   | { type: "reasoning"; id: string; text: string; state: "done" }
-  | { type: "file"; mediaType: string; url: string; filename?: string }
+  | FilePart
+  | { type: "steering-message"; id: string; parts: UserPart[] }
   | { type: "source-url"; sourceId: string; url: string; title?: string }
   | { type: "source-document"; sourceId: string; mediaType: string; title: string }
   | ChatToolPart;
+
+type FilePart = { type: "file"; mediaType: string; url: string; filename?: string };
+type UserPart = { type: "text"; text: string } | FilePart;
 
 export type ChatToolPart = {
   type: `tool-${string}`;
@@ -43,17 +42,12 @@ export type ChatToolPart = {
 );
 
 export function toMessages({ promptId, question, state, earlierCalls, steps }: ShownExchange): ChatMessage[] {
-  const asked = showQuestion(question).map((part): ChatPart => {
-    if ("text" in part) return { type: "text", text: part.text };
-    const { mediaType, filename } = part;
-    return { type: "file", mediaType, url: dataUrlOf(part), ...(filename && { filename }) };
-  });
   const answered = steps.flatMap((blocks, step): ChatPart[] => [
     { type: "step-start" },
     ...visibleIn(blocks).map((shown, block) => toPart(shown, { step, block })),
   ]);
   return [
-    { id: promptId, role: "user", parts: asked },
+    { id: promptId, role: "user", parts: question().map(toUserPart) },
     {
       id: answerId(promptId),
       role: "assistant",
@@ -109,9 +103,21 @@ export function toSourcePart({ citation: { title, url } }: ShownSource, place: P
   return { type: "source-document", sourceId, mediaType: "text/plain", title: title ?? "Source" };
 }
 
+/** The chunk that adds it has the same form. */
+export function toSteeringPart({ id, parts }: ShownSteering): ChatPart {
+  return { type: "steering-message", id, parts: parts.map(toUserPart) };
+}
+
+function toUserPart(part: PostedPart): UserPart {
+  if ("text" in part) return { type: "text", text: part.text };
+  const { mediaType, filename } = part;
+  return { type: "file", mediaType, url: dataUrlOf(part), ...(filename && { filename }) };
+}
+
 function toPart(block: ShownBlock, place: Place): ChatPart {
   if (block.type === "call") return toToolPart(block);
   if (block.type === "source") return toSourcePart(block, place);
+  if (block.type === "steering") return toSteeringPart(block);
   const { text } = block;
   if (block.type === "text") return { type: "text", text, state: "done" };
   return { type: "reasoning", id: blockId(place), text, state: "done" };

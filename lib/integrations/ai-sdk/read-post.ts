@@ -5,6 +5,7 @@ import {
   BadPost,
   newestQuestion,
   readId,
+  readNewestId,
   readObject,
   readObjects,
   readString,
@@ -22,7 +23,13 @@ export interface UseChatPost extends Post {
 }
 
 export function readPost(body: unknown): UseChatPost {
-  const { id, messages: given, trigger = "submit-message", messageId } = readObject(body, "The body");
+  const {
+    id,
+    messages: given,
+    trigger = "submit-message",
+    messageId,
+    newestId,
+  } = readObject(body, "The body");
   readId(id, "id");
   if (trigger !== "submit-message" && trigger !== "regenerate-message") {
     throw new BadPost("trigger must be submit-message or regenerate-message.");
@@ -43,6 +50,8 @@ export function readPost(body: unknown): UseChatPost {
     isLast: index === messages.length - 1,
     // An edit names its message. If the text is the same, the client has still dropped all that came after it.
     regenerate: isRegenerate ? "yes" : messageId === promptId ? "if_ended" : "no",
+    namesMessage: typeof messageId === "string",
+    newestId: readNewestId(newestId),
     answers: new Map(answerParts.flatMap(readAnswer)),
     drawnSteps: isContinued ? answerParts.filter(({ type }) => type === "step-start").length : 0,
   };

@@ -1,4 +1,5 @@
 import { toJsonText } from "../../support/json/json-text.js";
+import type { ChatOptions } from "./options.js";
 
 /** How many frames may wait for the browser before the run is made to wait too. */
 const MAX_QUEUED_FRAMES = 64;
@@ -11,15 +12,29 @@ export interface Outlet {
   hasRoom(): Promise<void> | undefined;
 }
 
-/** A `text/event-stream` body. Cancelling it resolves once `produce` has wound up. */
+/** The last two keep proxies and compression from holding the stream back. */
+const HEADERS = {
+  "content-type": "text/event-stream",
+  "cache-control": "no-cache, no-transform",
+  "x-accel-buffering": "no",
+};
+
+interface StreamOptions extends Pick<ChatOptions, "heartbeatMs" | "waitUntil"> {
+  headers: Record<string, string> | undefined;
+}
+
+/** A `text/event-stream` response. Cancelling its body resolves once `produce` has wound up. */
 export function eventStream(
   produce: (outlet: Outlet) => Promise<void>,
-  heartbeatMs = 15_000,
-): ReadableStream<Uint8Array> {
+  { headers, heartbeatMs = 15_000, waitUntil }: StreamOptions,
+): Response {
   const left = new AbortController();
   const encoder = new TextEncoder();
   let wake = () => {};
   let produced: Promise<void> | undefined;
+  let noteEnd = () => {};
+  // It is handed over first, so that nothing has started if the platform throws.
+  waitUntil?.(new Promise((resolve) => (noteEnd = resolve)));
 
   function start(controller: ReadableStreamDefaultController<Uint8Array>): void {
     const isFull = () => !left.signal.aborted && (controller.desiredSize ?? 0) <= 0;
@@ -38,7 +53,10 @@ export function eventStream(
     })
       .then(() => (left.signal.aborted ? undefined : controller.close()))
       .catch((error: unknown) => controller.error(error))
-      .finally(() => clearInterval(heartbeat));
+      .finally(() => {
+        clearInterval(heartbeat);
+        noteEnd();
+      });
   }
 
   async function cancel(): Promise<void> {
@@ -47,5 +65,9 @@ export function eventStream(
     await produced;
   }
 
-  return new ReadableStream({ start, pull: () => wake(), cancel }, { highWaterMark: MAX_QUEUED_FRAMES });
+  const body = new ReadableStream(
+    { start, pull: () => wake(), cancel },
+    { highWaterMark: MAX_QUEUED_FRAMES },
+  );
+  return new Response(body, { headers: { ...HEADERS, ...headers } });
 }

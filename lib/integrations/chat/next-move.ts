@@ -13,10 +13,12 @@ import { copyInput } from "../../support/converse/tool-input.js";
 import { cutText } from "../../support/cut-text.js";
 import { ConversationError, invalidRequest } from "../../support/errors/conversation-error.js";
 import { fingerprint } from "../../support/json/fingerprint.js";
+import { withInnerCalls } from "./inner-calls.js";
 import { isTooLong } from "./limits.js";
 import type { Permissions } from "./options.js";
 import type { Answer, Post } from "./post.js";
-import { showQuestion } from "./visibility.js";
+import { isRepeat, metadataFor, printOf, wasPostedAs } from "./post-record.js";
+import { showContent } from "./visibility.js";
 
 const MAX_REASON_CHARS = 2000;
 
@@ -24,7 +26,7 @@ export type Wish = "ask" | "edit" | "regenerate" | "go_on";
 
 export type RunFields = Pick<
   ConversationOptions,
-  "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "command"
+  "prompt" | "promptId" | "promptMetadata" | "regenerate" | "replace" | "decisions" | "command"
 >;
 
 /** All of a conversation that a post is judged against. */
@@ -35,9 +37,13 @@ export interface Standing {
 }
 
 export function wishOf(post: Post, prompt: ContentBlock[], { own: exchange, newest }: Standing): Wish {
-  if (!exchange || !isSame(prompt, exchange.question)) {
+  if (isRepeat(post, exchange)) return "go_on";
+  if (newest?.steering.some(({ promptId }) => promptId === post.promptId)) {
+    throw new ConversationError("conflict", "The browser posted a steering message as a question.");
+  }
+  if (!exchange || !(wasPostedAs(post.parts, exchange) || isSame(prompt, exchange.question))) {
     if (post.isLast) return exchange ? "edit" : "ask";
-    const calls = exchange?.replies.flatMap((reply) => reply.calls) ?? [];
+    const calls = exchange?.replies.flatMap(withInnerCalls) ?? [];
     if (post.answers.size > 0 && !calls.some(({ toolUseId }) => post.answers.has(toolUseId))) {
       throw invalidRequest("The browser answered a call of a question that the conversation does not have.");
     }
@@ -55,11 +61,14 @@ function hasEnded({ state, isAtLimit }: Exchange): boolean {
 /** The options of the run that the post asks for. With none, it is only told how things stand. */
 export function runFor(
   wish: Wish,
-  { promptId, answers }: Post,
+  post: Post,
   prompt: ContentBlock[],
-  { newest }: Standing,
+  { own, newest }: Standing,
   permissions: Permissions,
 ): RunFields | undefined {
+  const { promptId, answers } = post;
+  const promptMetadata = metadataFor(post, own, { isNewText: wish === "ask" || wish === "edit" });
+  const question = { promptId, promptMetadata };
   const open = openCallsOf(newest);
   const decisions = decisionsOn(open, answers, permissions);
   const hasDecisions = Object.keys(decisions).length > 0;
@@ -68,7 +77,10 @@ export function runFor(
   if (wish === "go_on") {
     if (newest?.promptId !== promptId || hasEnded(newest)) return undefined;
     const canGoOn = newest.state === "unfinished" || (newest.state === "paused" && !waits);
-    return canGoOn || hasDecisions ? { promptId, decisions } : undefined;
+    return canGoOn || hasDecisions ? { ...question, decisions } : undefined;
+  }
+  if (wish !== "ask" && dropsUnseen(wish, post, newest)) {
+    throw new ConversationError("conflict", "The conversation has a newer question than the page has seen.");
   }
 
   // A new question closes a turn that still waits, and going back voids it. That would overrule the server's approver.
@@ -82,13 +94,24 @@ export function runFor(
       "A call of this conversation waits for a decision on the server.",
     );
   }
-  if (wish === "regenerate") return { regenerate: promptId };
-  return wish === "edit" ? { prompt, promptId, replace: promptId } : { prompt, promptId, decisions };
+  if (wish === "regenerate") return { regenerate: promptId, promptMetadata };
+  return wish === "edit" ? { ...question, prompt, replace: promptId } : { ...question, prompt, decisions };
+}
+
+/** Going back drops every later exchange. A regenerate that names no message means the page's last answer. */
+function dropsUnseen(
+  wish: Wish,
+  { promptId, newestId, namesMessage }: Post,
+  newest: Exchange | undefined,
+): boolean {
+  if (newest?.promptId === promptId) return false;
+  if (newestId !== undefined) return newestId !== newest?.promptId;
+  return wish === "regenerate" && !namesMessage;
 }
 
 function openCallsOf(exchange: Exchange | undefined): TranscriptCall[] {
-  const calls = exchange?.state === "paused" ? exchange.replies.at(-1)?.calls : undefined;
-  return calls?.filter(({ result, isRefused }) => !result && !isRefused) ?? [];
+  const calls = exchange?.state === "paused" ? exchange.replies.slice(-1).flatMap(withInnerCalls) : [];
+  return calls.filter(({ result, isRefused }) => !result && !isRefused);
 }
 
 function decisionsOn(calls: TranscriptCall[], answers: Post["answers"], permissions: Permissions): Decisions {
@@ -123,7 +146,6 @@ function decisionOn(call: TranscriptCall, answer: Answer, permissions: Permissio
 
 /** As the browser knows a question: the history may have renamed its files, and does not keep blank text. */
 function isSame(prompt: ContentBlock[], stored: ContentBlock[]): boolean {
-  const printOf = (content: ContentBlock[]) =>
-    fingerprint(showQuestion(content).map((part) => ("text" in part ? part.text : part.base64)));
-  return printOf(blocksOf(repairMessages([{ role: "user", content: prompt }])[0])) === printOf(stored);
+  const repaired = blocksOf(repairMessages([{ role: "user", content: prompt }])[0]);
+  return printOf(showContent(repaired)) === printOf(showContent(stored));
 }

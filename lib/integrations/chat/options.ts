@@ -1,9 +1,13 @@
 import type { ConversationOptions, ConversationStore, Exchange, Page } from "../../index.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../../support/errors/option-form.js";
+import { pathOf } from "./inner-calls.js";
 import { DEFAULT_MAX_FILE_BYTES } from "./limits.js";
 
-/** What the browser sees. Give `chatResponse` and `loadChat` the same. */
+/**
+ * What the browser sees. Give `chatResponse`, `resumeChat` and `loadChat` the same. A tool of the sub-agent `research`
+ * is named as `research/refund`.
+ */
 export interface ChatVisibility {
   /** The tools whose input, progress and result it sees. Of any other call it sees the name and the state. */
   showTools?: readonly string[] | boolean;
@@ -21,7 +25,15 @@ export interface ChatOptions<Context = unknown>
     ChatVisibility,
     Omit<
       ConversationOptions<Context>,
-      "messages" | "prompt" | "promptId" | "regenerate" | "replace" | "decisions" | "follower"
+      | "messages"
+      | "prompt"
+      | "promptId"
+      | "promptMetadata"
+      | "regenerate"
+      | "replace"
+      | "decisions"
+      | "follower"
+      | "saveDrafts"
     > {
   store: ConversationStore;
   /** Build it from the signed-in user, since whoever names a conversation can read it. */
@@ -36,6 +48,16 @@ export interface ChatOptions<Context = unknown>
   heartbeatMs?: number;
   /** Receives the run's failure, of which the browser is told only the code. */
   onError?: (error: unknown) => unknown;
+  /** What becomes of the run when its page leaves. With `continue`, only `stopRun` stops it. Default `stop`. */
+  onDisconnect?: "stop" | "continue";
+  /** Is given the run at once, for a platform that would end the process with the response. It never rejects. */
+  waitUntil?: (work: Promise<void>) => unknown;
+}
+
+export interface ResumeChatOptions
+  extends LoadChatOptions, Pick<ChatOptions, "store" | "conversationId" | "heartbeatMs" | "onError"> {
+  /** The id of the newest question that the page has. If the store has another, nothing is replayed. */
+  newestId?: string | null | undefined;
 }
 
 /** How far a question has got. */
@@ -47,9 +69,9 @@ export interface Permissions {
   seesReasoning: boolean;
   /** For the files of one message or one result. */
   maxFileBytes: number;
-  sees(tool: string): boolean;
-  approves(tool: string): boolean;
-  edits(tool: string): boolean;
+  sees: (tool: string) => boolean;
+  approves: (tool: string) => boolean;
+  edits: (tool: string) => boolean;
 }
 
 export function permissionsOf(
@@ -63,6 +85,13 @@ export function permissionsOf(
     approves: (tool) => userApproves.includes(tool),
     edits: (tool) => userEdits.includes(tool),
   };
+}
+
+/** For the calls that a tool's sub-agent makes. */
+export function permissionsInside(tool: string, outer: Permissions): Permissions {
+  const inside = (allows: (tool: string) => boolean) => (name: string) =>
+    allows(pathOf({ name, via: [tool] }));
+  return { ...outer, sees: inside(outer.sees), approves: inside(outer.approves), edits: inside(outer.edits) };
 }
 
 /** Node sets a longer timer to one millisecond. */
@@ -89,6 +118,8 @@ const FORMS = {
     `a number from 1 to ${MAX_TIMER_MS}`,
   ],
   onError: FUNCTION,
+  onDisconnect: [(value) => value === "stop" || value === "continue", '"stop" or "continue"'],
+  waitUntil: FUNCTION,
 } satisfies Record<string, OptionForm>;
 
 export const CHAT_ONLY = Object.keys(FORMS) as (keyof typeof FORMS)[];
@@ -98,19 +129,29 @@ export function checkForms(options: Partial<Record<keyof typeof FORMS, unknown>>
   for (const name of CHAT_ONLY) checkForm(name, options[name], FORMS[name]);
 }
 
+export function checkConversation(
+  caller: string,
+  { store, conversationId }: Pick<ChatOptions, "store" | "conversationId">,
+): void {
+  if (!store || !conversationId) throw invalidRequest(`${caller} needs a store and a conversationId.`);
+}
+
 /**
  * The run checks its own options.
  * @throws ConversationError `invalid_request`, for the first option that is wrong.
  */
 export function checkChatOptions(options: ChatOptions): void {
-  if (!options.store || !options.conversationId) {
-    throw invalidRequest("chatResponse needs a store and a conversationId.");
-  }
+  checkConversation("chatResponse", options);
   checkForms(options);
+  if ((options as ConversationOptions).saveDrafts !== undefined) {
+    throw invalidRequest(
+      'chatResponse takes no saveDrafts. With onDisconnect: "continue", it saves them itself.',
+    );
+  }
   if (!areToolsKnown(options)) return;
   for (const option of TOOL_LISTS) {
     const names = options[option];
-    const unknown = typeof names === "object" ? names.find((name) => !hasTool(options, name)) : undefined;
+    const unknown = typeof names === "object" ? names.find((name) => !isKnown(options, name)) : undefined;
     if (unknown !== undefined) {
       throw invalidRequest(`${option} names ${JSON.stringify(unknown)}, but the toolbox has no such tool.`);
     }
@@ -123,6 +164,12 @@ function areToolsKnown({ toolbox, middleware = [] }: ChatOptions): boolean {
   if (!Array.isArray(middleware)) return false;
   const layers: ChatOptions["middleware"] = middleware;
   return layers.every((layer) => layer && !layer.plan && !layer.run);
+}
+
+/** A sub-agent's own tools cannot be seen from here, so only the first part of a path is checked. */
+function isKnown(options: ChatOptions, path: string): boolean {
+  const [outer = "", ...inner] = path.split("/");
+  return hasTool(options, path) || (!inner.includes("") && hasTool(options, outer));
 }
 
 function hasTool({ toolbox, toolConfig }: ChatOptions, name: string): boolean {

@@ -3,13 +3,19 @@ import { isRecord } from "../../support/values.js";
 
 /** All that is taken from a browser's post, whatever its protocol. None of it is trusted. */
 export interface Post {
-  /** The id of the newest user message. */
+  /** The id of the newest question. */
   promptId: string;
   parts: PostedPart[];
   /** Whether nothing follows that message. Only then can it be an edit. */
   isLast: boolean;
   /** `if_ended` is for a protocol that has no word for it, and just posts the question again. */
   regenerate: "yes" | "no" | "if_ended";
+  /** Whether the page says that it means to go back to this very question, which may then be an old one. */
+  namesMessage: boolean;
+  /** The newest question that the page has seen. */
+  newestId: string | undefined;
+  /** For a protocol that gives each post an id, by which a repeat is known. */
+  runId?: string;
   /** By `toolUseId`. */
   answers: Map<string, Answer>;
 }
@@ -50,6 +56,10 @@ export function readId(value: unknown, what: string): string {
   throw new BadPost(`${what} must be a string of 1 to ${MAX_ID_CHARS} characters.`);
 }
 
+export function readNewestId(value: unknown): string | undefined {
+  return value === undefined || value === null ? undefined : readId(value, "newestId");
+}
+
 export function readString(value: unknown, what: string): string {
   if (typeof value === "string") return value;
   throw new BadPost(`${what} must be a string.`);
@@ -65,9 +75,18 @@ export function readObjects(value: unknown, what: string): Record<string, unknow
   throw new BadPost(`${what} must be a list of objects.`);
 }
 
-/** The newest user message, and where it stands. */
+/** It is the user's, but belongs to the answer that it stands in. */
+export function isSteering({ role, metadata }: Record<string, unknown>): boolean {
+  return role === "user" && isRecord(metadata) && metadata.steering === true;
+}
+
+export function isQuestion(message: Record<string, unknown>): boolean {
+  return message.role === "user" && !isSteering(message);
+}
+
+/** The newest question, and where it stands. */
 export function newestQuestion(messages: Record<string, unknown>[]) {
-  const index = messages.findLastIndex(({ role }) => role === "user");
+  const index = messages.findLastIndex(isQuestion);
   const message = messages[index];
   if (!message) throw new BadPost("messages has no user message.");
   return { message, index, promptId: readId(message.id, "The id of the user's message") };

@@ -1,7 +1,7 @@
 import type { ConversationEvent } from "../../index.js";
 import { dataText } from "../../support/json/json-text.js";
 import { isRecord, mapValues, omit, parseJson } from "../../support/values.js";
-import type { Permissions } from "./options.js";
+import { permissionsInside, type Permissions } from "./options.js";
 import { showResult } from "./visibility.js";
 import { withPublicSource } from "./sources.js";
 
@@ -29,8 +29,12 @@ const FIELDS: Record<ConversationEvent["type"], string[]> = {
 
 const OPTIONAL_FIELDS = ["index", "title", "source", "location", "outcome", "editedInput"];
 
-/** What a browser may see of a shown tool's progress, or `undefined` for nothing. */
-export function showProgress(data: unknown, permissions: Permissions): unknown {
+/** What a browser may see of a tool's progress, or `undefined` for nothing. */
+export function showProgress(tool: string, data: unknown, permissions: Permissions): unknown {
+  return permissions.sees(tool) ? showData(data, permissionsInside(tool, permissions)) : undefined;
+}
+
+function showData(data: unknown, permissions: Permissions): unknown {
   try {
     const type = eventTypeOf(data);
     if (!type) return withEventsShown(copyOf(data), permissions);
@@ -64,7 +68,7 @@ function copyOf(data: unknown): unknown {
 }
 
 function withEventsShown(json: unknown, permissions: Permissions): unknown {
-  if (eventTypeOf(json)) return showProgress(json, permissions) ?? null;
+  if (eventTypeOf(json)) return showData(json, permissions) ?? null;
   const show = (inner: unknown) => withEventsShown(inner, permissions);
   if (Array.isArray(json)) return json.map(show);
   return isRecord(json) ? mapValues(json, show) : json;
@@ -89,7 +93,7 @@ function showEvent(event: ConversationEvent, permissions: Permissions): object |
     }
     case "tool_progress": {
       const { toolUseId, name } = event;
-      const data = permissions.sees(name) ? showProgress(event.data, permissions) : undefined;
+      const data = showProgress(name, event.data, permissions);
       return data === undefined ? undefined : { type, toolUseId, name, data };
     }
     case "tool_result":

@@ -1,57 +1,12 @@
+import type { Encoder, Place } from "./encoder.js";
 import {
   isSettled,
   type ShownBlock,
   type ShownCall,
   type ShownExchange,
-  type ShownSource,
+  type ShownSteering,
   type ShownText,
 } from "./visibility.js";
-
-/** Where a block stands in an exchange. Ids on the wire are made from this, so a reload gives the same ones. */
-export interface Place {
-  step: number;
-  block: number;
-}
-
-/** How a post ended. */
-export interface Finale {
-  /** Absent if the store does not have it, as with a refused question. */
-  exchange: ShownExchange | undefined;
-  state: ShownExchange["state"];
-  errorCode: string | undefined;
-  loadNewest: LoadNewest;
-}
-
-/** Reads so many of the newest exchanges from the store. */
-export type LoadNewest = (count: number) => Promise<ShownExchange[]>;
-
-/** What a browser has of an exchange from earlier responses. */
-export interface Drawn {
-  steps: number;
-  /** If not, the last of them is cleared and drawn again. */
-  isUpToDate: boolean;
-}
-
-/** One protocol's wire form. It only ever adds to the newest step, or clears that step. */
-export interface Encoder {
-  /** Called before any step is drawn. It draws the exchange's earlier calls. */
-  begin(exchange: ShownExchange): Drawn;
-  /** Shows what came of the exchange before a new question. Absent if a response can change only its own. */
-  updatePrevious?(exchange: ShownExchange): void;
-  /** The blocks of a step that this protocol draws. Default: all. */
-  visible?(step: ShownBlock[]): ShownBlock[];
-  startStep(): void;
-  clearStep(): void;
-  addText(type: ShownText["type"], delta: string, place: Place): void;
-  endText(): void;
-  startCall(call: ShownCall): void;
-  addInput(id: string, delta: string): void;
-  /** Its input is whole, or its state has changed. */
-  updateCall(call: ShownCall): void;
-  addSource(source: ShownSource, place: Place): void;
-  progress(call: ShownCall, data: unknown): void;
-  finish(finale: Finale): void | Promise<void>;
-}
 
 /**
  * Knows what the browser has drawn of one exchange. Deltas run ahead of the store, and `match` then makes the drawing
@@ -64,6 +19,8 @@ export class Reconciler {
   #blocks: ShownBlock[] | undefined = [];
   /** The calls among them, by id. */
   readonly #calls = new Map<string, ShownCall>();
+  /** Those that show progress in place of a result. */
+  readonly #progressing = new Set<ShownCall>();
   /** The step that the model is writing. */
   #liveStep = 0;
   #hasBegun = false;
@@ -83,7 +40,8 @@ export class Reconciler {
       this.#startStep();
       this.#matchStep(steps[this.#step] ?? []);
     }
-    this.#liveStep = steps.length;
+    this.#liveStep = exchange.replyCount;
+    if (exchange.state !== "running") this.#endProgress();
   }
 
   addText(type: ShownText["type"], delta: string): void {
@@ -103,7 +61,13 @@ export class Reconciler {
   }
 
   discardLive(): void {
-    if (this.#step >= this.#liveStep && this.#blocks?.length) this.#clearStep();
+    if (this.#step < this.#liveStep || !this.#blocks) return;
+    this.#matchStep(this.#blocks.filter(({ type }) => type === "steering"));
+  }
+
+  progress(call: ShownCall, data: unknown): void {
+    this.#progressing.add(call);
+    this.encoder.progress(call, data);
   }
 
   call(id: string): ShownCall | undefined {
@@ -129,6 +93,14 @@ export class Reconciler {
     for (const block of this.#blocks ?? []) if (block.type === "call") this.#calls.set(block.id, block);
   }
 
+  /** A call whose sub-agent has paused gets no result to take the place of its progress. */
+  #endProgress(): void {
+    for (const call of this.#progressing) {
+      if (this.call(call.id) === call && !isSettled(call)) this.encoder.updateCall(call);
+    }
+    this.#progressing.clear();
+  }
+
   #sendHeldInput(id: string): void {
     const input = this.#inputs.get(id);
     if (!input?.held) return;
@@ -152,6 +124,8 @@ export class Reconciler {
         this.updateCall(block.id, block);
       } else if (block.type === "source") {
         if (!had) this.encoder.addSource(block, this.#add(drawn, block));
+      } else if (block.type === "steering") {
+        if (!had) this.#addSteering(drawn, block);
       } else {
         const rest = block.text.slice(had?.type === block.type ? had.text.length : 0);
         if (rest) this.#appendText(drawn, block.type, rest);
@@ -187,6 +161,11 @@ export class Reconciler {
     this.encoder.startCall(call);
   }
 
+  #addSteering(blocks: ShownBlock[], message: ShownSteering): void {
+    this.#add(blocks, message);
+    this.encoder.addSteering(message);
+  }
+
   #add(blocks: ShownBlock[], block: ShownBlock): Place {
     this.encoder.endText();
     return { step: this.#step, block: blocks.push(block) - 1 };
@@ -200,6 +179,7 @@ function leadsTo(drawn: ShownBlock[], wanted: ShownBlock[]): boolean {
     if (block.type === "call")
       return goal?.type === "call" && goal.id === block.id && goal.name === block.name;
     if (block.type === "source") return goal?.type === "source";
+    if (block.type === "steering") return goal?.type === "steering" && goal.id === block.id;
     if (goal?.type !== block.type) return false;
     return index === drawn.length - 1 ? goal.text.startsWith(block.text) : goal.text === block.text;
   });

@@ -1,6 +1,7 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { loadTranscript, type ConversationStore } from "../../index.js";
 import { promptOf } from "./attachments.js";
+import type { Encoder } from "./encoder.js";
 import { eventStream, type Outlet } from "./event-stream.js";
 import {
   checkChatOptions,
@@ -10,7 +11,6 @@ import {
   type LoadChatOptions,
 } from "./options.js";
 import { BadPost, type Post } from "./post.js";
-import type { Encoder } from "./reconciler.js";
 import { Responder } from "./responder.js";
 import { exchangeShower, type ShownExchange } from "./visibility.js";
 
@@ -21,13 +21,6 @@ export interface Protocol<ItsPost extends Post> {
   read(body: unknown): ItsPost;
   encoder(post: ItsPost, send: Outlet["send"]): Encoder;
 }
-
-/** The last two keep proxies and compression from holding the stream back. */
-const HEADERS = {
-  "content-type": "text/event-stream",
-  "cache-control": "no-cache, no-transform",
-  "x-accel-buffering": "no",
-};
 
 export function respond<ItsPost extends Post>(
   protocol: Protocol<ItsPost>,
@@ -48,11 +41,11 @@ export function respond<ItsPost extends Post>(
     });
   }
 
-  const stream = eventStream((outlet) => {
-    const encoder = protocol.encoder(post, outlet.send);
-    return new Responder(post, prompt, options, encoder, outlet).respond();
-  }, options.heartbeatMs);
-  return new Response(stream, { headers: { ...HEADERS, ...protocol.headers } });
+  const { heartbeatMs, waitUntil } = options;
+  return eventStream(
+    (outlet) => new Responder(post, prompt, options, protocol.encoder(post, outlet.send), outlet).respond(),
+    { headers: protocol.headers, heartbeatMs, waitUntil },
+  );
 }
 
 export async function loadShown(
@@ -63,5 +56,5 @@ export async function loadShown(
   checkForms(options);
   const { last, before } = options;
   const { exchanges } = await loadTranscript(store, conversationId, { last, before });
-  return exchanges.map(exchangeShower(permissionsOf(options)));
+  return exchanges.map(exchangeShower(permissionsOf(options), { showsDrafts: true }));
 }

@@ -12,11 +12,12 @@ import { onAbort, sleep } from "../../support/abort.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { notify, omit } from "../../support/values.js";
 import { CHAT_ONLY, permissionsOf, type ChatOptions, type Permissions } from "./options.js";
+import { errorCodeOf, type Encoder } from "./encoder.js";
 import type { Outlet } from "./event-stream.js";
 import { runFor, wishOf, type RunFields, type Standing, type Wish } from "./next-move.js";
 import type { Post } from "./post.js";
 import { showProgress } from "./progress.js";
-import { Reconciler, type Encoder } from "./reconciler.js";
+import { Reconciler } from "./reconciler.js";
 import { exchangeShower, isSettled, showResult, type ShownExchange } from "./visibility.js";
 
 /** How long a post waits for another run: for one that was just stopped, or for the one whose work it repeats. */
@@ -29,6 +30,9 @@ export class Responder {
   readonly #show: (exchange: Exchange) => ShownExchange;
   readonly #follower: Follower;
   readonly #reconciler: Reconciler;
+  readonly #outlivesPage: boolean;
+  /** Aborts when the post is no longer wanted. */
+  readonly #withdrawn: AbortSignal | undefined;
   #wish: Wish | undefined;
   /** The question that was the newest when the post asked a new one. */
   #previousId: string | undefined;
@@ -43,9 +47,11 @@ export class Responder {
     private readonly outlet: Outlet,
   ) {
     this.#permissions = permissionsOf(options);
-    this.#show = exchangeShower(this.#permissions);
+    this.#show = exchangeShower(this.#permissions, { showsDrafts: false });
     this.#follower = followConversation(options.store, options.conversationId);
     this.#reconciler = new Reconciler(encoder);
+    this.#outlivesPage = options.onDisconnect === "continue";
+    this.#withdrawn = this.#outlivesPage ? undefined : outlet.left;
   }
 
   async respond(): Promise<void> {
@@ -53,7 +59,7 @@ export class Responder {
     try {
       await this.#runWhenFree();
     } catch (error) {
-      errorCode = error instanceof ConversationError ? error.code : "internal";
+      errorCode = errorCodeOf(error);
       notify(this.options.onError, error);
     }
     if (this.outlet.left.aborted) return;
@@ -72,12 +78,16 @@ export class Responder {
   }
 
   async #runWhenFree(): Promise<void> {
-    const { post, prompt, outlet } = this;
+    const { post, prompt } = this;
     const startedAt = performance.now();
     let standing = await this.#refresh();
     this.#wish = wishOf(post, prompt, standing);
 
-    for (let pollMs = POLL_MS.first; !outlet.left.aborted; pollMs = Math.min(2 * pollMs, POLL_MS.longest)) {
+    for (
+      let pollMs = POLL_MS.first;
+      !this.#withdrawn?.aborted;
+      pollMs = Math.min(2 * pollMs, POLL_MS.longest)
+    ) {
       const wish: Wish = this.#wish;
       const isPatient = performance.now() - startedAt < PATIENCE_MS[wish === "go_on" ? "repeat" : "change"];
       this.#previousId = wish === "ask" ? standing.newest?.promptId : undefined;
@@ -87,7 +97,7 @@ export class Responder {
         const isForPost = (fields.regenerate ?? fields.promptId) === post.promptId;
         if ((await this.#run(fields, isPatient)) && isForPost) return;
       }
-      await sleep(pollMs, outlet.left);
+      await sleep(pollMs, this.#withdrawn);
       standing = await this.#refresh();
       // The other run may have been this same post. One that only repeats another stays a repeat.
       if (wish === "ask" || wish === "edit")
@@ -109,16 +119,20 @@ export class Responder {
   /** Gives `false` if another run got in first, and it is worth trying again. */
   async #run(fields: RunFields, isPatient: boolean): Promise<boolean> {
     const given: ConversationOptions = omit(this.options, ...CHAT_ONLY);
+    const { left } = this.outlet;
+    const saveDrafts = this.#outlivesPage ? () => left.aborted : undefined;
     // The run starts from the very entries that the post was judged against, so it conflicts with any later one.
-    const events = streamConversation({ ...given, ...fields, follower: this.#follower });
+    const events = streamConversation({ ...given, ...fields, saveDrafts, follower: this.#follower });
     let leaving: Promise<unknown> | undefined;
-    const unwatch = onAbort(this.outlet.left, () => {
+    const unwatch = onAbort(this.#withdrawn, () => {
       leaving = events.return?.().catch((error: unknown) => notify(this.options.onError, error));
     });
     try {
       for await (const event of events) {
-        await this.#draw(event);
-        await this.outlet.hasRoom();
+        this.#hasRun ||= event.type === "step_start" || event.type === "tool_call";
+        if (!left.aborted) await this.#draw(event);
+        // A page that has lost its network looks like a slow one, and must not hold up a run that outlives it.
+        if (!this.#outlivesPage) await this.outlet.hasRoom();
       }
       return true;
     } catch (error) {
@@ -138,7 +152,6 @@ export class Responder {
       // Before each of these the run has recorded all that came earlier.
       case "step_start":
       case "tool_call": {
-        this.#hasRun = true;
         // A reply's first call brings in all the others.
         const isDrawn = event.type === "tool_call" && reconciler.call(event.toolUseId)?.input;
         if (!isDrawn) await this.#match();
@@ -158,9 +171,9 @@ export class Responder {
         return reconciler.discardLive();
       case "tool_progress": {
         const call = reconciler.call(event.toolUseId);
-        const isShown = call && !isSettled(call) && permissions.sees(call.name);
-        const data = isShown ? showProgress(event.data, permissions) : undefined;
-        return call && data !== undefined ? this.encoder.progress(call, data) : undefined;
+        if (!call || isSettled(call)) return;
+        const data = showProgress(call.name, event.data, permissions);
+        return data === undefined ? undefined : reconciler.progress(call, data);
       }
       case "tool_result":
         return reconciler.updateCall(event.toolUseId, showResult(event.name, event, permissions));

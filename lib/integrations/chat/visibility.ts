@@ -4,8 +4,10 @@ import type { Citation, Exchange, ToolOutcome, ToolResultEvent, TranscriptCall }
 import { BESIDE_DOCUMENT, citationsIn, textOf } from "../../support/converse/blocks.js";
 import { parseJson } from "../../support/values.js";
 import { dataUrlOf, fileOf } from "./attachments.js";
+import { innerCallsOf } from "./inner-calls.js";
 import type { Permissions } from "./options.js";
 import type { PostedPart } from "./post.js";
+import { withPostedNames } from "./post-record.js";
 import { withoutCutSources, withPublicSource } from "./sources.js";
 
 /** `open` is a call that runs, or that waits for someone other than the browser's user. */
@@ -41,28 +43,72 @@ export interface ShownSource {
   citation: ChatCitation;
 }
 
-export type ShownBlock = ShownText | ShownCall | ShownSource;
-
-export interface ShownExchange extends Pick<Exchange, "promptId" | "state"> {
-  question: ContentBlock[];
-  /** They are all settled, and belong to no step. */
-  earlierCalls: ShownCall[];
-  /** One for each reply of the model. */
-  steps: ShownBlock[][];
+/** A message from `steer`. It is a block of a step, so that it goes again if that step is drawn anew without it. */
+export interface ShownSteering {
+  type: "steering";
+  id: string;
+  parts: PostedPart[];
 }
 
-/** A run's exchange is shown again at each step, so what has been shown once is kept. Do not change what it gives. */
-export function exchangeShower(permissions: Permissions): (exchange: Exchange) => ShownExchange {
+export type ShownBlock = ShownText | ShownCall | ShownSource | ShownSteering;
+
+export interface ShownExchange extends Pick<Exchange, "promptId" | "state"> {
+  /** Its files are encoded only when it is asked for, which a live answer never does. */
+  question: () => PostedPart[];
+  /** They are all settled, and belong to no step. */
+  earlierCalls: ShownCall[];
+  /** One for each reply of the model, and one more for whatever follows the last. */
+  steps: ShownBlock[][];
+  replyCount: number;
+}
+
+/**
+ * A run's exchange is shown again at each step, so what has been shown once is kept. Do not change what it gives.
+ * Whoever has the run's own deltas needs no drafts, and would be misled by one that a dead run has left.
+ */
+export function exchangeShower(
+  permissions: Permissions,
+  { showsDrafts }: { showsDrafts: boolean },
+): (exchange: Exchange) => ShownExchange {
   const showStep = onceEach((reply: Exchange["replies"][number]) => showReply(reply, permissions));
-  const showEarlier = onceEach((call: TranscriptCall): ShownCall => ({
-    ...showCall(call, permissions),
-    isEarlier: true,
-  }));
-  return ({ promptId, state, question, earlierCalls, replies, stoppedText }) => {
+  const showEarlier = onceEach((outer: TranscriptCall) => {
+    const ran = innerCallsOf([outer]).filter(({ result }) => result?.outcome !== "not_run");
+    return [outer, ...ran].map((call): ShownCall => ({ ...showCall(call, permissions), isEarlier: true }));
+  });
+  return (exchange) => {
+    const { promptId, state, question, earlierCalls, replies, stoppedText, draftText } = exchange;
     const steps = replies.map(showStep);
-    if (stoppedText) steps.push([{ type: "text", text: stoppedText }]);
-    return { promptId, state, question, earlierCalls: earlierCalls.map(showEarlier), steps };
+    const textSoFar = stoppedText ?? (showsDrafts ? draftText : undefined);
+    if (textSoFar) steps.push([{ type: "text", text: textSoFar }]);
+    return {
+      promptId,
+      state,
+      question: () => withPostedNames(showContent(question), exchange),
+      earlierCalls: earlierCalls.flatMap(showEarlier),
+      steps: withSteering(steps, exchange),
+      replyCount: replies.length,
+    };
   };
+}
+
+/** A message opens the step that took it. One that still waits comes last, once no run is at work that could move it. */
+function withSteering(given: ShownBlock[][], { steering, state, replies }: Exchange): ShownBlock[][] {
+  const show = ({ promptId, content }: Exchange["steering"][number]): ShownSteering => ({
+    type: "steering",
+    id: promptId,
+    parts: showContent(content),
+  });
+  const steps = [...given];
+  for (const message of steering.filter(({ isWaiting }) => !isWaiting).reverse()) {
+    steps[message.afterReplies] = [show(message), ...(steps[message.afterReplies] ?? [])];
+  }
+  const waiting = state === "running" ? [] : steering.filter(({ isWaiting }) => isWaiting);
+  if (waiting.length === 0) return steps;
+  // Only the last step can change, and a client looks only there for the calls that it must answer.
+  const hasOpenCalls = steps.at(-1)?.some((block) => block.type === "call" && !isSettled(block));
+  const last = hasOpenCalls ? steps.length - 1 : replies.length;
+  steps[last] = [...(steps[last] ?? []), ...waiting.map(show)];
+  return steps;
 }
 
 function onceEach<From extends object, To>(make: (from: From) => To): (from: From) => To {
@@ -73,8 +119,8 @@ function onceEach<From extends object, To>(make: (from: From) => To): (from: Fro
   };
 }
 
-export function showQuestion(question: ContentBlock[]): PostedPart[] {
-  return question.flatMap((block) => {
+export function showContent(content: ContentBlock[]): PostedPart[] {
+  return content.flatMap((block) => {
     const text = block.text ?? block.guardContent?.text?.text;
     return text && text !== BESIDE_DOCUMENT ? { text } : (fileOf(block) ?? []);
   });
@@ -110,7 +156,9 @@ function showReply({ content, calls }: Exchange["replies"][number], permissions:
     else if (last?.type === type) last.text += text;
     else if (text) blocks.push({ type, text });
   }
-  return [...blocks, ...citationsIn(content).map(showCitation)];
+  // These come last, since a step that has been drawn can only be added to.
+  const innerCalls = innerCallsOf(calls).map((call) => showCall(call, permissions));
+  return [...blocks, ...citationsIn(content).map(showCitation), ...innerCalls];
 }
 
 function showCitation(given: Citation): ShownSource {
