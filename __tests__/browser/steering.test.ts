@@ -122,8 +122,8 @@ test("useChat is sent a steering message's files, and accepts them after a reloa
   await expect(ai.validateUIMessages({ messages: await shop.load() })).resolves.toHaveLength(2);
 });
 
-test("AG-UI is sent its text, and told that it lacks the files", async () => {
+test("AG-UI gets its files with the snapshot that ends a small chat", async () => {
   const shop = await steered(AG_UI, ["Seen."], WITH_PHOTO);
-  expect(shop.tab.texts()).toEqual(["Look.", "This one.", "Seen."]);
-  expect(shop.tab.isOutOfStep()).toBe(true);
+  expect(JSON.stringify(shop.tab.texts()[1])).toContain("image/png");
+  await shop.expectSameAfterReload();
 });

@@ -59,7 +59,7 @@ export class Replay {
       notify(this.options.onError, error);
     }
     encoder.endText();
-    encoder.finish({
+    await encoder.finish({
       exchange: exchange && show(exchange),
       state: exchange?.state ?? "unfinished",
       errorCode,
