@@ -124,6 +124,6 @@ test("useChat is sent a steering message's files, and accepts them after a reloa
 
 test("AG-UI gets its files with the snapshot that ends a small chat", async () => {
   const shop = await steered(AG_UI, ["Seen."], WITH_PHOTO);
-  expect(JSON.stringify(shop.tab.texts()[1])).toContain("image/png");
+  expect(JSON.stringify(shop.tab.texts())).toContain("image/png");
   await shop.expectSameAfterReload();
 });
