@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { BENCH } from "./paths.mjs";
 
 export class TooSlow extends Error {}
+/** Node aborts when its heap is full. */
+export class Aborted extends Error {}
 
 /** Runs Node to its end. Gives the line of JSON that it printed, and the time from its start to that line. */
 export async function freshProcess(args, { env, timeoutS = 60 }) {
@@ -23,6 +25,7 @@ export async function freshProcess(args, { env, timeoutS = 60 }) {
 
   const [code, signal] = await once(child, "close");
   if (child.killed) throw new TooSlow(`over ${timeoutS} s`);
+  if (signal === "SIGABRT") throw new Aborted("The process aborted.");
   if (code !== 0) throw new Error(`The process ended with ${signal ?? `code ${code}`}.`);
   return { printed: JSON.parse(output), elapsedMs };
 }

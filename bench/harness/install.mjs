@@ -27,7 +27,7 @@ export function installLibrary() {
   const dependencies = { "converse-tools": `file:${tarball}`, [SDK]: installedVersion(SDK) };
   writeFileSync(join(LIBRARY, "package.json"), JSON.stringify({ private: true, dependencies }));
   writeFileSync(join(LIBRARY, "index.mjs"), 'export * from "converse-tools";\n');
-  for (const entry of ["search", "testing"])
+  for (const entry of ["ai-sdk", "dynamodb", "postgres", "search", "testing"])
     writeFileSync(join(LIBRARY, `${entry}.mjs`), `export * from "converse-tools/${entry}";\n`);
   npm(LIBRARY, "install", "--prefer-offline", "--no-package-lock");
 }

@@ -1,5 +1,6 @@
 import { OURS } from "../contestants/index.mjs";
 import { LONG_RUNS } from "../long-runs/measure.mjs";
+import { OLD_CHATS } from "../old-chats/measure.mjs";
 import { QUOTA } from "../quota/measure.mjs";
 import { TOKENS } from "../tokens/measure.mjs";
 import { coldStart, connections, handlerSize, manyTools, probe, runToolsSize } from "./samplers.mjs";
@@ -7,7 +8,7 @@ import { coldStart, connections, handlerSize, manyTools, probe, runToolsSize } f
 // A measure's `sample` gives figures, and each of its `rows` shows one. A row's limit is `maxRatio`, to the best
 // peer, or `max`. A measure takes `perRound` samples in each round, or is taken `once`. A measure or a row can be
 // `oursOnly`, or `against` some peers only. A measure's `section` adds to the report. One whose rows depend on
-// the traces gives itself for them with `forTraces`.
+// the traces gives itself for them with `forTraces`. One that `isSlow` is taken only if it is named.
 
 export function entrantsOf({ oursOnly, withoutBareLoop, against }, contestants) {
   if (against) return contestants.filter(({ id }) => id === OURS || against.includes(id));
@@ -157,4 +158,5 @@ export const MEASURES = [
       "Heap in use after a forced collection, in one process that makes 2-step runs, ten at a time, half of " +
       "them streamed.",
   },
+  OLD_CHATS,
 ];

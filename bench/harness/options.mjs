@@ -11,9 +11,12 @@ const MAX_ROUNDS = 50;
 const DEFAULT_CATALOGUE = "../shared/tool-catalogue.json";
 const idsOf = (items) => items.map((item) => item.id).join(", ");
 
+const DEFAULT_MEASURES = MEASURES.filter(({ isSlow }) => !isSlow);
+
 const USAGE = `Usage: npm run bench -- [options]
 
-  -m, --measures a,b     ${idsOf(MEASURES)}
+  -m, --measures a,b     ${idsOf(DEFAULT_MEASURES)}
+                         Only if named: ${idsOf(MEASURES.filter(({ isSlow }) => isSlow))}
   -c, --contestants a,b  ${idsOf(CONTESTANTS)}
   -r, --rounds n         1 to ${MAX_ROUNDS}; the default is ${DEFAULT_ROUNDS}
   -p, --profile measure  Print a CPU profile of ${OURS}, or of the given contestants, in place of the report
@@ -36,7 +39,8 @@ export function readOptions(args) {
   const traceFiles = flags.trace?.map(fromCaller);
   const missing = traceFiles?.find((file) => !existsSync(file));
   if (missing) refuse(`There is no ${missing}.`);
-  const measures = runnable(choose(MEASURES, flags.profile ?? flags.measures), catalogueFile);
+  const named = flags.profile ?? flags.measures;
+  const measures = runnable(named ? choose(MEASURES, named) : DEFAULT_MEASURES, catalogueFile);
   if (flags.chart && !measures.some(({ chart }) => chart)) refuse('--chart needs the measure "long-runs".');
   return {
     measures: measures.map((measure) => (traceFiles && measure.forTraces?.(traceFiles)) ?? measure),
