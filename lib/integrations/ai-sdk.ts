@@ -13,7 +13,7 @@ import {
 import { Replay } from "./chat/replay.js";
 import { loadShown, respond, type Protocol } from "./chat/respond.js";
 
-export type { ChatMessage, ChatPart, ChatToolPart } from "./ai-sdk/messages.js";
+export type { ChatMessage, ChatPart, ChatToolPart, FilePart, UserPart } from "./ai-sdk/messages.js";
 export type {
   ChatMetadata,
   ChatOptions,

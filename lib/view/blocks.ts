@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksOfParts, roleOf, type HistoryBlock } from "../history/parts.js";
+import { blocksOfParts, isReply, roleOf, type HistoryBlock } from "../history/parts.js";
 import { mediaKind, type AnyBlock } from "../support/converse/blocks.js";
 import { tokensOfBlock } from "../support/converse/usage.js";
 import type { Less } from "./omissions.js";
@@ -37,7 +37,7 @@ export function askedIn(blocks: View): (item: ViewBlock) => boolean {
   const from = blocks.findLast(({ part }) => part.kind === "question")?.part.id ?? Infinity;
   const index = indexOfId(blocks, from);
   const to = blocks.find(({ part }, at) => at > index && part.kind === "reply")?.id ?? Infinity;
-  const lastReply = blocks.findLast(({ part }) => part.kind === "reply")?.id ?? -1;
+  const lastReply = blocks.findLast(({ part }) => isReply(part))?.id ?? -1;
   return (item) =>
     item.part.kind === "steering" ? item.id > lastReply : from <= item.id && item.id < to && isWords(item);
 }

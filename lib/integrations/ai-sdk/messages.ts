@@ -22,8 +22,8 @@ export type ChatPart =
   | { type: "source-document"; sourceId: string; mediaType: string; title: string }
   | ChatToolPart;
 
-type FilePart = { type: "file"; mediaType: string; url: string; filename?: string };
-type UserPart = { type: "text"; text: string } | FilePart;
+export type FilePart = { type: "file"; mediaType: string; url: string; filename?: string };
+export type UserPart = { type: "text"; text: string } | FilePart;
 
 export type ChatToolPart = {
   type: `tool-${string}`;
