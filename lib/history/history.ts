@@ -68,7 +68,7 @@ export class History {
 
   get hasUnansweredQuestion(): boolean {
     const index = this.parts.findLastIndex(isQuestion);
-    return this.waiting.length > 0 || (index >= 0 && !answerFrom(this.parts, index));
+    return index >= 0 && (this.waiting.length > 0 || !answerFrom(this.parts, index));
   }
 
   indexOfQuestion(promptId: string): number {
