@@ -9,6 +9,8 @@ export type {
   ToolDescription,
   ToolInput,
 } from "./tools/define-tool.js";
+export type * from "./tools/remembered.js";
+export type * from "./tools/signatures.js";
 export { toolsFrom } from "./tools/tools-from.js";
 export { toolContent, type ToolContent } from "./tools/results/fit-blocks.js";
 export type { CallResult } from "./tools/results/results.js";

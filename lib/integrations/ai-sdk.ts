@@ -1,5 +1,6 @@
 import type { ConversationStore, WithContext } from "../index.js";
 import { toMessages, type ChatMessage } from "./ai-sdk/messages.js";
+import type { LoadedMessage } from "./ai-sdk/message-types.js";
 import { UiMessageEncoder } from "./ai-sdk/encoder.js";
 import { readPost, type UseChatPost } from "./ai-sdk/read-post.js";
 import { eventStream } from "./chat/event-stream.js";
@@ -13,6 +14,7 @@ import {
 import { Replay } from "./chat/replay.js";
 import { loadShown, respond, type Protocol } from "./chat/respond.js";
 
+export type { ChatMessageOf, ChatToolsOf, LoadedMessage } from "./ai-sdk/message-types.js";
 export type { ChatMessage, ChatPart, ChatToolPart, FilePart, UserPart } from "./ai-sdk/messages.js";
 export type {
   ChatMetadata,
@@ -58,6 +60,11 @@ export async function resumeChat(options: ResumeChatOptions): Promise<Response> 
 }
 
 /** A stored conversation, or a page of it, as the `messages` of `useChat`. This only reads. */
+export function loadChat<Message = ChatMessage>(
+  store: ConversationStore,
+  conversationId: string,
+  options?: LoadChatOptions,
+): Promise<LoadedMessage<Message>[]>;
 export async function loadChat(
   store: ConversationStore,
   conversationId: string,

@@ -4,6 +4,7 @@ import { subAgentFailed, ToolFailure } from "../support/errors/tool-failure.js";
 import { ownMember, withoutUndefined } from "../support/values.js";
 import type { ToolDefinition, ToolDescription } from "../tools/define-tool.js";
 import type { Schema } from "../tools/schemas/types.js";
+import type { Delegating, SignaturesIn } from "../tools/signatures.js";
 import { AGENT, toolSetBehind } from "../tools/tool-set.js";
 import type { ToolCallContext } from "../tools/types.js";
 import type { ConversationResult } from "./events.js";
@@ -77,14 +78,18 @@ export function agentTool<
   Context,
   const Output extends Schema | undefined = undefined,
   const Name extends string = string,
+  Box = unknown,
 >(
-  options: AgentToolOptions<Context, Output, Name> & { context: Context },
-): AgentTool<unknown, AnswerOf<Output>, Name>;
+  options: AgentToolOptions<Context, Output, Name> & { context: Context; toolbox?: Box },
+): AgentTool<unknown, AnswerOf<Output>, Name> & Delegating<SignaturesIn<Box>>;
 export function agentTool<
   Context = unknown,
   const Output extends Schema | undefined = undefined,
   const Name extends string = string,
->(options: AgentToolOptions<Context, Output, Name>): AgentTool<Context, AnswerOf<Output>, Name>;
+  Box = unknown,
+>(
+  options: AgentToolOptions<Context, Output, Name> & { toolbox?: Box },
+): AgentTool<Context, AnswerOf<Output>, Name> & Delegating<SignaturesIn<Box>>;
 export function agentTool(given: AgentToolOptions): AgentTool<unknown, unknown> {
   const { name, description, timeoutMs, needsApproval, sequential, hidden, ...options } = given;
   const misplaced = SET_BY_CALL.find((option) => (options as ConversationOptions)[option] !== undefined);

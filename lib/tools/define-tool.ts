@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import type { Declared } from "./remembered.js";
 import type { Schema, Validated } from "./schemas/types.js";
 import type { ToolCallContext } from "./types.js";
 
@@ -37,9 +38,10 @@ export interface ToolDefinition<
   Input,
   Context,
   WithDefaults extends boolean = boolean,
+  Output = unknown,
 > extends ToolDescription<S, Input, Context, WithDefaults> {
   /** What it returns goes to the model as JSON text, unless it is `toolContent(...)`. */
-  run: (input: Input, call: ToolCallContext<Context>) => unknown;
+  run: (input: Input, call: ToolCallContext<Context>) => Output;
   external?: false;
   /**
    * For a way to the toolbox's hidden tools. One that `finds` gets them as `call.hiddenTools`. For one that `calls`,
@@ -68,12 +70,28 @@ export type Tool<Context = unknown> =
  * Declares a tool. The input type of `run` is inferred from `inputSchema`.
  * @throws TypeError if `run` is missing or a generator, or if an external tool has one.
  */
-export function defineTool<const S extends Schema, Context = unknown, WithDefaults extends boolean = true>(
-  definition: ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>,
-): ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>;
-export function defineTool<const S extends Schema, Context = unknown, WithDefaults extends boolean = true>(
-  definition: ExternalToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>,
-): ExternalToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults>;
+export function defineTool<
+  const S extends Schema,
+  Context = unknown,
+  WithDefaults extends boolean = true,
+  Name extends string = string,
+  Output = unknown,
+>(
+  definition: ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults, Output> & {
+    name: Name;
+  },
+): ToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults> & Declared<Name, Output>;
+export function defineTool<
+  const S extends Schema,
+  Context = unknown,
+  WithDefaults extends boolean = true,
+  Name extends string = string,
+>(
+  definition: ExternalToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults> & {
+    name: Name;
+  },
+): ExternalToolDefinition<S, NoInfer<ToolInput<S, WithDefaults>>, Context, WithDefaults> &
+  Declared<Name, unknown>;
 export function defineTool(definition: Tool<never>): Tool<never> {
   checkRun(definition);
   return definition;

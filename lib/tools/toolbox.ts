@@ -7,6 +7,7 @@ import { whyNotReady } from "./execute.js";
 import { limitsOf, throughGateway, TOOL_SET, type ToolSet } from "./tool-set.js";
 import { prepare } from "./prepare.js";
 import { runTools } from "./run-tools.js";
+import type { KnownTools, SignaturesOf } from "./signatures.js";
 import type { Reply, RunToolsOptions, ToolCall, ToolCallContext } from "./types.js";
 
 /** What every toolbox has. Its functions work destructured. */
@@ -62,26 +63,41 @@ export type ToolboxOf<Context, Tools, Defaults> = Toolbox<
 > &
   (Tools extends readonly [unknown, ...unknown[]] ? { readonly toolConfig: ToolConfiguration } : unknown);
 
+/** A toolbox whose type remembers its tools, for `ChatMessageOf`. */
+export type WithTools<Base, Signatures> = KnownTools<Base, Signatures> & Base;
+
 /**
  * Gathers tools; `defaults` are options for every `runTools`.
  * @throws TypeError naming the tool, for a duplicate or illegal name, or a schema whose root is no object.
  */
-export function createToolbox<Context = unknown>(
-  tools: readonly Tool<Context>[],
+export function createToolbox<
+  Context = unknown,
+  const Tools extends readonly unknown[] = readonly Tool<never>[],
+>(
+  tools: Tools & readonly Tool<Context>[],
   defaults: RunToolsOptions<NoInfer<Context>> & { context: NoInfer<Context> },
-): Toolbox<Context | undefined>;
-export function createToolbox<Context = unknown>(
-  tools: readonly [Tool<Context>, ...Tool<Context>[]],
+): WithTools<Toolbox<Context | undefined>, SignaturesOf<Tools>>;
+export function createToolbox<
+  Context = unknown,
+  const Tools extends readonly unknown[] = readonly Tool<never>[],
+>(
+  tools: Tools & readonly [Tool<Context>, ...Tool<Context>[]],
   defaults?: RunToolsOptions<NoInfer<Context>>,
-): Toolbox<Context> & { readonly toolConfig: ToolConfiguration };
-export function createToolbox<Context = unknown>(
-  tools: readonly Tool<Context>[],
+): WithTools<Toolbox<Context> & { readonly toolConfig: ToolConfiguration }, SignaturesOf<Tools>>;
+export function createToolbox<
+  Context = unknown,
+  const Tools extends readonly unknown[] = readonly Tool<never>[],
+>(
+  tools: Tools & readonly Tool<Context>[],
   defaults?: RunToolsOptions<NoInfer<Context>>,
-): Toolbox<Context>;
+): WithTools<Toolbox<Context>, SignaturesOf<Tools>>;
 export function createToolbox<
   const Tools extends readonly Tool<never>[],
   Defaults extends RunToolsOptions<ContextOf<Tools>> = object,
->(tools: Tools, defaults?: Defaults): ToolboxOf<ContextOf<Tools>, Tools, Defaults>;
+>(
+  tools: Tools,
+  defaults?: Defaults,
+): WithTools<ToolboxOf<ContextOf<Tools>, Tools, Defaults>, SignaturesOf<Tools>>;
 export function createToolbox(definitions: readonly Tool[], defaults: RunToolsOptions = {}): Toolbox {
   limitsOf(defaults);
   if (isRecord(definitions)) throw new TypeError(USE_TOOLS_FROM);
