@@ -1,6 +1,6 @@
 import { loadConversation, loadTranscript, memoryStore } from "converse-tools";
 import { call } from "../support/helpers.js";
-import { chatAfter, idsOf, sizeOf, snapshotsIn } from "./chat.js";
+import { chatAfter, idsOf, releasedLog, sizeOf, snapshotsIn, startChat, storeWith } from "./chat.js";
 import { wholeOnly } from "./stores.js";
 
 async function story(chat) {
@@ -107,10 +107,14 @@ test("an old page of a compacted chat reads a small part of the log, wherever it
   }
 });
 
-test("a page of a chat that was never compacted reads what is newer, and nothing twice", async () => {
-  const chat = await neverCompacted();
-  expect((await pageOf(chat, { last: 5, before: "q98" })).read).toBeLessThan(chat.logBytes / 4);
-  expect((await pageOf(chat, { last: 5, before: "q5" })).read).toBeLessThanOrEqual(chat.logBytes);
+test("an old page of a long chat that was never compacted reads a small part of the log", async () => {
+  const chat = await startChat(await storeWith(releasedLog(2, 2000)), { compact: false });
+  await chat.ask("new");
+  await chat.ask("newer");
+  const all = await chat.exchanges();
+  const { result, read } = await pageOf(chat, { last: 5, before: all[1000].promptId });
+  expect(result.exchanges).toEqual(all.slice(995, 1000));
+  expect(read).toBeLessThan(sizeOf(await chat.store.load("c")) / 20);
 });
 
 test("a page of an unknown conversation is empty", async () => {

@@ -22,6 +22,8 @@ export interface Entry {
   leasedFor?: string | undefined;
   /** The conversation as the entries before have left it. */
   snapshot?: Snapshot;
+  /** Where each of its questions stands, as a `Past` says that. It lets a page be found while no snapshot has a past. */
+  index?: string;
 }
 
 export interface PlacedEntry extends Entry, Place {

@@ -1,7 +1,7 @@
 // Some of a conversation's questions, for about what they cost to read.
 import type { History } from "../history/history.js";
 import { isQuestion } from "../history/parts.js";
-import { keyOf } from "../history/past.js";
+import { keyOf, Past, type PastRow } from "../history/past.js";
 import { statusOf, type ConversationStatus, type Excerpt } from "../history/transcript.js";
 import { invalidRequest } from "../support/errors/conversation-error.js";
 import type { Stretch } from "./entries.js";
@@ -23,6 +23,13 @@ export interface ReadPage {
   openTurn: History["openTurn"];
 }
 
+interface End {
+  replica: Replica;
+  /** The page, if these entries have it. */
+  excerpt?: Excerpt | undefined;
+  questions?: PastRow[];
+}
+
 /** A question and its answer are two entries, and each step with calls is two more. */
 const ENTRIES_PER_QUESTION = 3;
 
@@ -30,17 +37,19 @@ export async function readPage(log: Log, { last = Infinity, before }: Page): Pro
   if (!(last >= 0 && (Number.isInteger(last) || last === Infinity)))
     throw invalidRequest("last must be a whole number from 0 up.");
   if (before !== undefined && typeof before !== "string") throw invalidRequest("before must be a promptId.");
-  const { replica, excerpt } = await readEnd(log, last, before);
+  const { replica, excerpt, questions } = await readEnd(log, last, before);
   const { history } = replica.conversation;
   return {
     state: statusOf(history, replica.isLeased),
-    excerpt: excerpt ?? (await readByIndex(log, replica, last, before)),
+    excerpt:
+      excerpt ??
+      (await readByIndex(log, replica, questions ?? questionsOf(replica.conversation), { last, before })),
     openTurn: history.openTurn,
   };
 }
 
-/** Reads back from the end until it has the page, or comes to a snapshot. */
-async function readEnd(log: Log, last: number, before: string | undefined) {
+/** Reads back from the end until it has the page, or comes to an index or a snapshot. */
+async function readEnd(log: Log, last: number, before: string | undefined): Promise<End> {
   let end = await log.read({ last: 1 });
   const snapshotAt = end.entries.at(-1)?.snapshotAt ?? 0;
   for (let found = 0; last < Infinity && end.entries[0] && end.entries[0].seq > snapshotAt;) {
@@ -55,10 +64,20 @@ async function readEnd(log: Log, last: number, before: string | undefined) {
     found = Math.min(history.parts.filter(isQuestion).length, last);
     const excerpt = excerptOf(history, last, before, { isFromStart: false });
     if (excerpt) return { replica, excerpt };
+    const questions = before === undefined ? undefined : indexedQuestions(end, replica);
+    if (questions) return { replica, questions };
   }
   const replica = new Replica(await backToSnapshot(log, end));
   const { history, base } = replica.conversation;
   return { replica, excerpt: excerptOf(history, last, before, { isFromStart: !base }) };
+}
+
+/** Every question: those that these entries ask, after those that an index among them has from before. */
+function indexedQuestions({ entries }: Stretch, { conversation }: Replica): PastRow[] | undefined {
+  const index = entries.findLast((entry) => entry.index !== undefined)?.index;
+  const newest = questionsOf(conversation);
+  if (index === undefined || !newest[0]) return undefined;
+  return [...new Past(index).rowsOf("question").filter(({ seq }) => seq < newest[0]!.seq), ...newest];
 }
 
 /** Going back to a question that these entries do not have cannot be replayed from them. */
@@ -93,14 +112,12 @@ function lastOf({ parts, openTurn, waiting }: History, last: number, end: number
   };
 }
 
-/** A snapshot knows in which entry each past question stands. */
 async function readByIndex(
   log: Log,
   replica: Replica,
-  last: number,
-  before: string | undefined,
+  questions: PastRow[],
+  { last, before }: { last: number; before: string | undefined },
 ): Promise<Excerpt> {
-  const questions = questionsOf(replica.conversation);
   const wanted = before === undefined ? undefined : keyOf("question", before);
   const end = wanted ? questions.findLastIndex(({ key }) => key === wanted) : questions.length;
   if (end < 0)

@@ -16,6 +16,7 @@ export class Replica {
   next: Place = { seq: 0 };
   /** Of the entries from there on. */
   bytes = 0;
+  bytesAtIndex = 0;
   /** The newest entry that is no aside. Its writer may hold the lease. */
   holder: Pick<PlacedEntry, "version" | "leasedFor"> = {};
   /** In epoch milliseconds. */
@@ -89,6 +90,7 @@ export class Replica {
     const has = (wanted: Change["type"]) => entry.changes.some(({ type }) => type === wanted);
     this.isStopOwed = has("stop") || (this.isStopOwed && leaseUntil > 0 && !has("stopped"));
     this.bytes += storedSizeOf(entry);
+    if (entry.index !== undefined) this.bytesAtIndex = this.bytes;
     this.isOutdated ||= snapshot !== undefined;
     // A version 1 claim lasted as long as its tools might.
     const isCredible = version === 1 || leaseUntil < Date.now() + LEASE_MS + MAX_CLOCK_LEAD_MS;

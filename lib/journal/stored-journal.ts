@@ -129,7 +129,7 @@ export class StoredJournal extends Journal {
       if (hasWork) throw error;
     });
     // It is only a shortcut, so the run is the same without it.
-    if (!this.#failure && this.#leasedAt === undefined) await writer.leaveSnapshot().catch(() => {});
+    if (!this.#failure && this.#leasedAt === undefined) await writer.leaveShortcut().catch(() => {});
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -1,13 +1,10 @@
-import { storedSizeOf } from "../support/json/stored-form.js";
 import type { Change } from "./changes.js";
 import { newWriter, type Entry, type Place, type Stretch } from "./entries.js";
 import { Overtaken, type Log } from "./log.js";
 import type { Replica } from "./replica.js";
-import { snapshotOf } from "./snapshots/snapshot.js";
+import { shortcutFor } from "./snapshots/shortcut.js";
 
-/** A snapshot that saves less is not worth its write. */
-const MIN_SAVED_BYTES = 16_000;
-const SNAPSHOT_PATIENCE_MS = 3000;
+const SHORTCUT_PATIENCE_MS = 3000;
 
 interface Offered {
   entry: Entry;
@@ -77,25 +74,17 @@ export class Writer {
     if (found?.entries.length && this.replica.next === next && !this.#inDoubt) this.#takeAsides(found);
   }
 
-  /** Writes a snapshot if a later run would otherwise read over twice its size. It is for after the release. */
-  async leaveSnapshot(): Promise<void> {
+  /** Writes a snapshot or an index, if one is due. It is for after the release. */
+  async leaveShortcut(): Promise<void> {
     const { log, replica } = this;
-    if (log.ignoresRanges || replica.conversation.mayUndoEdit || replica.bytes < MIN_SAVED_BYTES) return;
-    const snapshot = snapshotOf(replica.conversation);
-    const bytes = storedSizeOf(snapshot);
-    if (replica.bytes < Math.max(2 * bytes, bytes + MIN_SAVED_BYTES)) return;
-    // Readers trust a snapshot, so one of a deleted conversation must never land in a new one that has its id.
+    const shortcut = log.ignoresRanges ? undefined : shortcutFor(replica);
+    if (!shortcut) return;
+    // Readers trust it, so one of a deleted conversation must never land in a new one that has its id.
     const { seq = 1, after } = this.#anchor ?? {};
     const { entries } = await log.read({ from: seq - 1, to: seq });
     if (!entries.some(({ writer }) => writer === after)) return;
-    const entry = {
-      writer: newWriter(),
-      changes: [],
-      isAside: true,
-      snapshotAt: replica.next.seq,
-      snapshot,
-    };
-    replica.takeIn(await log.appendOnce(entry, replica.next, SNAPSHOT_PATIENCE_MS));
+    const entry = { writer: newWriter(), changes: [], isAside: true, ...shortcut };
+    replica.takeIn(await log.appendOnce(entry, replica.next, SHORTCUT_PATIENCE_MS));
   }
 
   /** Gives whether it landed. If not, asides have taken its place, and it is still in doubt. */
