@@ -1,4 +1,4 @@
-import { loadConversation } from "converse-tools";
+import { loadConversation, memoryStore, stopRun } from "converse-tools";
 import { call, until } from "../support/helpers.js";
 import { AG_UI, BOTH_PROTOCOLS, USE_CHAT } from "./clients.js";
 import { openShop } from "./shop.js";
@@ -27,6 +27,25 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     await expectNoWrites(shop, async () => expect(await postAgain(shop, 0)).toContain("A kettle."));
     await shop.tab.send("Thanks.");
     await expectNoWrites(shop, () => postAgain(shop, 0));
+  });
+
+  test("a repeat that waits for its run does not undo a stop of that run", async () => {
+    const inner = memoryStore();
+    const load = jest.fn(inner.load);
+    const shop = await openShop(protocol, [[LOOK]], { store: { load, append: inner.append } });
+    let repeating;
+    shop.look.run.mockImplementation(async () => {
+      load.mockClear();
+      repeating = postAgain(shop, 0);
+      await until(() => load.mock.calls.length > 2);
+      await stopRun(inner, "c");
+    });
+    await shop.tab.send("Email all customers.");
+    await repeating;
+    expect([shop.bedrock.requests.length, (await loadConversation(inner, "c")).state]).toEqual([
+      1,
+      "unfinished",
+    ]);
   });
 
   test("an idle tab cannot regenerate away another tab's refund", async () => {
@@ -102,6 +121,14 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
       })),
     );
   });
+});
+
+test("an idle useChat tab cannot regenerate away another tab's edit", async () => {
+  const shop = await openShop(USE_CHAT, ["Hello.", "Edited."]);
+  await shop.tab.send("Hi.");
+  await (await shop.openTab()).edit(0, "Other.");
+  await expectNoWrites(shop, () => shop.tab.regenerate());
+  expect(shop.tab.error()).toBe("conflict");
 });
 
 test("useChat may regenerate an older answer that it names", async () => {

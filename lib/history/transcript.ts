@@ -44,6 +44,8 @@ export interface Exchange {
   draftText?: string | undefined;
   /** It is unfinished because its run met a limit that the caller had set. */
   isAtLimit: boolean;
+  /** `stopRun` ended its last run, and no reply has come since. */
+  isStopped?: true;
 }
 
 export interface SteeringMessage {
@@ -96,6 +98,7 @@ export function transcriptOf(
       // A run that is at work on the question is writing what takes its place. One that died has left its draft.
       ...(state === "running" ? { draftText: draft } : { stoppedText: draft ?? stop?.text }),
       isAtLimit: state === "unfinished" && stop?.isAtLimit === true,
+      ...(stop?.by === "request" && state !== "running" && { isStopped: true }),
     };
   });
   return { state, exchanges };

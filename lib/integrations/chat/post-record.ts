@@ -5,12 +5,14 @@ import { isRecord } from "../../support/values.js";
 import type { Post, PostedFile, PostedPart } from "./post.js";
 
 const MAX_FILENAME_CHARS = 255;
-const MAX_RUNS = 20;
+const MAX_REMEMBERED = 20;
 
 /** It is stored, as `post` in the question's metadata. */
 interface PostRecord {
   /** Of the message as it was posted. */
   print?: string;
+  /** Of the wordings that edits have replaced, the newest last. */
+  earlierPrints?: string[];
   files?: { name: string; size: number }[];
   /** One mark for each post that had a `runId`, the newest last. */
   runs?: string[];
@@ -25,7 +27,11 @@ export function metadataFor(post: Post, own: Exchange | undefined, { isNewText }
   const record: PostRecord = {
     ...earlier,
     ...(isNewText && { print: printOf(post.parts), files: namedFilesIn(post.parts) }),
-    ...(hasNewRun && { runs: [...(earlier.runs ?? []), markOf(post)].slice(-MAX_RUNS) }),
+    ...(isNewText &&
+      earlier.print && {
+        earlierPrints: [...(earlier.earlierPrints ?? []), earlier.print].slice(-MAX_REMEMBERED),
+      }),
+    ...(hasNewRun && { runs: [...(earlier.runs ?? []), markOf(post)].slice(-MAX_REMEMBERED) }),
   };
   return { ...own?.metadata, post: record };
 }
@@ -37,6 +43,10 @@ export function isRepeat(post: Post, own: Exchange | undefined): boolean {
 
 export function wasPostedAs(parts: PostedPart[], exchange: Exchange): boolean {
   return recordOf(exchange).print === printOf(parts);
+}
+
+export function wasEditedFrom(parts: PostedPart[], exchange: Exchange): boolean {
+  return recordOf(exchange).earlierPrints?.includes(printOf(parts)) === true;
 }
 
 /** A hook may have added or dropped files, so each is known by its size and not by its place. */

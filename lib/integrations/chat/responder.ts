@@ -102,6 +102,8 @@ export class Responder {
       // The other run may have been this same post. One that only repeats another stays a repeat.
       if (wish === "ask" || wish === "edit")
         this.#wish = wishOf({ ...post, regenerate: "no" }, prompt, standing);
+      // The run that it waited for was its own, and has been stopped since.
+      if (this.#wish === "go_on" && standing.own?.isStopped) return;
     }
   }
 
