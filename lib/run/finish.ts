@@ -1,8 +1,9 @@
-import type { Part } from "../history/parts.js";
+import type { Part, Stop } from "../history/parts.js";
 import { Scope } from "../support/abort.js";
 import { tokensOfBlocks } from "../support/converse/usage.js";
 import { ConversationError } from "../support/errors/conversation-error.js";
-import { deepCopy, notify } from "../support/values.js";
+import { deepCopy } from "../support/values.js";
+import { keepDrafts } from "./drafts.js";
 import { loop } from "./loop.js";
 import type { ConversationOptions } from "./options.js";
 import type { ConversationResult, Ending } from "./events.js";
@@ -11,7 +12,7 @@ import { mayWithdraw } from "./start/decide.js";
 import { DEFAULT_IDLE_MS } from "./step/models.js";
 import { closeUnstarted } from "./turn/overtaken.js";
 
-const DRAFT_MS = 1000;
+type Outcome = Ending["status"] | "aborted" | "failed";
 
 /** Takes a run through the loop, and saves its work however that ends. */
 export async function runToEnd(run: Run): Promise<ConversationResult> {
@@ -41,18 +42,12 @@ function cancelAfterAll(run: Run): Ending {
 }
 
 /** Gives `false` if a message has come that changes how the run ends. */
-async function saveRest(run: Run, status: Ending["status"] | "aborted" | "failed"): Promise<boolean> {
-  const { journal, history, handover, tally, lifetime, sink } = run;
+async function saveRest(run: Run, status: Outcome): Promise<boolean> {
+  const { journal, history, handover, tally, lifetime } = run;
   const text = run.scannedText || undefined;
   const isAtLimit =
     status === "stopped" || (tally.step > 0 && (status === "max_steps" || status === "token_budget"));
-  const hasReaderLeft = status === "aborted" && sink?.signal.aborted && history.hasUnansweredQuestion;
-  const by =
-    lifetime.wasCancelled && history.hasUnansweredQuestion
-      ? "request"
-      : hasReaderLeft
-        ? "leaving"
-        : undefined;
+  const by = stoppedBy(run, status);
   if (text || isAtLimit || by) journal.record({ type: "stopped", text, isAtLimit, by });
   handover.remember();
   const hasAnswered = status === "done" && tally.step > 0;
@@ -62,6 +57,12 @@ async function saveRest(run: Run, status: Ending["status"] | "aborted" | "failed
       ? mayBeCancelled && history.hasUnansweredQuestion
       : hasAnswered && history.waiting.length > 0 && !lifetime.stopping.aborted,
   );
+}
+
+function stoppedBy({ history, lifetime, sink }: Run, status: Outcome): Stop["by"] {
+  if (!history.hasUnansweredQuestion) return undefined;
+  if (lifetime.wasCancelled) return "request";
+  return status === "aborted" && sink?.signal.aborted ? "leaving" : undefined;
 }
 
 /** An error invites a retry, and with no `promptId` the log could not tell that from a new question. */
@@ -100,20 +101,6 @@ function watchReader({ sink, options, lifetime }: Run): Scope | undefined {
     lifetime.stop(new DOMException(`The reader took nothing for ${idleMs} ms.`, "TimeoutError"));
   watch.limit(idleMs, stop, () => idleMs - sink.idleMs());
   return watch;
-}
-
-/** Only what is new is saved, so a long reply costs no more than twice its length. */
-function keepDrafts(run: Run): NodeJS.Timeout | undefined {
-  const { journal, options } = run;
-  if (!options.saveDrafts || !journal.isStored) return undefined;
-  function saveDraft(): void {
-    const [text, saved] = [run.scannedText, run.history.question?.draft ?? ""];
-    if (!text || text === saved || !options.saveDrafts?.()) return;
-    const from = text.startsWith(saved) ? saved.length : 0;
-    journal.record({ type: "draft", from, text: text.slice(from) });
-    journal.saveSoon();
-  }
-  return setInterval(() => notify(saveDraft), DRAFT_MS).unref();
 }
 
 /** Saves what a failed run had finished, less a question that Bedrock refused, and gives the error to report. */
