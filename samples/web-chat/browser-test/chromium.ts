@@ -1,10 +1,18 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import type { TestContext } from "node:test";
+import { after, type TestContext } from "node:test";
 import { chromium, type Browser, type Page } from "playwright-core";
+import { startShop } from "./start-shop.js";
 
-export function launchChromium(): Promise<Browser> {
+const PIXEL =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+export const PHOTO = { name: "lid.png", mimeType: "image/png", buffer: Buffer.from(PIXEL, "base64") };
+
+const browser = launchChromium();
+after(async () => (await browser).close());
+
+function launchChromium(): Promise<Browser> {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const executablePath = ["chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => folders.map((folder) => join(folder, name)))
@@ -14,8 +22,8 @@ export function launchChromium(): Promise<Browser> {
 }
 
 /** A page at a phone's width. Its test fails if it throws. */
-export async function openPage(t: TestContext, browser: Browser, url: string): Promise<Page> {
-  const context = await browser.newContext({ viewport: { width: 375, height: 740 } });
+async function openPage(t: TestContext, url: string): Promise<Page> {
+  const context = await (await browser).newContext({ viewport: { width: 375, height: 740 } });
   context.setDefaultTimeout(15_000);
   const page = await context.newPage();
   const errors: Error[] = [];
@@ -28,6 +36,15 @@ export async function openPage(t: TestContext, browser: Browser, url: string): P
   return page;
 }
 
+/** A shop of the test's own, and a customer on its page. */
+export async function visit(t: TestContext, options?: Parameters<typeof startShop>[1]) {
+  const shop = await startShop(t, options);
+  const openManager = () => openPage(t, `${shop.url}/manager`);
+  return { ...shop, page: await openPage(t, shop.url), openManager };
+}
+
+export const attach = (page: Page, ...files: (typeof PHOTO)[]) =>
+  page.locator("input[type=file]").setInputFiles(files);
 export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name });
 export const sees = (page: Page, text: string | RegExp) =>
   page.getByRole("main").getByText(text).last().waitFor();

@@ -1,25 +1,92 @@
 import { once } from "node:events";
+import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { TestContext } from "node:test";
+import { after, type TestContext } from "node:test";
+import type { PGlite } from "@electric-sql/pglite";
+import type { Model } from "../server/agent.js";
 import { createApp } from "../server/app.js";
-import { startScriptedModel } from "../server/model.js";
-import { createShop, ORDERS } from "../server/shop.js";
+import { createTables, openDatabase } from "../server/database.js";
+import { startScriptedModel } from "../server/scripted-model/start.js";
+import { createShop, ORDERS, seedOrders } from "../server/shop.js";
 
-/** A server of its own for one test. */
-export async function startShop(t: TestContext, { orders = ORDERS, msPerEvent = 2 } = {}) {
-  const model = await startScriptedModel(msPerEvent);
-  const shop = createShop(orders);
-  const server = createApp(model, shop).listen(0, "127.0.0.1");
+// PGlite takes seconds to start, so the tests of one file take turns with one.
+let shared: Promise<PGlite> | undefined;
+after(async () => (await shared)?.close());
+
+async function emptyDatabase(): Promise<PGlite> {
+  const database = await (shared ??= openDatabase());
+  await database.exec("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+  return database;
+}
+
+/** The scripted model at full speed, which a test can hold in mid-answer or break. */
+async function startModel() {
+  let interruption: { after: string; act: () => Promise<void> } | undefined;
+  let written = "";
+  const model = await startScriptedModel(async (event) => {
+    if (event.messageStart) written = "";
+    if (interruption && written.includes(interruption.after)) await interruption.act();
+    written += event.contentBlockDelta?.delta?.text ?? "";
+  });
+
+  let resume = () => {};
+  function holdAfter(words: string): void {
+    const released = new Promise<void>((resolve) => (resume = resolve));
+    interruption = { after: words, act: () => released };
+  }
+  function failAfter(words: string): void {
+    interruption = { after: words, act: () => Promise.reject(new Error("The test broke the model.")) };
+  }
+  function release(): void {
+    interruption = undefined;
+    resume();
+  }
+  return { ...model, holdAfter, failAfter, release };
+}
+
+async function serve(model: Model, database: PGlite, port: number) {
+  const shop = createShop(database);
+  const app = createApp(model, shop, database);
+  const server = createServer(app.handle).listen(port, "127.0.0.1");
   await once(server, "listening");
-  t.after(async () => {
+  async function stop() {
     server.close();
     server.closeAllConnections();
+    await app.drain();
+  }
+  return { shop, stop, port: (server.address() as AddressInfo).port };
+}
+
+/** A server of its own for one test. With a `folder`, it can be restarted. */
+export async function startShop(t: TestContext, { orders = ORDERS, folder = "" } = {}) {
+  const model = await startModel();
+  let database = await (folder ? openDatabase(folder) : emptyDatabase());
+  await createTables(database);
+  await seedOrders(database, orders);
+  let server = await serve(model, database, 0);
+
+  async function stop() {
+    model.release();
+    await server.stop();
+    if (folder) await database.close();
+  }
+  t.after(async () => {
+    await stop();
     await model.close();
   });
+
+  async function restart(whileDown: () => Promise<unknown>) {
+    await stop();
+    await whileDown();
+    database = await openDatabase(folder);
+    server = await serve(model, database, server.port);
+  }
+
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    shop,
-    modelRequests: model.requests,
-    order: (orderId: string) => shop.get({ customerId: "customer-1", orderId }),
+    url: `http://127.0.0.1:${server.port}`,
+    shop: server.shop,
+    model,
+    restart,
+    order: (orderId: string) => server.shop.get({ customerId: "customer-1", orderId }),
   };
 }

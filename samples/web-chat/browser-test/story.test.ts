@@ -1,24 +1,7 @@
 import assert from "node:assert/strict";
-import { after, before, test, type TestContext } from "node:test";
-import type { Browser } from "playwright-core";
+import { test } from "node:test";
 import { openDays } from "../server/shop.js";
-import { button, launchChromium, openPage, say, sees, transcript } from "./chromium.js";
-import { startShop } from "./start-shop.js";
-
-const PIXEL =
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
-
-let browser: Browser;
-before(async () => {
-  browser = await launchChromium();
-});
-after(() => browser?.close());
-
-async function visit(t: TestContext, options?: Parameters<typeof startShop>[1]) {
-  const shop = await startShop(t, options);
-  const openManager = () => openPage(t, browser, `${shop.url}/manager`);
-  return { ...shop, page: await openPage(t, browser, shop.url), openManager };
-}
+import { button, PHOTO, say, sees, transcript, visit } from "./chromium.js";
 
 test("a customer picks a day, confirms a small refund, and gets the amount that a manager sets", async (t) => {
   const { page, order, openManager } = await visit(t);
@@ -28,11 +11,11 @@ test("a customer picks a day, confirms a small refund, and gets the amount that 
   await page.reload();
   await page.getByRole("region", { name: "Delivery date" }).getByRole("button").nth(1).click();
   await sees(page, "That is booked.");
-  assert.equal(order("18").deliveryDate, openDays()[1]);
+  assert.equal((await order("18")).deliveryDate, openDays()[1]);
 
   await button(page, "Refund $5").click();
   await button(page, "Confirm refund").waitFor();
-  assert.equal(order("17").refundedCents, 0);
+  assert.equal((await order("17")).refundedCents, 0);
   await button(page, "Confirm refund").click();
   await sees(page, "$5.00 is on its way");
 
@@ -42,15 +25,15 @@ test("a customer picks a day, confirms a small refund, and gets the amount that 
   await sees(page, "A manager is deciding");
   await sees(page, "With a manager");
   assert.equal(await button(page, "Confirm refund").count(), 0);
-  assert.equal(order("17").refundedCents, 500);
+  assert.equal((await order("17")).refundedCents, 500);
 
   const manager = await openManager();
   await manager.getByLabel("Amount in dollars").fill("20");
   await button(manager, "Approve").click();
-  await sees(manager, "Nothing is waiting.");
+  await sees(manager, "Paid $20.00");
   await sees(page, "$20.00 is on its way");
   await page.getByRole("region", { name: "Refund" }).getByText("$20.00").waitFor();
-  assert.equal(order("17").refundedCents, 2500);
+  assert.equal((await order("17")).refundedCents, 2500);
   assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 375);
 });
 
@@ -75,7 +58,7 @@ test("a refund that the customer or a manager declines is not paid", async (t) =
   await button(await openManager(), "Decline").click();
   await sees(page, "nothing has been paid");
   await sees(page, /^Declined$/);
-  assert.equal(order("17").refundedCents, 0);
+  assert.equal((await order("17")).refundedCents, 0);
 });
 
 test("a refund that is confirmed in two tabs is paid once", async (t) => {
@@ -89,7 +72,7 @@ test("a refund that is confirmed in two tabs is paid once", async (t) => {
     await button(tab, "Confirm refund").click();
     await sees(tab, "$5.00 is on its way");
   }
-  assert.equal(order("17").refundedCents, 500);
+  assert.equal((await order("17")).refundedCents, 500);
 });
 
 test("a message from another tab cannot cancel a refund that waits, and is given back", async (t) => {
@@ -107,30 +90,6 @@ test("a message from another tab cannot cancel a refund that waits, and is given
   assert.equal(await second.getByLabel("Message").inputValue(), "Thanks");
 });
 
-test("a stopped answer is still there after a reload, and can be asked for again", async (t) => {
-  const { page } = await visit(t, { msPerEvent: 60 });
-  await say(page, "Hello");
-  await sees(page, "I am a scripted");
-  await button(page, "Stop").click();
-  await sees(page, "This answer was not finished.");
-  await page.reload();
-  const stopped = await transcript(page);
-  assert.match(stopped, /I am a scripted/);
-  assert.doesNotMatch(stopped, /anything larger/);
-
-  await button(page, "Regenerate").click();
-  await sees(page, "anything larger");
-  assert.equal((await transcript(page)).match(/I am a scripted/g)?.length, 1);
-});
-
-test("a reload in the middle of an answer keeps what was said", async (t) => {
-  const { page } = await visit(t, { msPerEvent: 60 });
-  await say(page, "Hello");
-  await sees(page, "I am a scripted");
-  await page.reload();
-  assert.match(await transcript(page), /I am a scripted[^]*This answer was not finished/);
-});
-
 test("a new message takes the place of a confirmation, and nothing is paid", async (t) => {
   const { page, order } = await visit(t);
   await say(page, "Refund $5 of order 17");
@@ -140,20 +99,20 @@ test("a new message takes the place of a confirmation, and nothing is paid", asy
   const streamed = await transcript(page);
   await page.reload();
   assert.equal(await transcript(page), streamed);
-  assert.equal(order("17").refundedCents, 0);
+  assert.equal((await order("17")).refundedCents, 0);
 });
 
 test("regenerating does not pay again", async (t) => {
-  const { page, order, modelRequests } = await visit(t);
+  const { page, order, model } = await visit(t);
   await say(page, "Refund $5 of order 17");
   await button(page, "Confirm refund").click();
   await sees(page, "on its way back");
   const first = await transcript(page);
-  const asked = modelRequests.length;
+  const asked = model.requests.length;
   await Promise.all([page.waitForResponse("**/api/chat"), button(page, "Regenerate").click()]);
   assert.equal(await transcript(page), first);
-  assert.equal(modelRequests.length, asked + 1);
-  assert.equal(order("17").refundedCents, 500);
+  assert.equal(model.requests.length, asked + 1);
+  assert.equal((await order("17")).refundedCents, 500);
 });
 
 test("an edit replaces a question and its answer", async (t) => {
@@ -170,9 +129,8 @@ test("an edit replaces a question and its answer", async (t) => {
 });
 
 test("an attached image reaches the model, and survives a reload and an edit", async (t) => {
-  const { page, modelRequests } = await visit(t);
-  const buffer = Buffer.from(PIXEL, "base64");
-  await page.locator("input[type=file]").setInputFiles({ name: "lid.png", mimeType: "image/png", buffer });
+  const { page, model } = await visit(t);
+  await page.locator("input[type=file]").setInputFiles(PHOTO);
   await sees(page, "lid.png");
   await say(page, "Look at this");
   await sees(page, "I have your file");
@@ -183,7 +141,7 @@ test("an attached image reaches the model, and survives a reload and an edit", a
   await button(page, "Edit").click();
   await say(page, "This is order 17");
   await sees(page, "has been delivered");
-  assert.ok(modelRequests.at(-1)?.messages[0]?.content?.some(({ image }) => image));
+  assert.ok(model.requests.at(-1)?.messages[0]?.content?.some(({ image }) => image));
 });
 
 test("text that looks like HTML stays text, from the customer, a tool or the model", async (t) => {

@@ -40,8 +40,8 @@ export function useSupportChat(id: string, onUnsent: (message: ChatMessage) => v
   const waitsForManager = state === "paused" && !last?.parts.some(isCustomersTurn);
   const isBusy = isStale || state === "running" || waitsForManager;
 
-  const url = isBusy && !isStreaming ? `/api/chat?id=${id}` : undefined;
-  const { isOffline } = usePolling<ChatMessage[]>(url, (stored) => {
+  const url = isBusy && !isStreaming ? `/api/chat/${id}` : undefined;
+  const { isOffline } = usePolling<{ messages: ChatMessage[] }>(url, ({ messages: stored }) => {
     const asked = chat.messages.findLast(({ role }) => role === "user");
     if (isStale && asked && !stored.some(({ id }) => id === asked.id)) onUnsent(asked);
     // Once the wait that caused an error is over, the error is old news.

@@ -1,7 +1,13 @@
-import { memoryStore, type Middleware } from "converse-tools";
-import type { Model } from "./model.js";
+import type { BedrockRuntimeClient } from "@aws-sdk/client-bedrock-runtime";
+import type { ConversationStore, Middleware } from "converse-tools";
+import type { RefundRequests } from "./refund-requests.js";
 import type { Shop } from "./shop.js";
-import { shopTools, type Chat } from "./tools.js";
+import { refundInput, shopTools, type Chat } from "./tools.js";
+
+export interface Model {
+  client: BedrockRuntimeClient;
+  modelId: string;
+}
 
 /** What the customer's browser may see and decide. The chat route and the history must agree on it. */
 export const CUSTOMER_VIEW = {
@@ -16,15 +22,20 @@ export function chatOf(customerId: string, chatId: string): Chat {
 
 export type Agent = ReturnType<typeof createAgent>;
 
-export function createAgent({ client, modelId }: Model, shop: Shop) {
-  const store = memoryStore();
+export function createAgent(
+  { client, modelId }: Model,
+  shop: Shop,
+  store: ConversationStore,
+  requests: RefundRequests,
+) {
   const toolbox = shopTools(shop);
 
-  // A store cannot list its conversations, so this notes the ones in which a manager has been asked.
-  const escalated = new Map<string, Chat>();
-  const noteEscalation: Middleware<Chat> = {
-    approval(calls, next, { context }) {
-      if (calls.some(({ name }) => name === "large_refund")) escalated.set(context.conversationId, context);
+  // A store cannot list its conversations, so each call that needs a manager is filed before the run pauses.
+  const fileRefundRequests: Middleware<Chat> = {
+    async approval(calls, next, { context }) {
+      for (const { name, toolUseId, input } of calls) {
+        if (name === "large_refund") await requests.file(context, toolUseId, refundInput.parse(input));
+      }
       return next(calls);
     },
   };
@@ -40,10 +51,10 @@ export function createAgent({ client, modelId }: Model, shop: Shop) {
     store,
     conversationId: chat.conversationId,
     context: chat,
-    middleware: [noteEscalation],
+    middleware: [fileRefundRequests],
     inferenceConfig: { maxTokens: 1024 },
     maxSteps: 8,
   });
 
-  return { store, escalated, optionsFor };
+  return { store, optionsFor };
 }

@@ -1,48 +1,83 @@
-import { createServer, type IncomingMessage, type Server } from "node:http";
-import { loadChat } from "converse-tools/ai-sdk";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { postgresStore } from "converse-tools/postgres";
 import { z } from "zod";
-import { chatOf, createAgent, CUSTOMER_VIEW } from "./agent.js";
-import { postChat } from "./chat-route.js";
+import { createAgent, type Model } from "./agent.js";
+import type { Account } from "./api-types.js";
+import { chatList } from "./chat-list.js";
+import { chatRoutes } from "./chat-routes.js";
+import type { Database } from "./database.js";
 import { checkSite, HttpError, readJson, send } from "./http.js";
 import { managerDesk } from "./manager.js";
-import type { Model } from "./model.js";
 import { getPage } from "./pages.js";
+import { refundRequests } from "./refund-requests.js";
 import { openDays, type Shop } from "./shop.js";
 
-export function createApp(model: Model, shop: Shop): Server {
-  const agent = createAgent(model, shop);
-  const manager = managerDesk(agent, shop);
+const integer = z.coerce.number().pipe(z.int32());
+
+export function createApp(model: Model, shop: Shop, database: Database) {
+  const store = postgresStore(database);
+  const chats = chatList(database);
+  const requests = refundRequests(database, store);
+  const agent = createAgent(model, shop, store, requests);
+  const manager = managerDesk(agent, shop, requests);
+
+  const unfinished = new Set<Promise<unknown>>();
+  function waitUntil(work: Promise<unknown>): void {
+    unfinished.add(work);
+    void work.finally(() => unfinished.delete(work));
+  }
 
   async function route(request: IncomingMessage): Promise<Response> {
     checkSite(request);
     // There is no sign-in. Take the customer from your session here, and keep /api/refunds to managers.
     const customerId = "customer-1";
-    const { pathname, searchParams } = new URL(request.url ?? "/", "http://localhost");
+    const chat = chatRoutes({ agent, chats, waitUntil }, customerId);
+    const { pathname, searchParams: query } = new URL(request.url ?? "/", "http://localhost");
+    const id = pathname.split("/")[3] ?? "";
+    const pattern = pathname.replace(/^(\/api\/\w+)\/[^/]+/, "$1/:id");
 
-    switch (`${request.method} ${pathname}`) {
+    switch (`${request.method} ${pattern}`) {
       case "POST /api/chat":
-        return postChat(agent, customerId, await readJson(request));
-      case "GET /api/chat": {
-        const { conversationId } = chatOf(customerId, z.uuid().parse(searchParams.get("id")));
-        return Response.json(await loadChat(agent.store, conversationId, CUSTOMER_VIEW));
-      }
+        return chat.post(await readJson(request));
+      case "GET /api/chat/:id":
+        return chat.load(id, query);
+      case "GET /api/chat/:id/stream":
+        return chat.resume(id, query);
+      case "POST /api/chat/:id/stop":
+        return chat.stop(id, await readJson(request));
+      case "POST /api/chat/:id/steer":
+        return chat.addMessage(id, await readJson(request));
       case "GET /api/account":
-        return Response.json({ orders: shop.list(customerId), openDays: openDays() });
+        return Response.json(await accountOf(customerId));
       case "GET /api/refunds":
         return Response.json(await manager.list());
-      case "POST /api/refunds":
-        await manager.decide(await readJson(request));
-        return new Response(null, { status: 204 });
+      case "POST /api/refunds/:id":
+        return Response.json(await manager.decide(integer.parse(id), await readJson(request)));
+      case "GET /api/refunds/:id/photo":
+        return manager.photo(integer.parse(id), integer.parse(query.get("index")));
       default:
         return getPage(pathname);
     }
   }
 
-  return createServer((request, outgoing) => {
-    void route(request)
-      .catch(errorResponse)
-      .then((response) => send(response, outgoing));
-  });
+  async function accountOf(customerId: string): Promise<Account> {
+    return { orders: await shop.list(customerId), openDays: openDays(), chats: await chats.of(customerId) };
+  }
+
+  function handle(request: IncomingMessage, outgoing: ServerResponse): void {
+    waitUntil(
+      route(request)
+        .catch(errorResponse)
+        .then((response) => send(response, outgoing)),
+    );
+  }
+
+  /** Resolves once no request or run needs the database. */
+  async function drain(): Promise<void> {
+    while (unfinished.size > 0) await Promise.allSettled(unfinished);
+  }
+
+  return { handle, drain };
 }
 
 function errorResponse(error: unknown): Response {

@@ -41,6 +41,6 @@ export async function send(response: Response, outgoing: ServerResponse): Promis
     ...Object.fromEntries(response.headers),
   });
   if (!response.body) return void outgoing.end();
-  // When the browser leaves, this cancels the body, which is what stops a run.
+  // When the browser leaves, this cancels the body, which is how a run learns of it.
   await pipeline(Readable.fromWeb(response.body), outgoing).catch(() => {});
 }

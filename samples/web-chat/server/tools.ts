@@ -17,11 +17,22 @@ export const refundInput = z.object({
 });
 export type RefundInput = z.infer<typeof refundInput>;
 
+/** A toolUseId is unique only within its conversation. */
+export function paymentKey(conversationId: string, toolUseId: string): string {
+  return `${conversationId}#${toolUseId}`;
+}
+
 export function shopTools(shop: Shop) {
-  function pay({ orderId, amountCents }: RefundInput, { context, toolUseId }: Call, byManager: boolean) {
-    // A toolUseId is unique only within its conversation.
-    const idempotencyKey = `${context.conversationId}#${toolUseId}`;
-    shop.refund({ customerId: context.customerId, orderId }, { amountCents, idempotencyKey, byManager });
+  async function pay(
+    { orderId, amountCents }: RefundInput,
+    { context, toolUseId }: Call,
+    byManager: boolean,
+  ) {
+    const idempotencyKey = paymentKey(context.conversationId, toolUseId);
+    await shop.refund(
+      { customerId: context.customerId, orderId },
+      { amountCents, idempotencyKey, byManager },
+    );
     return { orderId, paidCents: amountCents };
   }
 
@@ -30,7 +41,7 @@ export function shopTools(shop: Shop) {
       name: "get_order",
       description: "Looks up one of this customer's orders. Amounts are in US cents.",
       inputSchema: z.object({ orderId }),
-      run: ({ orderId }, { context }: Call) => ({ ...shop.get({ customerId: context.customerId, orderId }) }),
+      run: ({ orderId }, { context }: Call) => shop.get({ customerId: context.customerId, orderId }),
     }),
     defineTool({
       name: "pick_delivery_date",
@@ -43,8 +54,8 @@ export function shopTools(shop: Shop) {
       name: "book_delivery",
       description: "Books the day that the customer picked, for an order that has not been delivered.",
       inputSchema: z.object({ orderId, date: z.iso.date() }),
-      run({ orderId, date }, { context }: Call) {
-        shop.bookDelivery({ customerId: context.customerId, orderId }, date);
+      async run({ orderId, date }, { context }: Call) {
+        await shop.bookDelivery({ customerId: context.customerId, orderId }, date);
         return { orderId, date };
       },
     }),

@@ -1,7 +1,7 @@
 // The scripted model. It goes by keywords, and makes its answers from the tools' real results.
 import type { LocalBlock, LocalRequest } from "converse-tools/testing";
 import { newestQuestion, type Question } from "./script-reading.js";
-import { SMALL_REFUND_CENTS, type Order } from "./shop.js";
+import { SMALL_REFUND_CENTS, type Order } from "../shop.js";
 
 type Reply = string | LocalBlock[];
 
@@ -34,11 +34,15 @@ export function respond(request: LocalRequest): Reply {
   return `Order ${orderId} (${order.item}) ${order.isDelivered ? "has been delivered" : "is on its way"}.`;
 }
 
-function refund({ orderId, totalCents, refundedCents }: Order, { text, outcomes }: Question): Reply {
+function refund({ orderId, totalCents, refundedCents }: Order, { text, notes, outcomes }: Question): Reply {
   const outcome = outcomes.get("large_refund") ?? outcomes.get("small_refund");
   if (outcome?.error?.includes("not approved")) return "That refund was declined, so nothing has been paid.";
   if (outcome?.error) return apology(outcome.error);
   if (outcome) return `Done. ${dollars(outcome.value?.paidCents)} is on its way back to your card.`;
+  // After an edit, the library tells the model which calls had run.
+  if (refundedCents > 0 && /(small|large)_refund/.test(notes)) {
+    return `I have already refunded ${dollars(refundedCents)} of this order. Ask again if you need more.`;
+  }
 
   const leftCents = totalCents - refundedCents;
   const asked = /\$(\d+(\.\d\d?)?)/.exec(text)?.[1];

@@ -10,12 +10,14 @@ export interface Outcome {
 export interface Question {
   text: string;
   hasFile: boolean;
+  /** What the library told the model along with this question. */
+  notes: string;
   /** By tool name, what has come of the calls made for this question. */
   outcomes: Map<string, Outcome>;
 }
 
 export function newestQuestion({ messages }: LocalRequest): Question {
-  const question: Question = { text: "", hasFile: false, outcomes: new Map() };
+  const question: Question = { text: "", hasFile: false, notes: "", outcomes: new Map() };
   const names = new Map<string | undefined, string | undefined>();
   for (const { role, content = [] } of messages) {
     for (const { toolUse, toolResult } of content) {
@@ -27,9 +29,10 @@ export function newestQuestion({ messages }: LocalRequest): Question {
     }
     // The library's own notes to the model are in square brackets.
     const text = content.findLast(({ text }) => text && !text.startsWith("["))?.text;
+    const notes = content.flatMap(({ text }) => (text?.startsWith("[") ? text : [])).join("\n");
     const hasFile = content.some(({ image, document }) => image ?? document);
     if (role === "user" && (text || hasFile)) {
-      Object.assign(question, { text: text ?? "", hasFile, outcomes: new Map() });
+      Object.assign(question, { text: text ?? "", hasFile, notes, outcomes: new Map() });
     }
   }
   return question;

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { BedrockRuntimeClient, ConverseStreamResponse } from "@aws-sdk/client-bedrock-runtime";
+import type { ConverseStreamOutput, ConverseStreamResponse } from "@aws-sdk/client-bedrock-runtime";
 import { startLocalBedrock } from "converse-tools/testing";
 import { respond } from "./script.js";
 
-export interface Model {
-  client: BedrockRuntimeClient;
-  modelId: string;
-}
-
 /** The script on loopback, slowed to a model's pace so that there is a stream to watch and to stop. */
-export async function startScriptedModel(msPerEvent = 30) {
+export async function startScriptedModel(
+  beforeEvent: (event: ConverseStreamOutput) => Promise<void> = () => sleep(30),
+) {
   const bedrock = await startLocalBedrock((request) => ({ content: respond(request), chunkSize: 5 }));
 
-  async function* slowly<Event>(events: AsyncIterable<Event>) {
-    for await (const event of events) yield await sleep(msPerEvent, event);
+  async function* slowly(events: AsyncIterable<ConverseStreamOutput>) {
+    for await (const event of events) {
+      await beforeEvent(event);
+      yield event;
+    }
   }
   bedrock.client.middlewareStack.add((next) => async (args) => {
     const result = await next(args);
