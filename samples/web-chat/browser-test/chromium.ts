@@ -54,6 +54,13 @@ export async function say(page: Page, text: string): Promise<void> {
   await button(page, "Send").click();
 }
 
+/** Each later poll is told that nothing has changed, as if the tab were asleep. */
+export async function stopCatchingUp(page: Page): Promise<void> {
+  await page.route(/\?revision=/, (route) => route.fulfill({ status: 204 }));
+  // One that had already left must not bring news later.
+  await page.waitForResponse(/\?revision=/);
+}
+
 /** All the text of the chat, once its answer has ended. */
 export async function transcript(page: Page): Promise<string> {
   await button(page, "Regenerate").waitFor();

@@ -70,11 +70,15 @@ test("a payment is called paid though the model fails after it, or the reply is 
   await askForRefund(page, "18");
   const manager = await openManager();
 
-  t.mock.method(console, "error", () => {});
-  model.failAfter("");
-  await button(manager, "Approve").first().click();
+  const logged = t.mock.method(console, "error", () => {});
+  const broken = t.mock.method(model.client, "send", () => Promise.reject(new Error("The model is down.")));
+  await Promise.all([
+    manager.waitForResponse("**/api/refunds/1"),
+    button(manager, "Approve").first().click(),
+  ]);
+  assert.equal(logged.mock.callCount(), 1);
   await sees(manager, "Paid $42.00");
-  model.release();
+  broken.mock.restore();
 
   await manager.route("**/api/refunds/2", async (route) => {
     await route.fetch();

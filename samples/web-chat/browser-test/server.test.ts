@@ -3,6 +3,9 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { request, type IncomingMessage } from "node:http";
 import { test } from "node:test";
+import { stopRun } from "converse-tools";
+import { postgresStore } from "converse-tools/postgres";
+import { chatOf } from "../server/agent.js";
 import type { RefundCase } from "../server/api-types.js";
 import { startShop } from "./start-shop.js";
 
@@ -68,5 +71,28 @@ test("a manager cannot pay more than is left, or pay twice", async (t) => {
 
   assert.equal(await approve(4201), 400);
   assert.deepEqual((await Promise.all([approve(2000), approve(2000)])).sort(), [200, 409]);
+  assert.equal((await order("17")).refundedCents, 2000);
+});
+
+test("a refund that was approved, but stopped before it began, is still paid once", async (t) => {
+  const { url, order, database } = await startShop(t);
+  const id = randomUUID();
+  await post(`${url}/api/chat`, { id, messages: [question("Refund order 17")] });
+
+  // The stop lands just after the entry that holds the manager's decision.
+  const query = database.query.bind(database);
+  const spy = t.mock.method(database, "query", async (text: string, values?: unknown[]) => {
+    const result = await query(text, values);
+    if (/INSERT INTO "log"/.test(text)) {
+      spy.mock.restore();
+      await stopRun(postgresStore(database), chatOf("customer-1", id).conversationId);
+    }
+    return result;
+  });
+  const { text } = await post(`${url}/api/refunds/1`, { approved: true, amountCents: 2000 });
+  assert.match(text, /"status":"approved"/);
+
+  const [refund] = (await (await fetch(`${url}/api/refunds`)).json()) as RefundCase[];
+  assert.deepEqual(refund?.outcome, { status: "paid", paidCents: 2000 });
   assert.equal((await order("17")).refundedCents, 2000);
 });

@@ -19,29 +19,21 @@ async function emptyDatabase(): Promise<PGlite> {
   return database;
 }
 
-/** The scripted model at full speed, which a test can hold in mid-answer or break. */
+/** The scripted model at full speed, which a test can hold in mid-answer. */
 async function startModel() {
-  let interruption: { after: string; act: () => Promise<void> } | undefined;
+  let hold: { words: string; released: Promise<void> } | undefined;
   let written = "";
   const model = await startScriptedModel(async (event) => {
     if (event.messageStart) written = "";
-    if (interruption && written.includes(interruption.after)) await interruption.act();
+    if (hold && written.includes(hold.words)) await hold.released;
     written += event.contentBlockDelta?.delta?.text ?? "";
   });
 
   let resume = () => {};
   function holdAfter(words: string): void {
-    const released = new Promise<void>((resolve) => (resume = resolve));
-    interruption = { after: words, act: () => released };
+    hold = { words, released: new Promise((resolve) => (resume = resolve)) };
   }
-  function failAfter(words: string): void {
-    interruption = { after: words, act: () => Promise.reject(new Error("The test broke the model.")) };
-  }
-  function release(): void {
-    interruption = undefined;
-    resume();
-  }
-  return { ...model, holdAfter, failAfter, release };
+  return { ...model, holdAfter, release: () => resume() };
 }
 
 async function serve(model: Model, database: PGlite, port: number) {
@@ -86,6 +78,7 @@ export async function startShop(t: TestContext, { orders = ORDERS, folder = "" }
     url: `http://127.0.0.1:${server.port}`,
     shop: server.shop,
     model,
+    database,
     restart,
     order: (orderId: string) => server.shop.get({ customerId: "customer-1", orderId }),
   };

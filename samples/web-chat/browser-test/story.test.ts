@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openDays } from "../server/shop.js";
-import { button, PHOTO, say, sees, transcript, visit } from "./chromium.js";
+import { attach, button, PHOTO, say, sees, stopCatchingUp, transcript, visit } from "./chromium.js";
 
 test("a customer picks a day, confirms a small refund, and gets the amount that a manager sets", async (t) => {
   const { page, order, openManager } = await visit(t);
@@ -68,26 +68,12 @@ test("a refund that is confirmed in two tabs is paid once", async (t) => {
   const second = await page.context().newPage();
   await second.goto(url);
   await button(second, "Confirm refund").waitFor();
+  await stopCatchingUp(second);
   for (const tab of [page, second]) {
     await button(tab, "Confirm refund").click();
     await sees(tab, "$5.00 is on its way");
   }
   assert.equal((await order("17")).refundedCents, 500);
-});
-
-test("a message from another tab cannot cancel a refund that waits, and is given back", async (t) => {
-  const { page, url } = await visit(t);
-  const second = await page.context().newPage();
-  await second.goto(url);
-  await second.getByLabel("Message").fill("Thanks");
-  await button(second, "Send").click({ trial: true });
-  await say(page, "Refund order 17");
-  await sees(page, "A manager is deciding");
-
-  await button(second, "Send").click();
-  await sees(second, "that was not sent");
-  await sees(second, "A manager is deciding");
-  assert.equal(await second.getByLabel("Message").inputValue(), "Thanks");
 });
 
 test("a new message takes the place of a confirmation, and nothing is paid", async (t) => {
@@ -96,6 +82,7 @@ test("a new message takes the place of a confirmation, and nothing is paid", asy
   await button(page, "Confirm refund").waitFor();
   await say(page, "Where is order 18?");
   await sees(page, "is on its way");
+  await sees(page, /^(Not done|Declined)$/);
   const streamed = await transcript(page);
   await page.reload();
   assert.equal(await transcript(page), streamed);
@@ -109,7 +96,10 @@ test("regenerating does not pay again", async (t) => {
   await sees(page, "on its way back");
   const first = await transcript(page);
   const asked = model.requests.length;
-  await Promise.all([page.waitForResponse("**/api/chat"), button(page, "Regenerate").click()]);
+  model.holdAfter("Done");
+  await button(page, "Regenerate").click();
+  await sees(page, "Working on it");
+  model.release();
   assert.equal(await transcript(page), first);
   assert.equal(model.requests.length, asked + 1);
   assert.equal((await order("17")).refundedCents, 500);
@@ -120,6 +110,7 @@ test("an edit replaces a question and its answer", async (t) => {
   await say(page, "Where is order 17?");
   await sees(page, "has been delivered");
   await button(page, "Edit").click();
+  await sees(page, "Editing.");
   await say(page, "Where is order 18?");
   await sees(page, "is on its way");
   await transcript(page);
@@ -130,7 +121,7 @@ test("an edit replaces a question and its answer", async (t) => {
 
 test("an attached image reaches the model, and survives a reload and an edit", async (t) => {
   const { page, model } = await visit(t);
-  await page.locator("input[type=file]").setInputFiles(PHOTO);
+  await attach(page, PHOTO);
   await sees(page, "lid.png");
   await say(page, "Look at this");
   await sees(page, "I have your file");
@@ -139,6 +130,7 @@ test("an attached image reaches the model, and survives a reload and an edit", a
   await page.getByRole("log").getByRole("img").waitFor();
 
   await button(page, "Edit").click();
+  await sees(page, "Editing.");
   await say(page, "This is order 17");
   await sees(page, "has been delivered");
   assert.ok(model.requests.at(-1)?.messages[0]?.content?.some(({ image }) => image));

@@ -1,6 +1,6 @@
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
-import { CustomerPage } from "./customer-page.js";
+import { CustomerPage } from "./customer/customer-page.js";
 import { ManagerPage } from "./manager/manager-page.js";
 import "./styles/base.css";
 import "./styles/chat.css";

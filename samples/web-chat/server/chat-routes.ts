@@ -35,6 +35,7 @@ export function chatRoutes({ agent, chats, waitUntil }: Services, customerId: st
       ...agent.optionsFor(chatOf(customerId, id)),
       ...CUSTOMER_VIEW,
       maxTextChars: MAX_TEXT_CHARS,
+      onDisconnect: "continue",
       waitUntil,
       // The browser is told only an error's code.
       onError: (error) => console.error(error),

@@ -16,7 +16,7 @@ const verdictBody = z.discriminatedUnion("approved", [
 export function managerDesk(agent: Agent, shop: Shop, requests: RefundRequests) {
   /** What the conversation says of the call. Nothing, if its run has yet to pause. */
   async function statusInChat({ conversationId, toolUseId, isDecided }: RefundRequest) {
-    const { state, exchanges } = await loadTranscript(agent.store, conversationId);
+    const { state, exchanges } = await loadTranscript(agent.store, conversationId, { last: 1 });
     const call = exchanges
       .flatMap(({ earlierCalls, replies }) => [...earlierCalls, ...replies.flatMap(({ calls }) => calls)])
       .find((call) => call.toolUseId === toolUseId);
@@ -49,8 +49,19 @@ export function managerDesk(agent: Agent, shop: Shop, requests: RefundRequests) 
     return outcome && { id, customerId, input, item: order?.item, leftCents, words, photoCount, outcome };
   }
 
+  /** A stop or a crash can come between an approval and its payment, and then only a new run starts the payment. */
+  async function payIfLeftApproved({ customerId, conversationId, isDecided, closedAs }: RefundRequest) {
+    if (!isDecided || closedAs) return;
+    const { state, exchanges } = await loadTranscript(agent.store, conversationId, { last: 1 });
+    const calls = exchanges[0]?.replies.at(-1)?.calls ?? [];
+    if (state !== "paused" || calls.some(({ waitsFor }) => waitsFor)) return;
+    await runConversation(agent.optionsFor({ customerId, conversationId })).catch(console.error);
+  }
+
   async function list(): Promise<RefundCase[]> {
-    const cases = await Promise.all((await requests.recent()).map(caseOf));
+    const recent = await requests.recent();
+    await Promise.all(recent.map(payIfLeftApproved));
+    const cases = await Promise.all(recent.map(caseOf));
     return cases.filter((refund) => refund !== undefined);
   }
 

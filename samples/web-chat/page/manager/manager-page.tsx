@@ -4,8 +4,11 @@ import { Header } from "../header.js";
 import { usePolling } from "../use-polling.js";
 import { RefundCard } from "./refund-card.js";
 
+const isWaiting = ({ outcome }: RefundCase) => outcome.status === "waiting";
+
 /** No card leaves or changes its place, or another could slide under the pointer and be paid. */
-function merge(shown: RefundCase[] = [], fresh: RefundCase[]): RefundCase[] {
+function merge(shown: RefundCase[] | undefined, fresh: RefundCase[]): RefundCase[] {
+  if (!shown) return [...fresh.filter(isWaiting), ...fresh.filter((refund) => !isWaiting(refund))];
   const byId = new Map(shown.map((refund) => [refund.id, refund]));
   for (const refund of fresh) {
     // A list that was read just before the payment can arrive just after it.
@@ -19,7 +22,7 @@ export function ManagerPage() {
   const [refunds, setRefunds] = useState<RefundCase[]>();
   const update = (fresh: RefundCase[]) => setRefunds((shown) => merge(shown, fresh));
   const { isOffline } = usePolling("/api/refunds", update);
-  const waiting = refunds?.filter(({ outcome }) => outcome.status === "waiting").length;
+  const waiting = refunds?.filter(isWaiting).length;
 
   return (
     <>

@@ -1,5 +1,5 @@
-import type { Order } from "../server/shop.js";
-import { day, dollars } from "./format.js";
+import type { Order } from "../../server/shop.js";
+import { day, dollars } from "../format.js";
 
 export function OrderSummary({ order }: { order: Order }) {
   const arrival = order.deliveryDate ? `Arrives ${day(order.deliveryDate)}` : "On its way";

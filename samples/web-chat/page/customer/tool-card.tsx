@@ -1,6 +1,7 @@
+import type { AnswerState, ToolPart } from "../types.js";
+import type { SupportChat } from "../chat-state/use-support-chat.js";
 import { CardBody } from "./card-body.js";
-import type { AnswerState, ToolPart } from "./types.js";
-import type { SupportChat } from "./use-support-chat.js";
+import { focusContainer } from "./focus.js";
 
 const TITLES: Record<ToolPart["type"], string> = {
   "tool-get_order": "Order",
@@ -23,7 +24,7 @@ export function ToolCard(props: CardProps) {
   const title = TITLES[props.part.type] ?? "Action";
   const [tone, label] = badgeOf(props);
   return (
-    <section className="card" aria-label={title}>
+    <section className="card" aria-label={title} tabIndex={-1} onClickCapture={focusContainer}>
       <header className="row">
         <h3>{props.part.toolMetadata?.earlier ? `Earlier: ${title}` : title}</h3>
         <span className={`badge ${tone}`}>{label}</span>
@@ -34,7 +35,7 @@ export function ToolCard(props: CardProps) {
 }
 
 function badgeOf({ part, state }: CardProps): [tone: "good" | "waiting" | "bad" | "plain", label: string] {
-  if (part.state === "output-available") return ["good", "Done"];
+  if (part.state === "output-available") return ["good", part.type.endsWith("_refund") ? "Paid" : "Done"];
   if (part.state === "output-denied") return ["plain", "Declined"];
   if (part.state === "output-error") {
     if (part.errorText === "unknown") return ["bad", "Outcome unknown"];
