@@ -47,7 +47,13 @@ export { trimHistory } from "./run/middleware/trim-history.js";
 
 export { memoryStore } from "./journal/store.js";
 export type * from "./journal/store.js";
-export { importMessages, loadConversation, loadMessages, loadTranscript } from "./journal/reading.js";
+export {
+  importMessages,
+  loadConversation,
+  loadMessages,
+  loadRevision,
+  loadTranscript,
+} from "./journal/reading.js";
 export type * from "./journal/reading.js";
 export type { Page } from "./journal/pages.js";
 export { followConversation, type Follower } from "./journal/follower.js";

@@ -1,4 +1,4 @@
-import { loadConversation, loadTranscript, memoryStore } from "converse-tools";
+import { loadConversation, loadRevision, loadTranscript, memoryStore } from "converse-tools";
 import { call } from "../support/helpers.js";
 import { chatAfter, idsOf, releasedLog, sizeOf, snapshotsIn, startChat, storeWith } from "./chat.js";
 import { wholeOnly } from "./stores.js";
@@ -115,6 +115,17 @@ test("an old page of a long chat that was never compacted reads a small part of 
   const { result, read } = await pageOf(chat, { last: 5, before: all[1000].promptId });
   expect(result.exchanges).toEqual(all.slice(995, 1000));
   expect(read).toBeLessThan(sizeOf(await chat.store.load("c")) / 20);
+});
+
+test("the revision changes only when something is written, and costs one entry", async () => {
+  const chat = await startChat();
+  expect(await loadRevision(chat.store, "c")).toBe(0);
+  await chat.ask("first");
+  const { result, read } = await chat.costOf((store) => loadRevision(store, "c"));
+  expect(read).toBe(sizeOf(await chat.store.load("c", { last: 1 })));
+  expect(await loadRevision(wholeOnly(chat.store), "c")).toBe(result);
+  await chat.ask("second");
+  expect(await loadRevision(chat.store, "c")).toBeGreaterThan(result);
 });
 
 test("a page of an unknown conversation is empty", async () => {

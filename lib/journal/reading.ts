@@ -61,6 +61,11 @@ export async function loadTranscript(
   return { ...transcriptOf(excerpt, page.before === undefined ? state : "answered"), state };
 }
 
+/** A number that grows whenever anything is written to a conversation, and is 0 for none. It reads one entry. */
+export async function loadRevision(store: ConversationStore, conversationId: string): Promise<number> {
+  return (await new Log(store, conversationId).read({ last: 1 })).next.seq;
+}
+
 /**
  * Starts a conversation from a history kept elsewhere, which is repaired first.
  * @throws ConversationError `conflict`, unless the conversation is empty.

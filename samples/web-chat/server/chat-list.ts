@@ -29,14 +29,5 @@ export function chatList(database: Database) {
     return rows;
   }
 
-  /** The length of the conversation's log, by which a page can tell cheaply that it is up to date. */
-  async function revisionOf(conversationId: string): Promise<number> {
-    const { rows } = await database.query<{ revision: number }>(
-      "SELECT coalesce(max(seq) + 1, 0) AS revision FROM log WHERE id = $1",
-      [conversationId],
-    );
-    return rows[0]!.revision;
-  }
-
-  return { add, of, revisionOf };
+  return { add, of };
 }

@@ -1,5 +1,5 @@
 // One customer's routes: post to a chat, load it, and follow, stop or steer its run.
-import { steer, stopRun } from "converse-tools";
+import { loadRevision, steer, stopRun } from "converse-tools";
 import { chatResponse, loadChat, resumeChat, type ChatMessage } from "converse-tools/ai-sdk";
 import { z } from "zod";
 import { chatOf, CUSTOMER_VIEW, type Agent } from "./agent.js";
@@ -44,7 +44,7 @@ export function chatRoutes({ agent, chats, waitUntil }: Services, customerId: st
 
   /** The newest messages, or those `before` a question. It gives 204 to a page that has this `revision`. */
   async function load(chatId: string, query: URLSearchParams): Promise<Response> {
-    const revision = await chats.revisionOf(idOf(chatId));
+    const revision = await loadRevision(store, idOf(chatId));
     if (query.get("revision") === String(revision)) return new Response(null, { status: 204 });
 
     // The question that is too many shows whether there are older ones.
