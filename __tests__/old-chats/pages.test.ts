@@ -122,7 +122,7 @@ test("the revision changes only when something is written, and costs one entry",
   expect(await loadRevision(chat.store, "c")).toBe(0);
   await chat.ask("first");
   const { result, read } = await chat.costOf((store) => loadRevision(store, "c"));
-  expect(read).toBe(sizeOf(await chat.store.load("c", { last: 1 })));
+  expect(read).toBe(sizeOf((await chat.store.load("c")).at(-1)));
   expect(await loadRevision(wholeOnly(chat.store), "c")).toBe(result);
   await chat.ask("second");
   expect(await loadRevision(chat.store, "c")).toBeGreaterThan(result);
