@@ -64,6 +64,19 @@ test("an amount with a comma is not paid, and a payment that fails is not called
   assert.equal((await order("17")).refundedCents, 0);
 });
 
+test("the customer is told of a payment whose provider paid and then failed to reply", async (t) => {
+  const { page, shop, order } = await visit(t);
+  const { refund } = shop;
+  t.mock.method(shop, "refund", async (...args: Parameters<typeof refund>) => {
+    await refund(...args);
+    throw new Error("The connection was lost.");
+  });
+  await say(page, "Refund $5 of order 17");
+  await button(page, "Confirm refund").click();
+  await sees(page, "$5.00 is on its way");
+  assert.equal((await order("17")).refundedCents, 500);
+});
+
 test("a payment is called paid though the model fails after it, or the reply is lost", async (t) => {
   const { page, model, order, openManager } = await visit(t);
   await askForRefund(page, "17");

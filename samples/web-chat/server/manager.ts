@@ -71,7 +71,7 @@ export function managerDesk(agent: Agent, shop: Shop, requests: RefundRequests) 
     const request = await requests.find(id);
     const refund = request && (await caseOf(request));
     if (!request || refund?.outcome.status !== "waiting")
-      throw new HttpError(409, "Someone else decided first.");
+      throw new HttpError(409, "This was already decided, so that click changed nothing.");
 
     const { customerId, conversationId, toolUseId } = request;
     const decisions = { [toolUseId]: decisionOn(refund, verdict) };

@@ -29,10 +29,13 @@ export function shopTools(shop: Shop) {
     byManager: boolean,
   ) {
     const idempotencyKey = paymentKey(context.conversationId, toolUseId);
-    await shop.refund(
-      { customerId: context.customerId, orderId },
-      { amountCents, idempotencyKey, byManager },
-    );
+    const order = { customerId: context.customerId, orderId };
+    try {
+      await shop.refund(order, { amountCents, idempotencyKey, byManager });
+    } catch (error) {
+      // Only the reply may have been lost. A customer who is told that it failed would ask again.
+      if ((await shop.paidCents(idempotencyKey)) === undefined) throw error;
+    }
     return { orderId, paidCents: amountCents };
   }
 
