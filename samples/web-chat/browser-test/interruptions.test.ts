@@ -109,6 +109,29 @@ test("an edit keeps the draft, outlives a failed send, and leaves a paid refund 
   assert.equal((await order("17")).refundedCents, 500);
 });
 
+test("an edit that was not sent keeps its text, and stays an edit", async (t) => {
+  const { page } = await visit(t);
+  await say(page, "Where is order 17?");
+  await transcript(page);
+  await page.context().setOffline(true);
+  await button(page, "Edit").click();
+  await sees(page, "Editing.");
+  await say(page, "Where is order 18?");
+  await sees(page, "Not sent");
+
+  await button(page, "Edit").click();
+  await sees(page, "Editing.");
+  assert.equal(await page.getByLabel("Message").inputValue(), "Where is order 18?");
+  assert.ok(await button(page, "Rewrite").isDisabled());
+  await button(page, "Cancel").click();
+
+  await button(page, "Rewrite").click();
+  await page.context().setOffline(false);
+  await button(page, "Send").click();
+  await sees(page, "is on its way");
+  assert.doesNotMatch(await transcript(page), /Where is order 17/);
+});
+
 test("a tab that is behind can neither drop newer turns nor cancel a refund, and keeps its text", async (t) => {
   const { page, url } = await visit(t);
   await say(page, "Where is order 17?");

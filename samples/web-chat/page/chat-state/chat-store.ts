@@ -34,6 +34,9 @@ export class ChatStore {
   }
 
   async startEdit(message: ChatMessage): Promise<void> {
+    // The new edit will replace one that was not sent, so it starts from that one's text and files.
+    const unsent = this.state.outbox.find(({ id }) => id === message.id);
+    if (unsent) return this.set({ edit: { id: unsent.id, text: unsent.text, files: unsent.files } });
     const files = await Promise.all(message.parts.filter((part) => part.type === "file").map(keepFile));
     this.set({ edit: { id: message.id, text: textOf(message), files } });
   }
@@ -63,9 +66,10 @@ export class ChatStore {
     this.set({ outbox: this.state.outbox.map((each) => (each.id === id ? { ...each, status } : each)) });
   }
 
-  /** Puts a message that was not sent back in the box, after whatever is there. */
-  takeBack({ id, text, files }: Outgoing): void {
-    this.write({ text: `${this.box.text}\n${text}`.trim(), files: [...this.box.files, ...files] });
+  /** Puts a message that was not sent back in the box, after whatever is there. An edit stays an edit. */
+  takeBack({ id, text, files }: Outgoing, isEdit: boolean): void {
+    if (isEdit) this.set({ edit: { id, text, files } });
+    else this.write({ text: `${this.box.text}\n${text}`.trim(), files: [...this.box.files, ...files] });
     this.set({ outbox: this.state.outbox.filter((other) => other.id !== id) });
   }
 }

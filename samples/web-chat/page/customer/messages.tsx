@@ -54,7 +54,9 @@ interface UnconfirmedProps {
 }
 
 /** A message that the server has not been seen to have. */
-export function Unconfirmed({ outgoing, chat: { session, store }, onLeave }: UnconfirmedProps) {
+export function Unconfirmed({ outgoing, chat, onLeave }: UnconfirmedProps) {
+  const { session, store, state, messages, activity } = chat;
+  const isEdit = messages.some(({ id }) => id === outgoing.id);
   return (
     <article className="unconfirmed" aria-label="You">
       <div className="bubble">
@@ -67,9 +69,16 @@ export function Unconfirmed({ outgoing, chat: { session, store }, onLeave }: Unc
       </div>
       {hasFailed(outgoing) ? (
         <>
-          <p className="problem">{FAILURES[outgoing.status]}</p>
+          <p className="problem">
+            {activity === "withManager" && outgoing.status === "conflict"
+              ? "Not sent. You can send it once the manager has decided."
+              : FAILURES[outgoing.status]}
+          </p>
           <div className="actions" onClickCapture={onLeave}>
-            <button onClick={() => store.takeBack(outgoing)}>Rewrite</button>
+            {/* During an edit, Cancel would throw this text away with it. */}
+            <button disabled={!!state.edit} onClick={() => store.takeBack(outgoing, isEdit)}>
+              Rewrite
+            </button>
             <button onClick={() => session.sendAgain(outgoing)}>Send again</button>
           </div>
         </>
