@@ -39,7 +39,8 @@ function anchorsOf(file) {
 const EXTENSIONS = { "": "ts", run: "mts", jest: "jest.ts", vitest: "test.ts" };
 const runnable = { run: [], jest: [], vitest: [] };
 let examples = 0;
-for (const page of ["README.md", "CHANGELOG.md", ...readdirSync("docs").map((name) => join("docs", name))]) {
+const pages = readdirSync("docs").filter((name) => name.endsWith(".md"));
+for (const page of ["README.md", "CHANGELOG.md", ...pages.map((name) => join("docs", name))]) {
   const text = readFileSync(page, "utf8");
   for (const [, mark, code] of text.matchAll(/^```ts\b ?(\S*)\n(.*?)^```/gms)) {
     examples++;
