@@ -183,7 +183,11 @@ describe.each([
     const sizes = [];
     const measured = {
       load: store.load,
-      append: (id, seq, entry) => (sizes.push(JSON.stringify(entry).length), store.append(id, seq, entry)),
+      append(id, seq, entry) {
+        // An index is written once in many turns, and is no step's.
+        if (!entry.isAside) sizes.push(JSON.stringify(entry).length);
+        return store.append(id, seq, entry);
+      },
     };
     const step = async (id) => {
       sizes.length = 0;
