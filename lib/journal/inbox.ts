@@ -2,7 +2,7 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { readPrompt } from "../history/prompt.js";
 import { ConversationError, invalidRequest } from "../support/errors/conversation-error.js";
-import { isRecord } from "../support/values.js";
+import { isName, isRecord } from "../support/values.js";
 import type { Change } from "./changes.js";
 import { newWriter } from "./entries.js";
 import { Log } from "./log.js";
@@ -76,7 +76,6 @@ async function leave(
 
 /** An id that is passed in another way must not be taken for none, which means any run. */
 function promptIdIn(options: unknown, conversationId: unknown): string | undefined {
-  const isName = (id: unknown) => typeof id === "string" && id.trim() !== "";
   if (!isName(conversationId)) throw invalidRequest("conversationId must be a string that is not blank.");
   const { promptId, ...others } = isRecord(options) ? options : { options };
   if (Object.keys(others).length > 0 || (promptId !== undefined && !isName(promptId)))

@@ -8,6 +8,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return isObject(value) && !Array.isArray(value);
 }
 
+export function isName(value: unknown): boolean {
+  return typeof value === "string" && value.trim() !== "";
+}
+
 /** Unlike assignment, this keeps a key named `__proto__` as data. */
 export function mapValues<From, To>(record: Record<string, From>, change: (value: From, key: string) => To) {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));

@@ -1,7 +1,8 @@
 import * as sdk from "@aws-sdk/client-bedrock-runtime";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
+import { isName } from "../../support/values.js";
 import { toolSetBehind } from "../../tools/tool-set.js";
-import { checkOption, isName, isOwnOption } from "./option-forms.js";
+import { checkOption, isOwnOption } from "./option-forms.js";
 import type { ConversationOptions } from "../options.js";
 
 /** The installed SDK's own list. It drops any other field without a word. */

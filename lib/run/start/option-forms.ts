@@ -2,7 +2,7 @@
 import type { ConverseRequest } from "@aws-sdk/client-bedrock-runtime";
 import { MODEL_FAMILIES } from "../../bedrock/families/families.js";
 import { checkForm, FLAG, FUNCTION, listOf, type OptionForm } from "../../support/errors/option-form.js";
-import { isObject, isRecord, ownMember, tagOf } from "../../support/values.js";
+import { isName, isObject, isRecord, ownMember, tagOf } from "../../support/values.js";
 import { toolSetBehind } from "../../tools/tool-set.js";
 import type { ConversationOptions } from "../options.js";
 
@@ -135,10 +135,6 @@ function isDecision(decision: unknown): boolean {
     (reason === undefined || typeof reason === "string") &&
     (input === undefined || (approved && isRecord(input)))
   );
-}
-
-export function isName(value: unknown): boolean {
-  return typeof value === "string" && value.trim() !== "";
 }
 
 function atLeast(least: number, ...values: unknown[]): boolean {
