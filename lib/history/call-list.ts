@@ -31,16 +31,17 @@ export function callListOf(
   maxChars: number,
   shorten: (input: unknown, id: number) => string | undefined,
 ): CallList {
-  const results = new Map(blocks.map((item) => [item.block.toolResult?.toolUseId, item]));
+  const results = new Map<string | undefined, HistoryBlock>();
+  for (const item of blocks) if (item.block.toolResult) results.set(item.block.toolResult.toolUseId, item);
   const counted = new Map<string, number>();
   const count = (name: string, more = 1) => counted.set(name, (counted.get(name) ?? 0) + more);
 
-  const all = blocks.flatMap(({ id, part, block }): RanCall[] => {
+  const all = blocks.flatMap(({ id, part, block }): Candidate[] => {
     if (part.kind === "note" && id === part.id) {
       for (const [name, more] of part.calls.counted) count(name, more);
-      return part.calls.listed;
+      return part.calls.listed.map((call) => ({ ...call, show: () => call.input }));
     }
-    const [call] = callsOf(part, [block]);
+    const [call] = block.toolUse ? callsOf(part, [block]) : [];
     const answered = call && results.get(call.toolUseId);
     if (!answered) return [];
     const { status = "success", content } = answered.block.toolResult ?? {};
@@ -53,27 +54,35 @@ export function callListOf(
     // The note of an edit has passed the hooks, and the edit itself has not.
     const input = editedInput ? parseJson(editIn(content) ?? "") : call.input;
     const isWeighty = Boolean(isGated) || outcome === "unknown";
-    const shown = input === undefined ? undefined : shorten(input, id);
-    const inner = innerTools.map((name) => ({
-      name: `${call.name}/${name}`,
-      input: undefined,
-      outcome: "ran",
-      isWeighty,
-    }));
-    return outcome === "not_run"
-      ? []
-      : [{ name: call.name ?? "", input: shown, outcome, isWeighty }, ...inner];
+    const show = () => (input === undefined ? undefined : shorten(input, id));
+    const inner = innerTools.map((name) => ({ name: `${call.name}/${name}`, outcome: "ran", isWeighty }));
+    return outcome === "not_run" ? [] : [{ name: call.name ?? "", outcome, isWeighty, show }, ...inner];
   });
 
-  let excess = all.reduce((chars, call) => chars + lineOf(call).length, -maxChars);
-  const unlisted = new Set<RanCall>();
-  for (const call of all.toSorted((a, b) => Number(a.isWeighty) - Number(b.isWeighty))) {
-    if (excess <= 0) break;
-    excess -= lineOf(call).length;
-    unlisted.add(call);
-    count(call.name);
+  const listed = newestThatFit(all, maxChars);
+  for (const call of all) if (!listed.has(call)) count(call.name);
+  return { listed: all.flatMap((call) => listed.get(call) ?? []), counted };
+}
+
+/** Its input is shortened only if it may be listed, since a long history has room for few of its calls. */
+interface Candidate extends Omit<RanCall, "input"> {
+  show?: () => string | undefined;
+}
+
+/** The weighty ones come first. */
+function newestThatFit(candidates: Candidate[], maxChars: number): Map<Candidate, RanCall> {
+  const listed = new Map<Candidate, RanCall>();
+  let room = maxChars;
+  for (const candidate of candidates
+    .toSorted((a, b) => Number(a.isWeighty) - Number(b.isWeighty))
+    .reverse()) {
+    const { name, outcome, isWeighty, show } = candidate;
+    const call = { name, input: show?.(), outcome, isWeighty };
+    room -= lineOf(call).length;
+    if (room < 0) break;
+    listed.set(candidate, call);
   }
-  return { listed: all.filter((call) => !unlisted.has(call)), counted };
+  return listed;
 }
 
 /** A sentence that ends in the list, or nothing if no call ran. */

@@ -58,10 +58,16 @@ export class ShortForm {
     const whole = base
       ? withStaleBefore(base.staleBefore, added.slice(indexOfId(added, base.wholeFrom)))
       : added;
-    this.#blocks = [...this.#blocks, ...whole];
-    // Each compaction was made from what the one before had left.
-    for (const batch of batchesOf(wanted.slice(this.#applied.length)))
-      this.#blocks = view(this.#blocks, batch, warn);
+    const all = [...this.#blocks, ...whole];
+    let shown: View = [];
+    let taken = 0;
+    // Each compaction was made from what the one before had left, and from nothing that came after it.
+    for (const batch of batchesOf(wanted.slice(this.#applied.length))) {
+      const end = indexOfId(all, batch[0]!.since);
+      shown = view([...shown, ...all.slice(taken, end)], batch, warn);
+      taken = end;
+    }
+    this.#blocks = taken === 0 ? all : [...shown, ...all.slice(taken)];
     this.#read = { count: parts.length, last: parts.at(-1) };
     this.#applied = wanted;
     this.isWhole = !base && wanted.length === 0;

@@ -213,8 +213,17 @@ class Shrinking {
     if (choices.length === 0 || this.#tokens <= goal) return;
     const omissionsAt = (index: number) =>
       lessFor(choices[index]!).map((what): Omission => ({ ...what, why: "tooLong", since: this.#since }));
-    const isEnough = (index: number) => tokensOfView(view(this.blocks, omissionsAt(index))) <= goal;
-    const omissions = omissionsAt(firstIndexWhere(choices.length - 1, isEnough));
+    let rest = this.blocks;
+    function isEnough(index: number): boolean {
+      const left = view(rest, omissionsAt(index));
+      if (tokensOfView(left) <= goal) return true;
+      // Only harsher choices are tried from here on, and they need not drop the same blocks again.
+      if (left.length < rest.length) rest = left;
+      return false;
+    }
+    const last = choices.length - 1;
+    const chosen = last > 0 && isEnough(last) ? firstIndexWhere(last, isEnough) : last;
+    const omissions = omissionsAt(chosen);
     const left = view(this.blocks, omissions);
     if (sharedLength(this.blocks, left) === this.blocks.length) return;
     this.#omissions = [...this.#omissions, ...omissions];

@@ -16,17 +16,23 @@ interface Gap {
   omission: Omission;
 }
 
+/** The view of the block with this id has been different `since` another. */
+interface Change {
+  id: number;
+  since: number;
+}
+
 /** What a model is shown of the blocks under these omissions. It is pure, and `warn` hears of all that is missing. */
 export function view(blocks: View, omissions: readonly Omission[], warn: Warn = () => {}): View {
   if (omissions.length === 0) return blocks;
   const shown: (ViewBlock | undefined)[] = [...blocks];
   const gaps = new Map<unknown, Gap>();
-  const changes: { index: number; since: number }[] = [];
+  const changes: Change[] = [];
 
   for (const omission of omissions) {
     const { from, to, form, why, since } = omission;
     if (form === "features" && why === "unknown") warn(SIMPLIFIED);
-    if (form === "stale") changes.push({ index: 0, since });
+    if (form === "stale") changes.push({ id: -Infinity, since });
     if (form === "features" || form === "stale") continue;
 
     const start = indexOfId(blocks, from);
@@ -38,16 +44,13 @@ export function view(blocks: View, omissions: readonly Omission[], warn: Warn = 
       if (shown[index] !== item) changed.push(index);
     }
     if (changed[0] === undefined) continue;
-    changes.push({ index: changed[0], since });
+    changes.push({ id: blocks[changed[0]]!.id, since });
     if (form !== "nothing") continue;
     // Each filtered exchange has a note of its own.
     const key = why === "filtered" ? omission : why;
-    const gone = changed.filter((index) => !shown[index]);
-    const gap = gaps.get(key);
-    gaps.set(key, {
-      omission: { ...gap?.omission, ...omission },
-      indexes: [...(gap?.indexes ?? []), ...gone],
-    });
+    const { indexes = [], omission: earlier } = gaps.get(key) ?? {};
+    for (const index of changed) if (!shown[index]) indexes.push(index);
+    gaps.set(key, { omission: { ...earlier, ...omission }, indexes });
   }
 
   for (const { indexes, omission } of gaps.values()) {
@@ -58,25 +61,22 @@ export function view(blocks: View, omissions: readonly Omission[], warn: Warn = 
         omission,
       );
   }
-  const staleBefore = changes.reduce(
-    (id, { index, since }) =>
-      since > id && hasReasoning(shown, index, indexOfId(blocks, since)) ? since : id,
-    0,
-  );
-  return withStaleBefore(
-    staleBefore,
-    shown.filter((item) => item !== undefined),
-  );
+  const left = shown.filter((item) => item !== undefined);
+  return withStaleBefore(lastChangeUnderReasoning(left, changes), left);
 }
 
 export function withStaleBefore(id: number, blocks: View): View {
+  if (id === 0) return blocks;
   return blocks.map((item) =>
     item.block.reasoningContent && item.id < id ? { ...item, isStale: true } : item,
   );
 }
 
-function hasReasoning(blocks: (ViewBlock | undefined)[], start: number, end: number): boolean {
-  return blocks.slice(start, end).some((item) => item?.block.reasoningContent);
+/** When the newest change began that has reasoning between it and its beginning, or 0 if none has. */
+function lastChangeUnderReasoning(shown: View, changes: Change[]): number {
+  const reasoning = shown.filter(({ block }) => block.reasoningContent);
+  const hasReasoning = ({ id, since }: Change) => indexOfId(reasoning, id) < indexOfId(reasoning, since);
+  return changes.filter(hasReasoning).reduce((newest, { since }) => Math.max(newest, since), 0);
 }
 
 function noteOn(gone: View, { why, maxChars = Infinity, summary: given }: Omission): ViewBlock | undefined {
