@@ -68,9 +68,10 @@ async function leave(
     const { leaseUntil, from, next } = replica;
     const entry = { writer, changes: [change], isAside: true, leaseUntil, snapshotAt: from || undefined };
     const found = await log.append(entry, next, PATIENCE_MS);
-    if (found.entries[0]?.writer === writer) return true;
+    if (found.hasLanded) return true;
     if (performance.now() > giveUpAt) throw conflict("Others kept writing to the conversation first.");
-    if (!(await replica.catchUp(log))) replica = await Replica.of(log);
+    if (replica.canTakeIn(found)) replica.takeIn(found);
+    else replica = await Replica.of(log);
   }
 }
 

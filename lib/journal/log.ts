@@ -29,6 +29,11 @@ export interface LogBounds {
   savedBy?: number;
 }
 
+/** The entry if it has landed, or else those that took its place. */
+interface Appended extends Stretch {
+  hasLanded: boolean;
+}
+
 /** One conversation in a store. An append succeeds only if no one else has written at its place. */
 export class Log {
   /** The store has given everything where it was asked for a part. */
@@ -67,21 +72,19 @@ export class Log {
     );
   }
 
-  /**
-   * Gives the entry as it has landed, or else those that took its place. It tries again for `patienceMs`. The same
-   * entry may be passed again after a failure, and lands only once.
-   */
-  async append(entry: Entry, given: Place, patienceMs: number): Promise<Stretch> {
+  /** It tries again for `patienceMs`. The same entry may be passed again after a failure, and lands only once. */
+  async append(entry: Entry, given: Place, patienceMs: number): Promise<Appended> {
     let giveUpAt = performance.now() + Math.min(patienceMs, this.#msLeft());
     const msToWait = () => Math.max(giveUpAt - performance.now(), MIN_CHECK_MS);
     for (let place = given, attempt = 0; ; attempt++) {
       try {
-        return await this.appendOnce(entry, place, msToWait());
+        return { ...(await this.appendOnce(entry, place, msToWait())), hasLanded: true };
       } catch (error) {
         const found = await this.#foundAt(place, error, msToWait());
         const [first] = found?.entries ?? [];
-        if (first?.writer === entry.writer) return { entries: [first], next: placeAfter(first) };
-        if (found && first) return found;
+        if (first?.writer === entry.writer)
+          return { entries: [first], next: placeAfter(first), hasLanded: true };
+        if (found && first) return { ...found, hasLanded: false };
         place = found?.next ?? place;
         if (this.bounds.signal?.aborted) giveUpAt = Math.min(giveUpAt, performance.now() + CANCELLED_MS);
         const delayMs = Math.min(RETRY_DELAY_MS.first * 2 ** attempt, RETRY_DELAY_MS.longest);

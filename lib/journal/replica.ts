@@ -49,6 +49,11 @@ export class Replica {
     return this.leaseUntil > Date.now();
   }
 
+  /** It cannot if their writer had read further back than it has. */
+  canTakeIn({ entries }: Stretch): boolean {
+    return entries.every(({ snapshotAt = 0 }) => snapshotAt >= this.from);
+  }
+
   /** For entries that others wrote. */
   takeIn({ entries, next }: Stretch): void {
     for (const entry of entries) {
@@ -69,7 +74,7 @@ export class Replica {
     const { next } = this;
     const newer =
       this.standing === "astray" ? undefined : await log.readOn(next, { rereadsLast: !this.isLeased });
-    if (!newer || newer.entries.some(({ snapshotAt = 0 }) => snapshotAt < this.from)) return false;
+    if (!newer || !this.canTakeIn(newer)) return false;
     // Another reader, or a run, may have got there first.
     if (this.next === next && this.standing === "level") this.takeIn(newer);
     return true;

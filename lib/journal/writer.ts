@@ -90,8 +90,7 @@ export class Writer {
   /** Gives whether it landed. If not, asides have taken its place, and it is still in doubt. */
   async #offer(offered: Offered, patienceMs: number): Promise<boolean> {
     this.#inDoubt = offered;
-    const found = await this.log.append(offered.entry, this.replica.next, patienceMs);
-    const hasLanded = found.entries[0]?.writer === offered.entry.writer;
+    const { hasLanded, ...found } = await this.log.append(offered.entry, this.replica.next, patienceMs);
     if (hasLanded) {
       this.#inDoubt = undefined;
       this.replica.noteOwn(found, offered.untilId);
