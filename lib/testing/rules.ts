@@ -13,12 +13,10 @@ export const contentOf = (message: Message | undefined) => message?.content ?? [
 export function* blocksIn({ messages }: LocalRequest) {
   for (const [index, message] of messages.entries()) {
     for (const [position, block] of contentOf(message).entries()) {
-      const place = { at: `messages.${index}.content.${position}`, index, role: message.role };
-      yield { ...place, block, inResult: false };
-      for (const [inner, part] of (block.toolResult?.content ?? []).entries()) {
-        const at = `${place.at}.toolResult.content.${inner}`;
-        yield { ...place, at, block: part as ContentBlock, inResult: true };
-      }
+      const [at, role] = [`messages.${index}.content.${position}`, message.role];
+      yield { at, index, role, block, inResult: false };
+      for (const [inner, part] of ((block.toolResult?.content ?? []) as ContentBlock[]).entries())
+        yield { at: `${at}.toolResult.content.${inner}`, index, role, block: part, inResult: true };
     }
   }
 }
