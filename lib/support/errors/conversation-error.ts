@@ -16,6 +16,7 @@ export type ConversationErrorCode =
 export interface ConversationErrorDetails {
   cause?: unknown;
   usage?: Usage;
+  usageByModel?: Record<string, Usage>;
   unreportedUsage?: Usage;
   toolsRun?: string[];
   messages?: Message[];
@@ -29,6 +30,8 @@ export class ConversationError extends Error {
   override readonly name = "ConversationError";
   readonly code: ConversationErrorCode;
   readonly usage: Usage;
+  /** The same, by model id. */
+  readonly usageByModel: Record<string, Usage>;
   /** An estimate for model calls that are billed, but were stopped or broke off before Bedrock said for how much. */
   readonly unreportedUsage: Usage;
   /** The name of each call that the failed run had started. Absent unless the error ended a run. */
@@ -44,6 +47,7 @@ export class ConversationError extends Error {
     super(message, details.cause === undefined ? {} : { cause: details.cause });
     this.code = code;
     this.usage = details.usage ?? sumUsage();
+    this.usageByModel = details.usageByModel ?? {};
     this.unreportedUsage = details.unreportedUsage ?? sumUsage();
     this.toolsRun = details.toolsRun;
     this.requestId = details.requestId;
