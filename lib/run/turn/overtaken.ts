@@ -4,6 +4,7 @@ import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
 import { toolsRunBy } from "../../history/step-calls.js";
 import type { TranscriptCall } from "../../history/transcript-call.js";
 import { errorResult, quoted } from "../../support/converse/blocks.js";
+import type { PendingCall } from "../../support/converse/decisions.js";
 import { notRun, whatRan } from "../../support/errors/tool-failure.js";
 import { CANCELLED } from "../../tools/prepare.js";
 import { failure } from "../../tools/results/results.js";
@@ -20,32 +21,32 @@ const NO_RESULT_YET =
   "Error: The conversation went on before this call's result came. Its outcome is unknown: it may have taken effect, and its result may still come.";
 const AGENT_LEFT = "Error: The conversation went on while the sub-agent waited, so it did not finish.";
 
+type Outcome = "unknown" | "not_run";
+
+/** What the model is told of a call that is closed. */
+interface Closing {
+  text: string;
+  outcome: Outcome;
+}
+
 /**
  * Answers the open calls with an error, once this run is sure to have the conversation. `outcome` is that of a call of
  * which no more is known.
  */
-export async function close(
-  run: Run,
-  open: Readonly<OpenTurn>,
-  outcome: "unknown" | "not_run",
-): Promise<void> {
+export async function close(run: Run, open: Readonly<OpenTurn>, outcome: Outcome): Promise<void> {
   await run.journal.save();
   const calls = unansweredIn(open).map((call) =>
     throughGateway(toToolCall(call), { find: run.handover.findTool }),
   );
   const index = (run.options.messages?.length || run.history.wholeMessages.length) - 1;
   run.emit({ type: "repair", repairs: calls.map(() => ({ index, description: CLOSED_CALL })) });
-  const waiting = waitingIn(open);
+  const awaited = new Set(awaitingResultsIn(open).map(({ toolUseId }) => toolUseId));
   for (const { toolUseId, name } of calls) {
-    const agent = open.agents.get(toolUseId);
     const mayComeLate = open.savedPending
-      ? waiting.some((call) => call.toolUseId === toolUseId && call.waitsFor === "result")
+      ? awaited.has(toolUseId)
       : neverNeedsApproval(run.handover.findTool(name));
-    const said = agent
-      ? ofAgent(agent, outcome)
-      : mayComeLate
-        ? { text: NO_RESULT_YET, outcome: "unknown" as const }
-        : ofCall(outcome);
+    const agent = open.agents.get(toolUseId);
+    const said = agent ? ofAgent(agent, outcome) : ofCall(outcome, mayComeLate);
     const result = { ...errorResult(toolUseId, said.text), outcome: said.outcome };
     recordResult(run, { name }, result, { mayComeLate: mayComeLate || undefined });
   }
@@ -62,27 +63,29 @@ function neverNeedsApproval(tool: Callable | undefined): boolean {
   return tool?.external === true && !tool.needsApproval;
 }
 
-function ofCall(outcome: "unknown" | "not_run") {
+function awaitingResultsIn(open: Readonly<OpenTurn>): PendingCall[] {
+  return waitingIn(open).filter(({ waitsFor }) => waitsFor === "result");
+}
+
+function ofCall(outcome: Outcome, mayComeLate = false): Closing {
+  if (mayComeLate) return { text: NO_RESULT_YET, outcome: "unknown" };
   return { text: outcome === "unknown" ? NO_RESULT : NOT_APPROVED, outcome };
 }
 
-function ofAgent(agent: Agent, outcome: "unknown" | "not_run") {
+function ofAgent(agent: Agent, outcome: Outcome): Closing {
   const ran = toolsRunBy(agent);
-  const open = agent.history.openTurn;
-  const doubtful = !open
-    ? []
-    : outcome === "unknown"
-      ? pendingIn(open)
-      : waitingIn(open).filter(({ waitsFor }) => waitsFor === "result");
+  const doubtful = doubtfulIn(agent, outcome).map(({ name }) => name);
   if (ran.length + doubtful.length === 0) return ofCall(outcome);
-  const sentences = [
-    outcome === "unknown" ? NO_RESULT : AGENT_LEFT,
-    ...(ran.length > 0 ? [whatRan(ran).sentence] : []),
-    ...(doubtful.length > 0
-      ? [`These of its tools may have run: ${doubtful.map(({ name }) => name).join(", ")}.`]
-      : []),
-  ];
-  return { text: sentences.join(" "), outcome: "unknown" as const };
+  const sentences = [outcome === "unknown" ? NO_RESULT : AGENT_LEFT];
+  if (ran.length > 0) sentences.push(whatRan(ran).sentence);
+  if (doubtful.length > 0) sentences.push(`These of its tools may have run: ${doubtful.join(", ")}.`);
+  return { text: sentences.join(" "), outcome: "unknown" };
+}
+
+/** A sub-agent's open calls that may have taken effect. */
+function doubtfulIn({ history: { openTurn } }: Agent, outcome: Outcome): PendingCall[] {
+  if (!openTurn) return [];
+  return outcome === "unknown" ? pendingIn(openTurn) : awaitingResultsIn(openTurn);
 }
 
 /** Takes each result through the `tool` hooks, and leaves it for the next model call as a note. */
