@@ -1,5 +1,6 @@
 import type { ConversationError } from "../support/errors/conversation-error.js";
-import type { ConversationEvent, ConversationResult, EventSink } from "./events.js";
+import type { ConversationEvent, EventSink } from "./events.js";
+import type { ConversationResult } from "./result.js";
 
 type Next = IteratorResult<ConversationEvent, undefined>;
 const DONE: Next = { done: true, value: undefined };

@@ -6,7 +6,7 @@ import { deepCopy } from "../support/values.js";
 import { keepDrafts } from "./drafts.js";
 import { loop } from "./loop.js";
 import type { ConversationOptions } from "./options.js";
-import type { ConversationResult, Ending } from "./events.js";
+import type { ConversationResult, Ending } from "./result.js";
 import type { Run } from "./run.js";
 import { mayWithdraw } from "./start/decide.js";
 import { DEFAULT_IDLE_MS } from "./step/models.js";

@@ -1,9 +1,10 @@
 // The ways in which a caller ends a run before the model has answered.
 import { callsOf, factsOf, OPENINGS } from "../history/parts.js";
-import { blocksOf, copyMessages, isBlank, textOf } from "../support/converse/blocks.js";
+import { blocksOf, isBlank, textOf } from "../support/converse/blocks.js";
 import { withoutMark } from "../support/converse/names.js";
 import { withInstruction } from "../view/blocks.js";
-import { resultEvent, type Ending } from "./events.js";
+import { resultEvent } from "./events.js";
+import type { Ending } from "./result.js";
 import type { Run } from "./run.js";
 import { ask } from "./step/ask.js";
 import { noteCitations } from "./step/conclude.js";
@@ -62,7 +63,7 @@ export async function stopIfWanted(run: Run, turn?: Turn): Promise<Ending | unde
     return toolResult ? resultEvent(name, toolResult, factsOf(answered, toolUseId)) : [];
   });
   const isWanted = await run.lifetime.bounded(
-    stopWhen({ step: run.tally.step, messages: copyMessages(run.handover.known), results }),
+    stopWhen(run.handover.withMessages({ step: run.tally.step, results })),
   );
   return isWanted ? { status: "stopped", results } : undefined;
 }

@@ -9,16 +9,17 @@ import type {
 import type { CacheOption } from "../bedrock/cache-points.js";
 import type { ModelFamily } from "../bedrock/families/families.js";
 import type { Timeouts } from "../bedrock/wire/send.js";
-import type { Decisions } from "../support/converse/decisions.js";
-import type { Warning } from "../support/converse/warnings.js";
 import type { Follower } from "../journal/follower.js";
 import type { ConversationStore } from "../journal/store.js";
+import type { Decisions } from "../support/converse/decisions.js";
+import type { Warning } from "../support/converse/warnings.js";
 import type { RetryPolicy } from "../support/retries.js";
 import type { Schema } from "../tools/schemas/types.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCallContext } from "../tools/types.js";
-import type { ConversationEvent, ConversationResult, ToolResultEvent } from "./events.js";
+import type { ConversationEvent, ToolResultEvent } from "./events.js";
 import type { Checkpoints, Next, RunHandle, StepHooks } from "./hooks.js";
+import type { ConversationResult } from "./result.js";
 
 /** A time, or Lambda's context. */
 export type Deadline = Date | { getRemainingTimeInMillis(): number };
@@ -86,7 +87,7 @@ export interface ConversationOptions<
   maxSteps?: number;
   /** `look` only gives the conversation's state as a result. `decide` takes decisions and runs their calls. Neither asks the model. */
   command?: "look" | "decide";
-  /** No new step starts once `usage.totalTokens` has reached it. */
+  /** No new step starts once `usage` and `unreportedUsage` together have reached it. */
   tokenBudget?: number;
   /** At `maxSteps` or `tokenBudget`, one more model call asks for the best answer so far, which is `partialText`. */
   lastAnswer?: boolean;

@@ -1,10 +1,11 @@
+import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import type { Schema, Validated } from "../tools/schemas/types.js";
 import type { WithContext } from "../tools/types.js";
-import type { ConversationOptions } from "./options.js";
-import type { ConversationEvent, ConversationResult } from "./events.js";
-import { RunHooks } from "./run-hooks.js";
-import type { Message } from "@aws-sdk/client-bedrock-runtime";
 import { EventQueue } from "./event-queue.js";
+import type { ConversationEvent } from "./events.js";
+import type { ConversationOptions } from "./options.js";
+import type { ConversationResult } from "./result.js";
+import { RunHooks } from "./run-hooks.js";
 
 /** The type of `result.output` for an `output` option. Inferring a schema from it would overwhelm the compiler. */
 export type OutputOf<Output> = NoInfer<Output extends undefined ? undefined : Validated<Output>>;

@@ -9,11 +9,12 @@ import {
 import { describeError } from "../support/errors/describe-error.js";
 import { maskSecrets } from "../support/errors/secrets.js";
 import { HookMessages } from "../view/hook-messages.js";
-import type { ConversationResult, EventSink } from "./events.js";
+import type { EventSink } from "./events.js";
 import { runToEnd } from "./finish.js";
 import { OWN, wrap, type Next, type OwnHandle, type RunHandle } from "./hooks.js";
 import { HOOK_GRACE_MS, Lifetime } from "./lifetime.js";
 import type { AnyOptions, ConversationOptions } from "./options.js";
+import type { ConversationResult } from "./result.js";
 import { Run } from "./run.js";
 import { checkFields } from "./start/check-options.js";
 import { parentOf, Tally } from "./tally.js";

@@ -2,7 +2,7 @@ import { OPENINGS } from "../../history/parts.js";
 import { outerIdOf } from "../../support/converse/decisions.js";
 import { deepCopy } from "../../support/values.js";
 import { stopIfWanted } from "../limits.js";
-import type { Ending } from "../events.js";
+import type { Ending } from "../result.js";
 import type { Run } from "../run.js";
 import { deliver } from "../step/arrivals.js";
 import { concludeAgain, warnOfEarlierCuts } from "../step/conclude.js";

@@ -2,6 +2,7 @@
 import type { History } from "../../history/history.js";
 import { pendingIn } from "../../history/open-turn.js";
 import { answerFrom, isQuestion, type Draft, type Question, type ReplyPart } from "../../history/parts.js";
+import { isSame, readPrompt } from "../../history/prompt.js";
 import { findCall, findDroppedJob, type FoundCall } from "../../history/step-calls.js";
 import type { TranscriptCall } from "../../history/transcript-call.js";
 import type { Change } from "../../journal/changes.js";
@@ -11,8 +12,7 @@ import { isApproved, isExternalOutcome } from "../../support/converse/decisions.
 import type { Warn, Warning } from "../../support/converse/warnings.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import type { ConversationOptions } from "../options.js";
-import { pausedOn, type Ending } from "../events.js";
-import { isSame, readPrompt } from "../../history/prompt.js";
+import { pausedOn, type Ending } from "../result.js";
 
 export type Command = "run" | "look" | "decide";
 

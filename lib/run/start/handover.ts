@@ -7,7 +7,7 @@ import { shownInputIn } from "../../history/open-turn.js";
 import { OPENINGS } from "../../history/parts.js";
 import { Repairer, repairMessages, type Repair } from "../../history/repair/repair.js";
 import type { Journal } from "../../journal/journal.js";
-import { appendMessage, blocksOf } from "../../support/converse/blocks.js";
+import { appendMessage, blocksOf, copyMessages } from "../../support/converse/blocks.js";
 import type { PendingCall } from "../../support/converse/decisions.js";
 import { copyInput } from "../../support/converse/tool-input.js";
 import type { ToolFailure } from "../../support/errors/tool-failure.js";
@@ -58,18 +58,21 @@ export class Handover {
     return this.#stage === "damaged" ? repairMessages(messages) : messages;
   }
 
-  /** The history as the run knows it. A stored one starts from the short form that was loaded. */
-  get known(): Message[] {
-    return this.#knownOf(this.journal.conversation);
-  }
-
-  /** The same between two steps, for someone who may never ask. */
-  knownOnRequest(): () => Message[] {
+  /** Adds `messages`, a copy of the history as it is between two steps. That is made only if someone looks. */
+  withMessages<Fields extends object>(fields: Fields): Fields & { messages: Message[] } {
     const { history, omissions, base } = this.journal.conversation;
     const now = { history: history.after([]), omissions, base };
-    return () => this.#knownOf(now);
+    const copyNow = () => copyMessages(this.#knownOf(now));
+    let copy: Message[] | undefined;
+    return {
+      ...fields,
+      get messages() {
+        return (copy ??= copyNow());
+      },
+    };
   }
 
+  /** The history as the run knows it. A stored one starts from the short form that was loaded. */
   #knownOf({ history, omissions, base }: Shortened): Message[] {
     const loaded = this.journal.isStored
       ? this.#loaded.filter((omission) => omissions.includes(omission))
@@ -79,7 +82,8 @@ export class Handover {
 
   /** The history for the caller to go on from. */
   get messages(): Message[] {
-    return this.#stage === "unread" ? Array.from(this.options.messages ?? []) : this.#marked(this.known);
+    if (this.#stage === "unread") return Array.from(this.options.messages ?? []);
+    return this.#marked(this.#knownOf(this.journal.conversation));
   }
 
   get compacted(): Message[] | undefined {

@@ -2,14 +2,14 @@ import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { OPENINGS, type ReplyPart } from "../../history/parts.js";
 import { citationsIn, textOf } from "../../support/converse/blocks.js";
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
+import { RESULT_CUT } from "../../support/converse/warnings.js";
+import { CUT_NOTICE } from "../../support/cut-text.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { deepCopy } from "../../support/values.js";
 import { listProblems } from "../../tools/schemas/validator.js";
-import type { Ending } from "../events.js";
-import type { Run } from "../run.js";
-import { RESULT_CUT } from "../../support/converse/warnings.js";
-import { CUT_NOTICE } from "../../support/cut-text.js";
 import type { ModelOutcome } from "../hooks.js";
+import type { Ending } from "../result.js";
+import type { Run } from "../run.js";
 
 type Reply = Pick<ReplyPart, "content" | "stopReason" | "state">;
 

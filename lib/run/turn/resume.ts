@@ -19,7 +19,7 @@ import { isSameData } from "../../support/values.js";
 import { prepare } from "../../tools/prepare.js";
 import { asShown } from "../../tools/shown-input.js";
 import { isGated } from "../../tools/tool-set.js";
-import { pausedOn, type Ending } from "../events.js";
+import { pausedOn, type Ending } from "../result.js";
 import type { Run } from "../run.js";
 import { offeredTools, planStep, withheldBy } from "../step/plan.js";
 import { asDecided, laterDecision, standingOf } from "./decisions.js";

@@ -1,8 +1,8 @@
 // A reply's calls, from reading them to recording their results. `review.ts` comes between for those that may wait.
-import type { ContentBlock, Message, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
 import { waitingIn } from "../../history/open-turn.js";
 import type { ResultFacts } from "../../history/parts.js";
-import { clientCalls, copyMessages } from "../../support/converse/blocks.js";
+import { clientCalls } from "../../support/converse/blocks.js";
 import { isExternalOutcome } from "../../support/converse/decisions.js";
 import { copyInput } from "../../support/converse/tool-input.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
@@ -14,8 +14,9 @@ import { CANCELLED, prepare } from "../../tools/prepare.js";
 import { failure, type CallResult } from "../../tools/results/results.js";
 import { compileSchemas, inCallOrder, toToolCall } from "../../tools/run-tools.js";
 import { isGated, limitsOf, throughGateway, type ToolSet } from "../../tools/tool-set.js";
-import { pausedOn, resultEvent, type Ending } from "../events.js";
+import { resultEvent } from "../events.js";
 import type { StepToolCall } from "../hooks.js";
+import { pausedOn, type Ending } from "../result.js";
 import type { Run } from "../run.js";
 import { asDecided, editOf, reasonedRefusal, standingOf, withEditNoted, type TurnCall } from "./decisions.js";
 import { withSubAgents, type Pausable } from "./sub-agents.js";
@@ -179,17 +180,6 @@ export async function finishTurn(run: Run, turn: Turn): Promise<Ending | undefin
 export function emitStep({ emit, tally, handover }: Run): void {
   emit(() => {
     const { usage, stopReason } = tally.totals;
-    const soFar = handover.knownOnRequest();
-    let copy: Message[] | undefined;
-    return {
-      type: "step",
-      step: tally.step,
-      stopReason,
-      usage,
-      // An observer gets a copy, which is made only if it looks.
-      get messages() {
-        return (copy ??= copyMessages(soFar()));
-      },
-    };
+    return handover.withMessages({ type: "step" as const, step: tally.step, stopReason, usage });
   });
 }
