@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 
 const OUT = "doc-examples";
@@ -39,14 +39,17 @@ function anchorsOf(file) {
 const EXTENSIONS = { "": "ts", run: "mts", jest: "jest.ts", vitest: "test.ts" };
 const runnable = { run: [], jest: [], vitest: [] };
 let examples = 0;
-const pages = readdirSync("docs").filter((name) => name.endsWith(".md"));
-for (const page of ["README.md", "CHANGELOG.md", ...pages.map((name) => join("docs", name))]) {
+const docs = readdirSync("docs", { recursive: true }).map((name) => join("docs", name));
+const samples = readdirSync("samples").map((name) => join("samples", name, "README.md"));
+const pages = ["README.md", "CHANGELOG.md", "bench/README.md", "samples/README.md", ...samples, ...docs];
+for (const page of pages.filter((path) => path.endsWith(".md") && existsSync(path))) {
   const text = readFileSync(page, "utf8");
   for (const [, mark, code] of text.matchAll(/^```ts\b ?(\S*)\n(.*?)^```/gms)) {
     examples++;
     const isNamed = mark.endsWith(".ts");
     assert.ok(isNamed || mark in EXTENSIONS, `${page} has an example with the unknown mark ${mark}`);
-    const file = join(OUT, isNamed ? mark : `${basename(page, ".md")}-${examples}.${EXTENSIONS[mark]}`);
+    const name = page.slice(0, -".md".length).replace(/\W/g, "-");
+    const file = join(OUT, isNamed ? mark : `${name}-${examples}.${EXTENSIONS[mark]}`);
     writeFileSync(file, code, { flag: "wx" });
     runnable[mark]?.push(file);
   }
