@@ -97,6 +97,8 @@ function makeProject() {
 }
 
 npx("tsc", "-p", OUT);
+// tsx would load a CommonJS example twice if both an ES module and another example imported it.
+writeFileSync(join(OUT, "package.json"), JSON.stringify({ type: "module" }));
 for (const file of runnable.run) npx("tsx", file);
 makeProject();
 npx("jest", "--config", join(OUT, "package.json"), "--runInBand");
