@@ -1,4 +1,4 @@
-// The read-only tools of an MCP server, which may see this project's docs folder and nothing else.
+// The read-only tools of an MCP server, which may see this project's reference pages and nothing else.
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createToolbox, runConversation } from "converse-tools";
@@ -10,7 +10,7 @@ import { files } from "./support/scripts.js";
 runSample(files, async ({ client, modelId, question }) => {
   const args = [
     require.resolve("@modelcontextprotocol/server-filesystem/dist/index.js"),
-    `${__dirname}/../docs`,
+    `${__dirname}/../docs/reference`,
   ];
   const mcp = new Client({ name: "converse-tools-sample", version: "1.0.0" });
   await mcp.connect(new StdioClientTransport({ command: process.execPath, args, stderr: "ignore" }));

@@ -8,7 +8,7 @@ interface StoreRule {
   check: (probe: Probe) => Promise<void>;
 }
 
-/** Each check relies on the rules above it. What docs/stores.md only recommends is not here. */
+/** Each check relies on the rules above it. What docs/reference/stores.md only recommends is not here. */
 export const STORE_RULES: StoreRule[] = [
   { rule: "An unknown id has no entries", check: unknownId },
   { rule: "A load sees the latest append", check: latestAppend },
