@@ -1,4 +1,4 @@
-// Compiles each `ts` block of the docs as a file of its own, and follows local links. A block marked `ts run`, `ts jest`
+// Compiles each `ts` or `tsx` block of the docs as a file of its own, and follows local links. A block marked `ts run`, `ts jest`
 // or `ts vitest` is also run, and one marked `ts NAME.ts` can be imported by the others.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -20,10 +20,10 @@ declare const orders: Record<"get" | "refund", (id: string, options?: object) =>
 rmSync(OUT, { recursive: true, force: true });
 mkdirSync(OUT);
 writeFileSync(join(OUT, "given.d.ts"), GIVEN);
-const compilerOptions = { module: "esnext", moduleDetection: "force" };
+const compilerOptions = { module: "esnext", moduleDetection: "force", jsx: "react-jsx" };
 writeFileSync(
   join(OUT, "tsconfig.json"),
-  JSON.stringify({ extends: "../tsconfig.json", compilerOptions, include: ["*.ts", "*.mts"] }),
+  JSON.stringify({ extends: "../tsconfig.json", compilerOptions, include: ["*.ts", "*.mts", "*.tsx"] }),
 );
 
 function anchorsOf(file) {
@@ -36,7 +36,7 @@ function anchorsOf(file) {
   );
 }
 
-const EXTENSIONS = { "": "ts", run: "mts", jest: "jest.ts", vitest: "test.ts" };
+const EXTENSIONS = { "": "ts", x: "tsx", run: "mts", jest: "jest.ts", vitest: "test.ts" };
 const runnable = { run: [], jest: [], vitest: [] };
 let examples = 0;
 const docs = readdirSync("docs", { recursive: true }).map((name) => join("docs", name));
@@ -44,7 +44,7 @@ const samples = readdirSync("samples").map((name) => join("samples", name, "READ
 const pages = ["README.md", "CHANGELOG.md", "bench/README.md", "samples/README.md", ...samples, ...docs];
 for (const page of pages.filter((path) => path.endsWith(".md") && existsSync(path))) {
   const text = readFileSync(page, "utf8");
-  for (const [, mark, code] of text.matchAll(/^```ts\b ?(\S*)\n(.*?)^```/gms)) {
+  for (const [, mark, code] of text.matchAll(/^```ts ?(\S*)\n(.*?)^```/gms)) {
     examples++;
     const isNamed = mark.endsWith(".ts");
     assert.ok(isNamed || mark in EXTENSIONS, `${page} has an example with the unknown mark ${mark}`);
@@ -72,7 +72,8 @@ const env = {
   AWS_REGION: "us-east-1",
   AWS_CONFIG_FILE: devNull,
   AWS_SHARED_CREDENTIALS_FILE: devNull,
-  AWS_ENDPOINT_URL: "http://127.0.0.1:0",
+  // The SDK fails on this before it opens a socket.
+  AWS_ENDPOINT_URL: "no endpoint",
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
 };
 const npx = (...args) => execFileSync("npx", args, { stdio: "inherit", env });
