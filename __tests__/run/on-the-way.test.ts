@@ -1,5 +1,5 @@
-import { createToolbox, runConversation } from "converse-tools";
-import { call, CLAUDE, endpoint, NOVA, tool } from "../support/helpers.js";
+import { createToolbox, memoryStore, runConversation, toolContent } from "converse-tools";
+import { call, CLAUDE, document, endpoint, NOVA, tool } from "../support/helpers.js";
 
 const toolbox = createToolbox([tool("look")]);
 const spending = (content, inputTokens) => ({ content, usage: { inputTokens, outputTokens: 0 } });
@@ -25,4 +25,27 @@ test("the messages of stopWhen are those of its step, however late they are read
   const steps = [];
   await runConversation({ ...options, toolbox, prompt: "Go.", stopWhen: (step) => steps.push(step) < 0 });
   expect(steps.map(({ messages }) => messages.length)).toEqual([3, 5]);
+});
+
+describe("an answer that is given again", () => {
+  async function answerWithoutFile() {
+    const refusal = { name: "ValidationException", message: "The PDF specified was not valid." };
+    const bedrock = await endpoint([[call("a", "fetch")], { error: refusal }, "It is for 12 euros."]);
+    const fetching = createToolbox([tool("fetch", () => toolContent([document("invoice")]))]);
+    const stored = { store: memoryStore(), conversationId: "chat", prompt: "How much?", promptId: "m1" };
+    const options = { ...bedrock.options, ...stored, toolbox: fetching };
+    return { options, first: await runConversation(options) };
+  }
+
+  test("has the warnings that it first had", async () => {
+    const { options, first } = await answerWithoutFile();
+    expect(first.warnings).toMatchObject([{ code: "file_left_out" }]);
+    expect(await runConversation(options)).toMatchObject({ steps: 0, warnings: first.warnings });
+  });
+
+  test("fails on one of them that failOn lists", async () => {
+    const { options } = await answerWithoutFile();
+    const again = runConversation({ ...options, failOn: ["file_left_out"] });
+    await expect(again).rejects.toMatchObject({ code: "incomplete_input" });
+  });
 });

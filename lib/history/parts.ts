@@ -7,8 +7,9 @@ import type {
 } from "@aws-sdk/client-bedrock-runtime";
 import { asDocument, clientCalls } from "../support/converse/blocks.js";
 import type { Approval, PendingCall } from "../support/converse/decisions.js";
-import { innerCallIn } from "../support/converse/tool-input.js";
 import type { ReplyState } from "../support/converse/stop-reasons.js";
+import { innerCallIn } from "../support/converse/tool-input.js";
+import type { Warning } from "../support/converse/warnings.js";
 import type { ToolOutcome } from "../support/errors/tool-failure.js";
 import type { TranscriptCall } from "./transcript-call.js";
 
@@ -59,6 +60,8 @@ export interface ReplyPart extends Stretch {
   forwarded?: string[] | undefined;
   /** It is a last answer, asked for at this limit. */
   limit?: "max_steps" | "token_budget";
+  /** What the run of an answer had warned of, for a caller who is given the answer again. */
+  warnings?: Warning[] | undefined;
   /** We wrote it, to tell the model that the user stopped the question before. */
   isStopMark?: boolean;
 }

@@ -7,7 +7,7 @@ import { resultEvent } from "./events.js";
 import type { Ending } from "./result.js";
 import type { Run } from "./run.js";
 import { ask } from "./step/ask.js";
-import { noteCitations } from "./step/conclude.js";
+import { noteCitations, warningsOnAnswer } from "./step/conclude.js";
 import { planStep } from "./step/plan.js";
 import type { Turn } from "./turn/turn.js";
 
@@ -40,7 +40,8 @@ export async function askForLastAnswer(run: Run, limit: Limit): Promise<Ending> 
   const partialText = state === "blocked" ? "" : textOf(said);
   if (!isBlank(partialText)) {
     const { content } = run.handover.repairer.reply(said);
-    run.journal.record({ type: "reply", content, stopReason: response.stopReason, state, limit });
+    const { stopReason } = response;
+    run.journal.record({ type: "reply", content, stopReason, state, limit, warnings: warningsOnAnswer(run) });
     noteCitations(run, said);
   }
   return { status: limit, partialText };

@@ -21,6 +21,7 @@ import {
   interruptedEnding,
   judge,
   noteCitations,
+  warningsOnAnswer,
 } from "./step/conclude.js";
 import { offeredTools, planStep } from "./step/plan.js";
 import { pause } from "./turn/resume.js";
@@ -87,7 +88,7 @@ async function step(run: Run): Promise<Ending | undefined> {
   if (clientCalls(content).length === 0) {
     // It is judged first, so that a run which fails in between leaves the question unanswered.
     const judgement = await judge(run, { content: written, stopReason, state });
-    journal.record({ type: "reply", content, stopReason, state });
+    journal.record({ type: "reply", content, stopReason, state, warnings: warningsOnAnswer(run) });
     if (judgement.ending) noteCitations(run, written);
     emitStep(run);
     return concludeAnswer(run, judgement);

@@ -11,6 +11,9 @@ import {
   type Row,
 } from "./remedies.js";
 
+/** Only a file of the question is never left out. */
+const MEND_FILE = "Check the prompt's files, and send one that is whole and within Bedrock's limits.";
+
 export const CONTENT_REFUSALS: Row[] = [
   {
     examples: [
@@ -100,6 +103,7 @@ export const CONTENT_REFUSALS: Row[] = [
     wording:
       /(could not|unable to|failed to) \w+ (the )?image|image (exceeds|dimensions|does not match|is not valid)|\.image\.(source|format)|expected type image|invalid image|too many images/i,
     remedies: [leaveOutFiles(({ image }) => image)],
+    advice: MEND_FILE,
   },
   {
     examples: [
@@ -112,11 +116,13 @@ export const CONTENT_REFUSALS: Row[] = [
     wording:
       /PDF (specified|pages)|supported file type: |could not process (the )?(PDF|document)|document (size|pages)|\.document\.(source|format)/i,
     remedies: [leaveOutFiles(({ document }) => document)],
+    advice: MEND_FILE,
   },
   {
     examples: ["The detected file MIME type text/plain is not supported"],
     wording: /MIME type|\.video\.(source|format)/i,
     remedies: [leaveOutFiles()],
+    advice: MEND_FILE,
   },
   // It names no cause that we know, so it is for the plainer forms.
   {

@@ -90,7 +90,7 @@ export function classify(thrown: unknown, { isUnsent }: { isUnsent: boolean }): 
     return { code: "context_overflow", remedy: "recover", advice: TOO_LONG, refusal };
   if (status === 404) return { code: "invalid_request", advice: NOT_FOUND };
   if (isInvalid || (refusal && status === 424))
-    return { code: "invalid_request", remedy: "recover", advice: CORRECT_IT, refusal };
+    return { code: "invalid_request", remedy: "recover", advice: refusal?.advice ?? CORRECT_IT, refusal };
   if (isSetupFault(thrown, isUnsent))
     return {
       code: "invalid_request",

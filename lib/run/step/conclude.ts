@@ -2,7 +2,7 @@ import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { OPENINGS, type ReplyPart } from "../../history/parts.js";
 import { citationsIn, textOf } from "../../support/converse/blocks.js";
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
-import { RESULT_CUT } from "../../support/converse/warnings.js";
+import { RESULT_CUT, type Warning } from "../../support/converse/warnings.js";
 import { CUT_NOTICE } from "../../support/cut-text.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { deepCopy } from "../../support/values.js";
@@ -42,13 +42,23 @@ export function concludeAnswer(run: Run, { ending, problems }: Judgement): Endin
   const text = `${OPENINGS.wrongAnswer} ${problems}. Give the whole answer again, corrected.`;
   run.journal.record({ type: "correction", content: run.handover.repairer.prompt([{ text }]) });
   if (run.output?.takeCorrection()) return undefined;
-  throw unfit(problems);
+  throw unfit(problems, "Describe the fields in the schema, simplify it, or use another model.");
+}
+
+/** These are about one call, and say nothing of its answer. */
+const ABOUT_THE_CALL: Warning["code"][] = ["cache_broken", "too_late"];
+
+/** The caller may never get this run's result, and then hears of these when it asks again. */
+export function warningsOnAnswer({ tally }: Run): Warning[] | undefined {
+  const warnings = tally.warnings.filter(({ code }) => !ABOUT_THE_CALL.includes(code));
+  return warnings.length > 0 ? deepCopy(warnings) : undefined;
 }
 
 /** Gives a stored answer again. */
 export async function concludeAgain(run: Run, reply: ReplyPart): Promise<Ending | undefined> {
   run.tally.noteReply({ stopReason: reply.stopReason });
   run.tally.content = reply.content;
+  reply.warnings?.forEach(run.warn);
   failIfIncomplete(run);
   noteCitations(run, reply.content);
   if (reply.limit) return { status: reply.limit, partialText: textOf(reply.content) };
@@ -57,7 +67,7 @@ export async function concludeAgain(run: Run, reply: ReplyPart): Promise<Ending 
   if (run.history.parts.at(-1) === reply && !isLook) return concludeAnswer(run, judgement);
   const { ending, problems } = judgement;
   if (ending || isLook) return ending ?? { status: "max_steps" };
-  throw unfit(problems);
+  throw unfit(problems, "It is a stored answer. To have a new one written, pass regenerate.");
 }
 
 export async function judge({ output, lifetime }: Run, reply: Reply): Promise<Judgement> {
@@ -73,8 +83,7 @@ export function noteCitations({ tally, emit }: Run, answer: ContentBlock[]): voi
   for (const citation of tally.citations) emit({ type: "citation", ...citation });
 }
 
-function unfit(problems: string): ConversationError {
-  const advice = "Describe the fields in the schema, simplify it, or use another model.";
+function unfit(problems: string, advice: string): ConversationError {
   return new ConversationError(
     "invalid_output",
     `The answer does not fit the output schema (${problems}). ${advice}`,
