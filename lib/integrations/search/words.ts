@@ -11,8 +11,21 @@ const RUNS = new RegExp(
   "gv",
 );
 
-/** The terms by which a query and a tool are matched. */
-export function wordsOf(text: string): string[] {
+/** Gives the terms by which a query and a tool are matched. A catalogue repeats its words, so each is read once. */
+export function wordReader(): (text: string) => string[] {
+  const known = new Map<string, string[]>();
+  return (text) => {
+    const words: string[] = [];
+    for (const written of text.split(" ")) {
+      const terms = known.get(written) ?? termsIn(written);
+      known.set(written, terms);
+      for (const term of terms) words.push(term);
+    }
+    return words;
+  };
+}
+
+function termsIn(text: string): string[] {
   const unaccented = text.normalize("NFKD").replace(/(?<=\p{sc=Latin})\p{M}{1,1000}/gu, "");
   return [...unaccented.normalize("NFC").matchAll(RUNS)].flatMap(({ 0: run, groups }) =>
     groups?.unspaced ? pairsOf([...run]) : formsOf(run),
