@@ -1,9 +1,10 @@
 import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../support/converse/names.js";
+import { copyJson } from "../support/converse/tool-input.js";
 import { notRun } from "../support/errors/tool-failure.js";
 import { isRecord } from "../support/values.js";
 import { checkRun, type Tool } from "./define-tool.js";
-import { withObjectRoot } from "./schemas/object-root.js";
-import { isStandard, listProblems, Validator } from "./schemas/validator.js";
+import { isStandard } from "./schemas/standard-schema.js";
+import { listProblems, Validator } from "./schemas/validator.js";
 import { AGENT, type Callable } from "./tool-set.js";
 import type { ToolListing } from "./types.js";
 import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
@@ -35,8 +36,10 @@ export function declareTool(definition: Tool): DeclaredTool {
   checkRun(definition);
 
   const validator = new Validator(inputSchema, { label: `${tool}: its inputSchema`, applyDefaults });
-  const shownSchema = withObjectRoot(validator.shownSchema);
-  if (!shownSchema) throw new TypeError(`${tool} needs an inputSchema whose root is { type: "object" }.`);
+  const shared = validator.shownAsObject;
+  if (!shared) throw new TypeError(`${tool} needs an inputSchema whose root is { type: "object" }.`);
+  // What a caller changes in one toolbox's `toolConfig` must not reach another's.
+  const shownSchema = definition.hidden ? shared : (copyJson(shared) as typeof shared);
 
   // A `Tool` hides its input's type as `never`. Only validated input gets as far as these two functions.
   const check: Callable["needsApproval"] = (input, call) =>

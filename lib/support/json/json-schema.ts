@@ -1,5 +1,5 @@
 import { unescape } from "node:querystring";
-import { isRecord, mapValues } from "../values.js";
+import { isObject, isRecord, mapValues } from "../values.js";
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -26,16 +26,21 @@ export function mapSubschemas(
 
 export function subschemasOf(schema: JsonSchema): JsonSchema[] {
   const subschemas: JsonSchema[] = [];
-  mapSubschemas(schema, (subschema) => {
-    subschemas.push(subschema);
-    return subschema;
-  });
+  for (const keyword of Object.keys(schema)) {
+    const value = schema[keyword];
+    if (!isObject(value)) continue;
+    const holdsMany = Array.isArray(value) ? HOLDS_SCHEMAS : HOLDS_NAMED_SCHEMAS;
+    const held = holdsMany.test(keyword) ? Object.values(value) : HOLDS_SCHEMAS.test(keyword) ? [value] : [];
+    for (const subschema of held) if (isRecord(subschema)) subschemas.push(subschema);
+  }
   return subschemas;
 }
 
 /** The schema and every schema inside it, outermost first. References are not followed. */
-export function allPartsOf(schema: JsonSchema): JsonSchema[] {
-  return [schema, ...subschemasOf(schema).flatMap(allPartsOf)];
+export function allPartsOf(schema: JsonSchema, parts: JsonSchema[] = []): JsonSchema[] {
+  parts.push(schema);
+  for (const subschema of subschemasOf(schema)) allPartsOf(subschema, parts);
+  return parts;
 }
 
 /** What a fragment such as `#/$defs/order` points at. */
