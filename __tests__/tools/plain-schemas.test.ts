@@ -32,11 +32,16 @@ const { schema } = fc.letrec((tie) => ({
     one("enum", fc.array(scalar, { maxLength: 3 })),
     one("required", fc.uniqueArray(key)),
     fc.constantFrom(...BOUNDS).chain((name) => one(name, fc.constantFrom(0, 1, 2, "2"))),
-    one("items", tie("schema")),
+    fc
+      .constantFrom("pattern", "multipleOf", "uniqueItems", "x-note", "deprecated")
+      .chain((name) => one(name, value)),
+    fc.constantFrom("items", "items", "not", "propertyNames").chain((name) => one(name, tie("schema"))),
+    one("$ref", fc.constantFrom("#", "#/$defs/a", "#/$defs/b", "#/$defs/constructor", "#/properties", "a")),
+    one("$defs", fc.dictionary(key, tie("schema"))),
     one("properties", fc.dictionary(key, tie("schema"))),
     one("additionalProperties", tie("schema")),
     fc
-      .constantFrom("anyOf", "allOf", "oneOf")
+      .constantFrom("anyOf", "allOf", "oneOf", "prefixItems")
       .chain((name) => one(name, fc.array(tie("schema"), { maxLength: 2 }))),
   ),
   schema: fc.oneof(
@@ -60,4 +65,22 @@ test("a plain schema compiles, and what surely fits it is valid by a stock Ajv",
   );
   fc.assert(property, { seed: 14, numRuns: 500 });
   expect(accepted).toBeGreaterThan(300);
+});
+
+test("a schema with references and patterns is known to be usable without Ajv, and a broken one is not", () => {
+  const withId = (id, $defs = { id: { type: "string", pattern: "^a" } }) => ({ properties: { id }, $defs });
+  const id = { $ref: "#/$defs/id" };
+  const chain = Array.from({ length: 500 }, (_, at) => [
+    `d${at}`,
+    { items: { $ref: `#/$defs/d${(at + 1) % 500}` } },
+  ]);
+  expect(isPlain(withId(id))).toBe(true);
+  const broken = [
+    withId({ $ref: "#/$defs/other" }),
+    withId(id, { id }),
+    withId(id, { id: { pattern: "(" } }),
+    withId(id, { id: { "x-note": { $anchor: "not one" } } }),
+    withId({ $ref: "#/$defs/d0" }, Object.fromEntries(chain)),
+  ];
+  expect(broken.filter((given) => isPlain(given))).toEqual([]);
 });
