@@ -1,14 +1,14 @@
 import type { ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import { textOfResult } from "../../support/converse/blocks.js";
+import type { Warn } from "../../support/converse/warnings.js";
 import { invalidRequest } from "../../support/errors/conversation-error.js";
 import { defineTool, type Tool } from "../../tools/define-tool.js";
 import { toolContent } from "../../tools/results/fit-blocks.js";
 import { toToolCall } from "../../tools/run-tools.js";
 import { throughGateway, toolSetBehind, type ToolSet } from "../../tools/tool-set.js";
-import type { View } from "../../view/blocks.js";
-import type { Omission } from "../../view/omissions.js";
+import type { View, ViewBlock } from "../../view/blocks.js";
+import { inForm } from "../../view/forms.js";
 import { READ_RESULT, remarkOnCut } from "../../view/placeholders.js";
-import { view } from "../../view/view.js";
 import { OWN, type OwnHandle, type Plan, type RunHandle } from "../hooks.js";
 import type { Middleware } from "../options.js";
 
@@ -21,6 +21,7 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
     throw new RangeError("pageResults needs a whole number from 1 up as previewChars.");
   }
   const toolboxes = new WeakMap<RunHandle, { given: Plan["toolbox"]; extended: Plan["toolbox"] }>();
+  const previewers = new WeakMap<RunHandle, Previewer>();
 
   return {
     plan(plan, run) {
@@ -39,24 +40,42 @@ export function pageResults({ previewChars = 4000 }: { previewChars?: number } =
       }
       const hookMessages = (run as OwnHandle)[OWN].hookMessages;
       const blocks = hookMessages.takeBack(plan.request.messages);
-      const previews = previewsIn(blocks, toolSetBehind(toolbox.extended.runTool)!, previewChars);
-      const messages =
-        previews.length > 0 ? hookMessages.handOut(view(blocks, previews, run.warn)) : plan.request.messages;
+      const preview = previewers.get(run) ?? previewer(previewChars, run.warn);
+      previewers.set(run, preview);
+      const shown = withPreviews(blocks, toolSetBehind(toolbox.extended.runTool)!, preview);
+      const isWhole = shown.every((item, index) => item === blocks[index]);
+      const messages = isWhole ? plan.request.messages : hookMessages.handOut(shown);
       return { ...plan, toolbox: toolbox.extended, request: { ...plan.request, messages } };
     },
   };
 }
 
-function previewsIn(blocks: View, tools: ToolSet, maxChars: number): Omission[] {
-  const names = new Map<string | undefined, string | undefined>();
-  return blocks.flatMap(({ id, part, block: { toolUse, toolResult } }): Omission[] => {
-    if (toolUse) names.set(toolUse.toolUseId, throughGateway(toToolCall(toolUse), tools).name);
-    if (!toolResult || part.kind !== "results" || textOfResult(toolResult).length <= maxChars) return [];
-    // The model cites a search result by its place in the request.
-    const isCited = toolResult.content?.some(({ searchResult }) => searchResult);
-    if (isCited || tools.find(names.get(toolResult.toolUseId) ?? "")?.paged === false) return [];
-    return [{ from: id, form: "preview", maxChars, why: "paged", since: id }];
+function withPreviews(blocks: View, tools: ToolSet, preview: Previewer): View {
+  const unpagedIds = new Set<string | undefined>();
+  return blocks.map((item) => {
+    const { toolUse, toolResult } = item.block;
+    if (toolUse && tools.find(throughGateway(toToolCall(toolUse), tools).name)?.paged === false)
+      unpagedIds.add(toolUse.toolUseId);
+    return toolResult && !unpagedIds.has(toolResult.toolUseId) ? preview(item) : item;
   });
+}
+
+/** Gives a result's preview, or the result itself if it needs none. */
+type Previewer = (result: ViewBlock) => ViewBlock;
+
+/** Each result is read once. Its preview stays the same object, so later steps do not compare or serialise it again. */
+function previewer(maxChars: number, warn: Warn): Previewer {
+  const known = new WeakMap<ViewBlock, ViewBlock>();
+  return (item) => {
+    const { id, block } = item;
+    // The model cites a search result by its place in the request.
+    if (block.toolResult?.content?.some(({ searchResult }) => searchResult)) return item;
+    const shown =
+      known.get(item) ??
+      inForm(item, { from: id, form: "preview", maxChars, why: "paged", since: id }, warn)!;
+    known.set(item, shown);
+    return shown;
+  };
 }
 
 const INPUT_SCHEMA = {
