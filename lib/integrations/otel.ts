@@ -25,6 +25,7 @@ import {
   toPart,
   usageAttributes,
 } from "./otel/attributes.js";
+import { MessageLog } from "./otel/message-log.js";
 
 const SCOPE = "converse-tools";
 
@@ -38,7 +39,10 @@ export interface TracingOptions {
   meter?: Meter;
   /** For the run's span. */
   agentName?: string;
-  /** Also records prompts, replies, tool input and results, which may hold personal data. Default `false`. */
+  /**
+   * Also records prompts, replies, tool input and results, which may hold personal data. A `chat` span holds only the
+   * input messages that no earlier one of its run holds. Default `false`.
+   */
   recordContent?: boolean;
 }
 
@@ -87,7 +91,7 @@ export function tracing({
       const attributes = { ...shared, ...form, ...requestAttributes("invoke_agent", options) };
       const parent = trace.getActiveSpan() ? context.active() : (toolContext.getStore() ?? context.active());
       return inSpan(parent, agentName, attributes, async (span, inside) => {
-        runs.set(run, { inside, shared, form });
+        runs.set(run, { inside, shared, form, messageLog: new MessageLog() });
         const result = await next({
           ...options,
           onEvent(event) {
@@ -112,7 +116,7 @@ export function tracing({
     },
 
     model(request, next, run) {
-      const { inside, shared, form } = runOf(run);
+      const { inside, shared, form, messageLog = new MessageLog() } = runOf(run);
       const attributes = {
         ...shared,
         ...form,
@@ -122,9 +126,10 @@ export function tracing({
           "gen_ai.system_instructions",
           () => (request.system as ContentBlock[] | undefined)?.flatMap(toPart) ?? [],
         ),
-        ...content("gen_ai.input.messages", () => request.messages?.map(toChatMessage)),
       };
       return inSpan(inside, request.modelId, attributes, async (span) => {
+        if (recordContent && span.isRecording())
+          span.setAttributes(messageLog.attributesFor(request.messages));
         const startedAt = performance.now();
         // The global provider may have been set since the last call.
         const measure = (outcome: Attributes) =>
@@ -183,6 +188,7 @@ interface RunSpan {
   /** What is asked of the model at every step. */
   form?: Attributes;
   tools?: Tool[] | undefined;
+  messageLog?: MessageLog;
 }
 
 function errorTypeOf(error: unknown): string {
