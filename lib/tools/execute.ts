@@ -21,8 +21,9 @@ export async function execute(
   if (options.signal?.aborted) return failure(notRun(CANCELLED, options.signal.reason), call, options);
 
   const { tool, input } = prepared;
-  if ([...running].some(({ sequential }) => sequential || tool.sequential))
-    return failure(notRun(WOULD_OVERLAP), call, options);
+  // A sequential call starts only alone, and nothing starts beside it, so one of those running speaks for all.
+  const [other] = running;
+  if (other && (other.sequential || tool.sequential)) return failure(notRun(WOULD_OVERLAP), call, options);
 
   const timeoutMs = timeoutOf(tool, options);
   let toolSignal: AbortSignal | undefined;
