@@ -31,7 +31,7 @@ export function withObjectRoot(root: JsonSchema): JsonSchema | undefined {
     ...omit(root, ...COMBINATORS, "unevaluatedProperties"),
     type: "object",
     properties: mergeProperties(parts),
-    required,
+    required: [...required],
     ...(parts.some(isMap) && { additionalProperties: true }),
   };
   const choices = root.oneOf ?? root.anyOf;
@@ -40,30 +40,30 @@ export function withObjectRoot(root: JsonSchema): JsonSchema | undefined {
 
 interface Pooled {
   isObject: boolean;
-  required: string[];
+  required: Set<string>;
 }
 
 /** Each schema is pooled once, however many ways lead to it. One that leads back to itself adds nothing there. */
 function pool(schema: JsonSchema, root: JsonSchema, known: Map<JsonSchema, Pooled>): Pooled {
   const before = known.get(schema);
   if (before) return before;
-  known.set(schema, { isObject: false, required: [] });
+  known.set(schema, { isObject: false, required: new Set() });
   const poolEach = (list: unknown[]) => schemasIn(list.flat()).map((part) => pool(part, root, known));
   const musts = poolEach([referenced(schema, root), schema.allOf]);
   const choices = poolEach([schema.oneOf, schema.anyOf]);
-  const inEveryChoice = (name: string) => choices.every(({ required }) => required.includes(name));
+  const inEveryChoice = (name: string) => choices.every(({ required }) => required.has(name));
   const partsAreObjects =
     musts.some((part) => part.isObject) || (choices.length > 0 && choices.every((part) => part.isObject));
   const types = typesOf(schema);
   const required = [
     ...requiredBy(schema),
-    ...musts.flatMap((part) => part.required),
-    ...(choices[0]?.required.filter(inEveryChoice) ?? []),
+    ...musts.flatMap((part) => [...part.required]),
+    ...[...(choices[0]?.required ?? [])].filter(inEveryChoice),
   ];
   const pooled = {
     isObject:
       types.length > 0 ? types.every((type) => type === "object") : "properties" in schema || partsAreObjects,
-    required: [...new Set(required)],
+    required: new Set(required),
   };
   known.set(schema, pooled);
   return pooled;

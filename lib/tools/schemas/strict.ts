@@ -56,12 +56,12 @@ function canBeClosed(schema: JsonSchema, root: JsonSchema): boolean {
   if (others.length > 0) return others.length === 1 && !describesObject(schema) && !schema.items;
   if (!describesObject(schema)) return true;
 
-  const keys = Object.keys(membersOf(schema.properties));
+  const keys = new Set(Object.keys(membersOf(schema.properties)));
   const takesOthers = schema.additionalProperties ?? schema.unevaluatedProperties;
-  const isFreeForm = keys.length === 0 && takesOthers === undefined && schema !== root;
+  const isFreeForm = keys.size === 0 && takesOthers === undefined && schema !== root;
   const needed = [...requiredBy(schema), ...Object.values(membersOf(schema.dependentRequired)).flat()];
   const needsOthers =
-    needed.some((key) => !keys.includes(key as string)) || Number(schema.minProperties) > keys.length;
+    needed.some((key) => !keys.has(key as string)) || Number(schema.minProperties) > keys.size;
   return !takesOthers && !isFreeForm && !needsOthers && !schema.enum && !schema.const;
 }
 
@@ -70,7 +70,8 @@ function describesObject(schema: JsonSchema): boolean {
 }
 
 function optionalKeysOf(schema: JsonSchema): string[] {
-  return Object.keys(membersOf(schema.properties)).filter((key) => !requiredBy(schema).includes(key));
+  const required = new Set(requiredBy(schema));
+  return Object.keys(membersOf(schema.properties)).filter((key) => !required.has(key));
 }
 
 /** `verdicts` holds `true` for a schema while it is being searched, so meeting it again is a cycle. */
