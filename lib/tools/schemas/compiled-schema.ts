@@ -25,9 +25,9 @@ const OPTIONS: Options = {
 
 const ROOT = "root";
 
-/** Any pattern, and any format but those that are checked in one pass. */
-const MAY_BACKTRACK =
-  /"(pattern|patternProperties)":|"format":"(?!(date|time|date-time|uuid|int32|int64|float|double)")/;
+/** Any reference or pattern, and any format but those that are checked in one pass. */
+const MAY_BE_SLOW =
+  /"(\$ref|pattern|patternProperties)":|"format":"(?!(date|time|date-time|uuid|int32|int64|float|double)")/;
 
 /** Finding every error of a recursive union takes time exponential in the input's depth. */
 const MAX_DEPTH_FOR_ALL_ERRORS = 8;
@@ -38,12 +38,10 @@ export type CompiledSchema = (value: unknown, withDefaults: boolean) => Verdict;
 /** For a normalised JSON Schema. */
 export async function compileSchema(schema: JsonSchema): Promise<CompiledSchema> {
   const { Ajv2020, fullFormats } = await import("./ajv.js");
-  const text = JSON.stringify(schema);
-  const hasReferences = text.includes('"$ref":');
-  const mayBeSlow = hasReferences || MAY_BACKTRACK.test(text);
+  const hasReferences = JSON.stringify(schema).includes('"$ref":');
   const ajv = newAjv({ allErrors: false });
   const findFirst = ajv.compile({ $ref: ROOT });
-  const parts = new Map<unknown, ValidateFunction>([[schema, findFirst]]);
+  const parts = new Map([[schema, limitedIfSlow(findFirst, schema)]]);
   let findAll: ValidateFunction | undefined;
 
   /** An instance for each schema lets a dropped toolbox be collected. */
@@ -53,18 +51,14 @@ export async function compileSchema(schema: JsonSchema): Promise<CompiledSchema>
     return instance.addSchema(lengthFirst(schema, schema), ROOT);
   }
 
-  function passes(validate: ValidateFunction, value: unknown): boolean {
-    return mayBeSlow ? withinTimeLimit(() => validate(value)) : validate(value);
-  }
-
   function matches(part: unknown, value: unknown): boolean {
     if (!isRecord(part)) return part === true;
-    let validate = parts.get(part);
-    if (!validate) {
-      validate = ajv.compile(mapReferences(part, (reference) => ROOT + reference));
-      parts.set(part, validate);
+    let passes = parts.get(part);
+    if (!passes) {
+      passes = limitedIfSlow(ajv.compile(mapReferences(part, (reference) => ROOT + reference)), part);
+      parts.set(part, passes);
     }
-    return passes(validate, value);
+    return passes(value);
   }
 
   function problemsIn(value: unknown): Problem[] {
@@ -72,7 +66,7 @@ export async function compileSchema(schema: JsonSchema): Promise<CompiledSchema>
     if (hasReferences && isTooDeep(value, MAX_DEPTH_FOR_ALL_ERRORS)) return first;
     findAll ??= newAjv({ allErrors: true }).compile({ $ref: ROOT });
     try {
-      return passes(findAll, value) ? first : problemsOf(findAll);
+      return limitedIfSlow(findAll, schema)(value) ? first : problemsOf(findAll);
     } catch (error) {
       if (error instanceof CheckTooSlow) return first;
       throw error;
@@ -80,10 +74,16 @@ export async function compileSchema(schema: JsonSchema): Promise<CompiledSchema>
   }
 
   return (value, withDefaults) => {
-    if (!passes(findFirst, value)) return { problems: problemsIn(value) };
+    if (!matches(schema, value)) return { problems: problemsIn(value) };
     if (withDefaults) applyDefaults(value, schema, matches);
     return { value };
   };
+}
+
+function limitedIfSlow(validate: ValidateFunction, schema: JsonSchema): (value: unknown) => boolean {
+  return MAY_BE_SLOW.test(JSON.stringify(schema))
+    ? (value) => withinTimeLimit(() => validate(value))
+    : validate;
 }
 
 /** Text that is too long is refused for that alone, and meets no pattern that it could keep busy. */
@@ -140,7 +140,7 @@ const uniqueItems: FuncKeywordDefinition = {
     !isWanted || new Set(items.map(canonicalJson)).size === items.length,
 };
 
-export const KEYWORDS = [multipleOf, uniqueItems];
+const KEYWORDS = [multipleOf, uniqueItems];
 
 function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_, part: unknown) =>
