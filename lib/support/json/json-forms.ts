@@ -87,6 +87,15 @@ function isPlainRecord(value: object): boolean {
   return Object.getPrototypeOf(value) === Object.prototype && !SPECIAL_KEYS.some((key) => key in value);
 }
 
+/** Whether each part of a value is its own form, so that `JSON.stringify`, which is far quicker, writes the same. */
+export function isPlainJson(value: unknown, levelsLeft: number): boolean {
+  if (!isObject(value)) return value !== undefined && leafForm(value) === value;
+  const isPlain = Array.isArray(value) ? !hasToJson(value) : isPlainRecord(value);
+  return (
+    isPlain && levelsLeft > 0 && Object.values(value).every((member) => isPlainJson(member, levelsLeft - 1))
+  );
+}
+
 function record(members: object): Container {
   return new Container(members, Object.keys(members));
 }

@@ -1,6 +1,6 @@
 import { lastChars, type Excerpt } from "../cut-text.js";
 import { isObject, toBase64 } from "../values.js";
-import { Container, leafForm, objectForm, type Form } from "./json-forms.js";
+import { Container, isPlainJson, leafForm, objectForm, type Form } from "./json-forms.js";
 import { notData } from "./live-things.js";
 
 /** Deeper nesting would overflow the stack. */
@@ -14,6 +14,7 @@ const MAX_MEASURED_CHARS = 2 ** 24;
 
 /** The whole JSON text of a value. A live thing is only named. It throws what a getter or `toJSON` throws. */
 export function toJsonText(value: unknown): string {
+  if (isPlainJson(value, MAX_DEPTH)) return JSON.stringify(value);
   return new JsonWriter(Infinity, (kind) => `[${kind}]`).write(value, "") as string;
 }
 
