@@ -96,6 +96,8 @@ function readResultTool(
   resultOf: (toolUseId: string) => Promise<ToolResultBlock | undefined>,
   pageChars: number,
 ): Tool {
+  // A long result is read page by page, and writing its JSON takes far longer than finding a page.
+  const texts = new WeakMap<ToolResultBlock, string>();
   return defineTool({
     name: READ_RESULT,
     description:
@@ -105,7 +107,8 @@ function readResultTool(
     async run({ toolUseId, offset = 0, find }) {
       const result = await resultOf(toolUseId);
       if (!result) throw new Error(`No earlier result has the toolUseId ${JSON.stringify(toolUseId)}.`);
-      const text = textOfResult(result);
+      const text = texts.get(result) ?? textOfResult(result);
+      texts.set(result, text);
       if (offset >= text.length) throw new Error(`That result has only ${text.length} characters.`);
       return toolContent([
         { text: find ? pageAround(text, find, offset, pageChars) : page(text, offset, pageChars) },
