@@ -10,7 +10,7 @@ import { CUT_NOTICE } from "../../support/cut-text.js";
 import { parseJson } from "../../support/values.js";
 import type { Guardrail } from "./apply.js";
 import { assess } from "./assess.js";
-import { applyMasks, movedBy, type Mask } from "./masks.js";
+import { applyMasks, masksOfEach, type Mask } from "./masks.js";
 
 const CUT_MARGIN_CHARS = 100;
 const UNREADABLE = "the guardrail cannot read it";
@@ -38,13 +38,11 @@ export async function guardContent(
   const masks = await assess(texts, sources, guardrail);
   if (masks === "blocked") return undefined;
 
-  let nextOffset = 0;
+  const masksByBlock = masksOfEach(texts, masks);
   return blocks.map((block, index) => {
     const part = parts[index];
-    const offset = nextOffset;
-    nextOffset += (part?.text.length ?? 0) + 1;
     if (part) {
-      const masked = applyMasks(part.text, [...movedBy(-offset, masks), ...besideCuts(part.text)]);
+      const masked = applyMasks(part.text, [...masksByBlock[index]!, ...besideCuts(part.text)]);
       return masked === part.text ? block : part.withText(masked);
     }
     if (!block.document || passUnreadable) return block;

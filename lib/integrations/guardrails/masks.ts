@@ -40,6 +40,21 @@ export function movedBy(offset: number, masks: Mask[]): Mask[] {
   return masks.map(({ start, end, label }) => ({ start: start + offset, end: end + offset, label }));
 }
 
+/** For each of some texts, the masks that touch it, from those of the texts joined by line breaks. */
+export function masksOfEach(texts: string[], masks: Mask[]): Mask[][] {
+  const sorted = masks.toSorted((a, b) => a.start - b.start);
+  let touching: Mask[] = [];
+  let taken = 0;
+  let nextOffset = 0;
+  return texts.map(({ length }) => {
+    const offset = nextOffset;
+    nextOffset += length + 1;
+    touching = touching.filter(({ end }) => end > offset);
+    while ((sorted[taken]?.start ?? Infinity) < offset + length) touching.push(sorted[taken++]!);
+    return movedBy(-offset, touching);
+  });
+}
+
 /** Masks may reach outside the text. Those that overlap become one. */
 export function applyMasks(text: string, masks: Mask[]): string {
   const own = masks.filter(({ start, end }) => end > 0 && start < text.length);
