@@ -33,7 +33,7 @@ const MAY_BE_SLOW =
 const MAX_DEPTH_FOR_ALL_ERRORS = 8;
 
 /** Judges the value as it was written. Only then does it get its defaults, in place. */
-export type CompiledSchema = (value: unknown, withDefaults: boolean) => Verdict;
+type CompiledSchema = (value: unknown, withDefaults: boolean) => Verdict;
 
 /** For a normalised JSON Schema. */
 export async function compileSchema(schema: JsonSchema): Promise<CompiledSchema> {
