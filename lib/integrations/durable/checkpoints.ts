@@ -5,6 +5,7 @@ import { errorResult, mediaKind, mediaNote, textOfResult } from "../../support/c
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
 import { sumUsage } from "../../support/converse/usage.js";
+import { fileLeftOut } from "../../support/converse/warnings.js";
 import { cutText } from "../../support/cut-text.js";
 import { ConversationError } from "../../support/errors/conversation-error.js";
 import { describeError } from "../../support/errors/describe-error.js";
@@ -132,17 +133,16 @@ function shrunkToFit(result: CallResult): CallResult {
   if (fits(result)) return result;
   const why = "it is over the 1 MB that a durable step holds";
   const { toolResult } = result;
-  const withContent = (content: typeof toolResult.content) => ({
-    ...result,
-    toolResult: { ...toolResult, content },
-  });
-  const withNotes = withContent(
-    toolResult.content.map((block) => (mediaKind(block) ? mediaNote(block, why) : block)),
-  );
-  let shrunk = withNotes;
+  const warnings = toolResult.content.some(mediaKind) ? [fileLeftOut(why)] : [];
+  const notes = toolResult.content.map((block) => (mediaKind(block) ? mediaNote(block, why) : block));
+  const withNotes = { ...toolResult, content: notes };
+  let shrunk: CallResult = { ...result, toolResult: withNotes, warnings };
+
+  const cutWarning = { code: "result_cut", message: `A result's middle was cut out: ${why}.` };
   for (let maxChars = 0.9 * MAX_PAYLOAD_BYTES; !fits(shrunk); maxChars /= 2) {
-    const text = cutText(textOfResult(withNotes.toolResult), maxChars);
-    shrunk = withContent([{ text: `[The middle of this result is left out: ${why}.]` }, { text }]);
+    const text = cutText(textOfResult(withNotes), maxChars);
+    const content = [{ text: `[The middle of this result is left out: ${why}.]` }, { text }];
+    shrunk = { ...result, toolResult: { ...toolResult, content }, warnings: [...warnings, cutWarning] };
   }
   return shrunk;
 }

@@ -62,6 +62,7 @@ export async function withSubAgents(
     return { ...withSubAgentsTold(answered, toolsRun, failures), ...spent };
   });
   if (!spent && result.usageByModel) tally.spend(result);
+  result.warnings?.forEach(run.warn);
   return result;
 }
 

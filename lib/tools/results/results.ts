@@ -1,8 +1,10 @@
 import type { ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { errorResult, isBlank, type ToolResultPart } from "../../support/converse/blocks.js";
-import { fitBlocks, ToolContent } from "./fit-blocks.js";
-import { dataText } from "../../support/json/json-text.js";
-import { notData } from "../../support/json/live-things.js";
+import { copyInput } from "../../support/converse/tool-input.js";
+import type { Usage } from "../../support/converse/usage.js";
+import { RESULT_CUT, type Warn, type Warning } from "../../support/converse/warnings.js";
+import { cutText } from "../../support/cut-text.js";
+import { maskSecrets } from "../../support/errors/secrets.js";
 import {
   describeForModel,
   outcomeNoticeOf,
@@ -10,14 +12,12 @@ import {
   resultLost,
   type ToolOutcome,
 } from "../../support/errors/tool-failure.js";
-import { copyInput } from "../../support/converse/tool-input.js";
-import type { Usage } from "../../support/converse/usage.js";
-import { RESULT_CUT, type Warn } from "../../support/converse/warnings.js";
-import { cutText } from "../../support/cut-text.js";
-import { maskSecrets } from "../../support/errors/secrets.js";
+import { dataText } from "../../support/json/json-text.js";
+import { notData } from "../../support/json/live-things.js";
 import { notify } from "../../support/values.js";
 import { limitsOf } from "../tool-set.js";
 import type { FailedCall, RunToolsOptions, ToolCall } from "../types.js";
+import { fitBlocks, ToolContent } from "./fit-blocks.js";
 
 const ERROR_PREFIX = "Error: ";
 /** However low the limit, an error result has room to state its outcome. */
@@ -29,6 +29,8 @@ export interface CallResult extends ToolResultPart {
   /** Of the sub-agents that it started. */
   usageByModel?: Record<string, Usage> | undefined;
   unreportedUsage?: Usage | undefined;
+  /** What a durable engine has left out of the result in order to record it. */
+  warnings?: Warning[] | undefined;
 }
 
 /** The result for a tool's output. It is a failure after all if the output is not all data, or cannot be read. */
