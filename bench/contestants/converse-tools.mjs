@@ -3,7 +3,7 @@ import { JSON_SCHEMAS } from "../workload/json-schemas.mjs";
 import { MAX_STEPS, MAX_TOKENS, MODEL_ID, SYSTEM } from "../workload/settings.mjs";
 import { TOOLS } from "../workload/tools.mjs";
 
-const options = {
+export const options = {
   modelId: MODEL_ID,
   system: SYSTEM,
   inferenceConfig: { maxTokens: MAX_TOKENS },

@@ -4,7 +4,7 @@ import { MAX_STEPS, MAX_TOKENS, MODEL_ID, SYSTEM } from "../workload/settings.mj
 import { TOOLS } from "../workload/tools.mjs";
 import { ZOD_SCHEMAS } from "../workload/zod-schemas.mjs";
 
-const options = {
+export const options = {
   model: amazonBedrock(MODEL_ID),
   instructions: SYSTEM,
   maxOutputTokens: MAX_TOKENS,

@@ -6,24 +6,25 @@ import { encodeStream, encodeWhole, toolUseIdAt } from "./encode.mjs";
 const BODIES = new Map(
   Object.entries(SCRIPTS).map(([name, build]) => [
     name,
-    build().map((reply, step) => {
-      const toolUseId = toolUseIdAt(step);
-      return { whole: encodeWhole(reply, toolUseId), stream: encodeStream(reply, toolUseId) };
-    }),
+    build().map((reply, step, replies) => ({
+      whole: encodeWhole(reply, toolUseIdAt(step)),
+      stream: encodeStream(reply, toolUseIdAt(step)),
+      earlierCalls: replies.slice(0, step).filter(({ call }) => call).length,
+    })),
   ]),
 );
 
 /** Searches the request's text rather than parsing it, to leave the CPU to the contestant. */
 export function respond({ url, headers }, text) {
   const { script, streamed } = readPrompt(text);
-  const step = occurrences(text, '"toolResult"');
+  const step = occurrences(text, '"role":"assistant"');
   const bodies = BODIES.get(script)?.[step];
 
   if (!bodies) return refusal("The history does not follow a script from its start.");
   if (!headers.authorization?.startsWith("AWS4-HMAC-SHA256")) return refusal("The request is not signed.");
   if (!url.endsWith(streamed ? "/converse-stream" : "/converse")) return refusal("Wrong operation.");
   if (occurrences(text, '"toolSpec"') < TOOLS.length) return refusal("Tools are missing.");
-  if (occurrences(text, RESULT_MARK) !== step) return refusal("A tool result is an error, or is cut.");
+  if (occurrences(text, RESULT_MARK) !== bodies.earlierCalls) return refusal("A tool result is missing, an error, or cut.");
 
   const type = streamed ? "application/vnd.amazon.eventstream" : "application/json";
   return { status: 200, headers: { "content-type": type }, body: streamed ? bodies.stream : bodies.whole };

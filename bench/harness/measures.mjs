@@ -3,6 +3,7 @@ import { LONG_RUNS } from "../long-runs/measure.mjs";
 import { OLD_CHATS } from "../old-chats/measure.mjs";
 import { QUOTA } from "../quota/measure.mjs";
 import { TOKENS } from "../tokens/measure.mjs";
+import { CHAT } from "../workload/scripts.mjs";
 import { coldStart, connections, handlerSize, manyTools, probe, runToolsSize } from "./samplers.mjs";
 
 // A measure's `sample` gives figures, and each of its `rows` shows one. A row's limit is `maxRatio`, to the best
@@ -77,6 +78,25 @@ export const MEASURES = [
       "with no connection open; the second is the warm one.",
   },
   QUOTA,
+  {
+    id: "chat",
+    sample: (id, context) => probe("chat-posts", { route: id })(undefined, context),
+    against: ["vercel"],
+    perRound: SHORT_SAMPLES.perRound,
+    rows: [
+      {
+        figure: "postMs",
+        label: `CPU for a \`useChat\` post with a tool step and ${CHAT.deltas} deltas`,
+        unit: "ms",
+        maxRatio: 0.35,
+      },
+    ],
+    method:
+      `The mean of turns ${CHAT.older + 1} to ${CHAT.turns} of a chat, after one whole chat to warm up, beside the route ` +
+      "in Vercel's docs only. Each route parses the whole history, as `useChat` posts it by default, and its " +
+      "response is read to the end. converse-tools uses `chatResponse` with `memoryStore`, and shows every tool. " +
+      `Vercel's route stores nothing. The AI SDK's own reader checks every answer. ${SHORT_SAMPLES.method}`,
+  },
   deltas("text", { label: "CPU for 20,000 text deltas", script: "long-text" }),
   deltas("input", { label: "CPU for 1 MB of tool input in 20-byte deltas", script: "large-input" }),
   {

@@ -1,4 +1,4 @@
-// A script is the model's replies in order. A reply is its text deltas, and a tool call unless it is the last.
+// A script is the model's replies in order. A reply is its text deltas, and a tool call unless it is an answer.
 
 export const INPUT_DELTA_BYTES = 20;
 
@@ -25,6 +25,17 @@ function largeInput() {
   return [{ deltas: words(5), call: { name: "save_document", input } }, { deltas: words(20) }];
 }
 
+/** Each turn has a tool step and an answer, with `deltas` text deltas between them. The posts after `older` are timed. */
+export const CHAT = { turns: 40, older: 20, deltas: 400 };
+
+function chat() {
+  const turn = (_, index) => [
+    { deltas: words(5), call: CALLS[index % CALLS.length] },
+    { deltas: words(CHAT.deltas - 5) },
+  ];
+  return Array.from({ length: CHAT.turns }, turn).flat();
+}
+
 // Built on demand, so that a process holds only the script that it runs.
 export const SCRIPTS = {
   "2-steps": () => steps(2),
@@ -33,6 +44,7 @@ export const SCRIPTS = {
   "100-steps": () => steps(100),
   "long-text": () => [{ deltas: words(20_000) }],
   "large-input": largeInput,
+  chat,
 };
 
 /** The prompt names the script, so the endpoint keeps no state between requests. */
