@@ -1,5 +1,5 @@
-import { toJsonText } from "../../support/json/json-text.js";
 import type { Outlet } from "../chat/event-stream.js";
+import { jsonOf } from "../chat/json.js";
 import {
   isSettled,
   type ChatCitation,
@@ -153,7 +153,7 @@ export class ExchangeWriter {
     // No event sets a result's `error`, changes its id or moves it.
     this.isInexact ||= error !== undefined || (held ? held.id !== id : this.#hasLaterResult(toolCallId));
     if (held?.content === whole) return;
-    const fits = toJsonText(whole).length <= MAX_CONTENT_CHARS;
+    const fits = jsonOf(whole).length <= MAX_CONTENT_CHARS;
     this.isOutOfStep ||= !fits;
     const content = fits ? whole : "";
     const messageId = held?.id ?? this.idOf(id);

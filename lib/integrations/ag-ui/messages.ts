@@ -1,4 +1,4 @@
-import { toJsonText } from "../../support/json/json-text.js";
+import { jsonOf } from "../chat/json.js";
 import type { ChatMetadata } from "../chat/options.js";
 import type { PostedPart } from "../chat/post.js";
 import {
@@ -102,12 +102,12 @@ export function toToolMessage({
   const message = { id: `${id}:result`, role: "tool", toolCallId: id } as const;
   const error = state === "denied" ? "denied" : outcome;
   if (error) return { ...message, content: error, error };
-  return { ...message, content: typeof output === "string" ? output : toJsonText(output) };
+  return { ...message, content: typeof output === "string" ? output : jsonOf(output) };
 }
 
 export function toToolCall({ id, name, input = {}, state, isEarlier }: ShownCall): ChatToolCall {
   const metadata = { state, ...(isEarlier && { earlier: isEarlier }) };
-  return { id, type: "function", function: { name, arguments: toJsonText(input) }, metadata };
+  return { id, type: "function", function: { name, arguments: jsonOf(input) }, metadata };
 }
 
 function stepMessages(blocks: ShownBlock[], promptId: string, step: number): AnswerMessage[] {

@@ -1,8 +1,8 @@
-import { toJsonText } from "../../support/json/json-text.js";
+import { jsonOf } from "./json.js";
 import type { ChatOptions } from "./options.js";
 
-/** How many frames may wait for the browser before the run is made to wait too. */
-const MAX_QUEUED_FRAMES = 64;
+/** How much may wait for the browser before the run is made to wait too. */
+const MAX_QUEUED_BYTES = 16_384;
 
 export interface Outlet {
   /** Aborts when the browser leaves. What is sent after that is dropped. */
@@ -37,20 +37,31 @@ export function eventStream(
   waitUntil?.(new Promise((resolve) => (noteEnd = resolve)));
 
   function start(controller: ReadableStreamDefaultController<Uint8Array>): void {
-    const isFull = () => !left.signal.aborted && (controller.desiredSize ?? 0) <= 0;
-    const heartbeat = setInterval(() => isFull() || write(": heartbeat"), heartbeatMs).unref();
-    function write(frame: string): void {
-      if (left.signal.aborted) return;
-      heartbeat.refresh();
-      controller.enqueue(encoder.encode(`${frame}\n\n`));
+    let unwritten = "";
+    const isFull = () => !left.signal.aborted && (controller.desiredSize ?? 0) <= unwritten.length;
+    const heartbeat = setInterval(() => isFull() || add(": heartbeat"), heartbeatMs).unref();
+
+    /** A chunk costs far more than a frame. The next tick comes before any I/O, so no frame waits for a later one. */
+    function add(frame: string): void {
+      if (!unwritten) process.nextTick(write);
+      unwritten += `${frame}\n\n`;
+    }
+
+    function write(): void {
+      if (unwritten && !left.signal.aborted) {
+        heartbeat.refresh();
+        controller.enqueue(encoder.encode(unwritten));
+      }
+      unwritten = "";
     }
 
     produced = produce({
       left: left.signal,
       // JSON has no raw line break, so no text can end the event or begin another.
-      send: (data) => write(`data: ${typeof data === "string" ? data : toJsonText(data)}`),
+      send: (data) => add(`data: ${typeof data === "string" ? data : jsonOf(data)}`),
       hasRoom: () => (isFull() ? new Promise((resolve) => (wake = resolve)) : undefined),
     })
+      .finally(write)
       .then(() => (left.signal.aborted ? undefined : controller.close()))
       .catch((error: unknown) => controller.error(error))
       .finally(() => {
@@ -67,7 +78,7 @@ export function eventStream(
 
   const body = new ReadableStream(
     { start, pull: () => wake(), cancel },
-    { highWaterMark: MAX_QUEUED_FRAMES },
+    { highWaterMark: MAX_QUEUED_BYTES, size: (chunk) => chunk.length },
   );
   return new Response(body, { headers: { ...HEADERS, ...headers } });
 }

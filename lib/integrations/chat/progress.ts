@@ -1,5 +1,5 @@
 import type { ConversationEvent } from "../../index.js";
-import { dataText } from "../../support/json/json-text.js";
+import { dataText, toJsonText } from "../../support/json/json-text.js";
 import { isRecord, mapValues, omit, parseJson } from "../../support/values.js";
 import { permissionsInside, type Permissions } from "./options.js";
 import { showResult } from "./visibility.js";
@@ -40,8 +40,11 @@ function showData(data: unknown, permissions: Permissions): unknown {
     if (!type) return withEventsShown(copyOf(data), permissions);
     const event = data as Record<string, unknown>;
     const shown = showEvent({ ...event, type } as ConversationEvent, permissions);
+    if (!shown) return undefined;
+    // A tool can put anything into an event, such as an HTTP client's error with its headers.
+    const fields = parseJson(toJsonText(shown)) as object;
     const labels = mapValues(omit(event, ...FIELDS[type], ...OPTIONAL_FIELDS), copyOf);
-    return shown && { ...(withEventsShown(labels, permissions) as object), ...shown, type: event.type };
+    return { ...(withEventsShown(labels, permissions) as object), ...fields, type: event.type };
   } catch {
     // It is not all data.
     return undefined;

@@ -1,0 +1,11 @@
+import { toJsonText } from "../../support/json/json-text.js";
+
+/** What a browser is shown is plain data by now, so it is spared `toJsonText`, which takes eight times as long. */
+export function jsonOf(shown: unknown): string {
+  try {
+    return JSON.stringify(shown);
+  } catch {
+    // It is nested too deep, or an imported history has a bigint.
+    return toJsonText(shown);
+  }
+}
