@@ -26,11 +26,15 @@ export class ExchangeWriter {
   #openText: { type: ShownText["type"]; messageId: string } | undefined;
   /** The calls whose input has not ended. */
   readonly #openCalls = new Set<string>();
+  /** The place of the last call whose result the page has. */
+  #lastAnswered = -1;
 
   constructor(
     readonly held: HeldExchange,
     private readonly send: Outlet["send"],
-  ) {}
+  ) {
+    for (const [id, { place }] of held.calls) if (held.results.has(id)) this.#lastAnswered = place;
+  }
 
   /** The page's id for the message that a reload gives this id. */
   idOf(storedId: string): string {
@@ -61,7 +65,7 @@ export class ExchangeWriter {
 
   startCall({ id, name }: ShownCall, parentMessageId: string): void {
     this.#message(parentMessageId).callIds.push(id);
-    this.held.calls.set(id, { arguments: "", state: undefined });
+    this.held.calls.set(id, { arguments: "", state: undefined, place: this.held.calls.size });
     this.#openCalls.add(id);
     this.send({ type: "TOOL_CALL_START", toolCallId: id, toolCallName: name, parentMessageId });
   }
@@ -88,9 +92,10 @@ export class ExchangeWriter {
       this.send({ type: "TOOL_CALL_START", toolCallId, toolCallName: call.name, parentMessageId });
       if (!hasInput) this.send({ type: "TOOL_CALL_ARGS", toolCallId, delta: wanted.arguments });
       this.send({ type: "TOOL_CALL_END", toolCallId, metadata });
-      this.held.calls.set(toolCallId, { arguments: wanted.arguments, state: call.state });
+      Object.assign(held, { arguments: wanted.arguments, state: call.state });
     }
-    if (isSettled(call) && !(hadState && this.held.results.has(toolCallId))) this.#setResult(call);
+    if (isSettled(call) && !(hadState && this.held.results.has(toolCallId)))
+      this.#setResult(call, held.place);
   }
 
   /** An event can carry only text, so any file has to wait for a reload. */
@@ -147,11 +152,12 @@ export class ExchangeWriter {
     this.send({ type: "REASONING_MESSAGE_START", messageId, role: "reasoning" });
   }
 
-  #setResult(call: ShownCall): void {
+  #setResult(call: ShownCall, place: number): void {
     const { id, toolCallId, content: whole, error } = toToolMessage(call);
     const held = this.held.results.get(toolCallId);
     // No event sets a result's `error`, changes its id or moves it.
-    this.isInexact ||= error !== undefined || (held ? held.id !== id : this.#hasLaterResult(toolCallId));
+    this.isInexact ||= error !== undefined || (held ? held.id !== id : place < this.#lastAnswered);
+    this.#lastAnswered = Math.max(this.#lastAnswered, place);
     if (held?.content === whole) return;
     const fits = jsonOf(whole).length <= MAX_CONTENT_CHARS;
     this.isOutOfStep ||= !fits;
@@ -159,11 +165,6 @@ export class ExchangeWriter {
     const messageId = held?.id ?? this.idOf(id);
     this.held.results.set(toolCallId, { id: messageId, content });
     this.send({ type: "TOOL_CALL_RESULT", messageId, toolCallId, content, role: "tool" });
-  }
-
-  #hasLaterResult(toolCallId: string): boolean {
-    const { callIds = [] } = [...this.held.messages.values()].at(-1) ?? {};
-    return callIds.slice(callIds.indexOf(toolCallId) + 1).some((id) => this.held.results.has(id));
   }
 
   /** A message that starts again keeps its content, and takes the event's metadata. */

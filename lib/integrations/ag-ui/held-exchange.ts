@@ -26,6 +26,8 @@ export interface HeldMessage {
 export interface HeldCall {
   arguments: unknown;
   state: unknown;
+  /** How many of the exchange's calls stand before it. */
+  place: number;
 }
 
 const MAX_DISCARDED = 1000;
@@ -64,6 +66,7 @@ function addMessage(held: HeldExchange, messageId: string, { content, toolCalls,
     held.calls.set(call.id, {
       arguments: fieldsOf(call.function).arguments,
       state: fieldsOf(call.metadata).state,
+      place: held.calls.size,
     });
   }
   const text = typeof content === "string" ? content : "";

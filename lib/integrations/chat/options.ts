@@ -77,14 +77,19 @@ export interface Permissions {
 export function permissionsOf(
   options: ChatVisibility & Pick<ChatOptions, "userEdits" | "maxAttachmentBytes">,
 ): Permissions {
-  const { showTools = [], showReasoning, userApproves = [], userEdits = [] } = options;
+  const { showTools = [], showReasoning, userApproves, userEdits } = options;
   return {
     seesReasoning: showReasoning === true,
     maxFileBytes: options.maxAttachmentBytes ?? DEFAULT_MAX_FILE_BYTES,
-    sees: (tool) => (typeof showTools === "boolean" ? showTools : showTools.includes(tool)),
-    approves: (tool) => userApproves.includes(tool),
-    edits: (tool) => userEdits.includes(tool),
+    sees: typeof showTools === "boolean" ? () => showTools : isOneOf(showTools),
+    approves: isOneOf(userApproves),
+    edits: isOneOf(userEdits),
   };
+}
+
+function isOneOf(names: readonly (string | undefined)[] = []): (tool: string) => boolean {
+  const known = new Set(names);
+  return (tool) => known.has(tool);
 }
 
 /** For the calls that a tool's sub-agent makes. */
@@ -151,7 +156,7 @@ export function checkChatOptions(options: ChatOptions): void {
   if (!areToolsKnown(options)) return;
   for (const option of TOOL_LISTS) {
     const names = options[option];
-    const unknown = typeof names === "object" ? names.find((name) => !isKnown(options, name)) : undefined;
+    const unknown = typeof names === "object" ? firstUnknown(names, options) : undefined;
     if (unknown !== undefined) {
       throw invalidRequest(`${option} names ${JSON.stringify(unknown)}, but the toolbox has no such tool.`);
     }
@@ -166,18 +171,24 @@ function areToolsKnown({ toolbox, middleware = [] }: ChatOptions): boolean {
   return layers.every((layer) => layer && !layer.plan && !layer.run);
 }
 
-/** A sub-agent's own tools cannot be seen from here, so only the first part of a path is checked. */
-function isKnown(options: ChatOptions, path: string): boolean {
-  const [outer = "", ...inner] = path.split("/");
-  return hasTool(options, path) || (!inner.includes("") && hasTool(options, outer));
+function firstUnknown(paths: readonly string[], { toolbox, toolConfig }: ChatOptions): string | undefined {
+  const isOwn = isOneOf(toolConfig?.tools?.map(({ toolSpec, systemTool }) => (toolSpec ?? systemTool)?.name));
+  const others = paths.filter((path) => !isOwn(path) && !isOwn(outerToolOf(path)));
+  // Each look costs as much as the toolbox is large, so names are tried one by one only to find the wrong one.
+  if (hasAll(toolbox, others.map(outerToolOf))) return undefined;
+  return others.find((path) => !hasAll(toolbox, [path]) && !hasAll(toolbox, [outerToolOf(path)]));
 }
 
-function hasTool({ toolbox, toolConfig }: ChatOptions, name: string): boolean {
-  if (toolConfig?.tools?.some(({ toolSpec, systemTool }) => (toolSpec ?? systemTool)?.name === name))
-    return true;
+/** A sub-agent's own tools cannot be seen from here, so only the first part of a path is checked. */
+function outerToolOf(path: string): string {
+  const [outer = "", ...inner] = path.split("/");
+  return inner.includes("") ? path : outer;
+}
+
+function hasAll(toolbox: ChatOptions["toolbox"], names: string[]): boolean {
   try {
     // Unlike the toolbox's `toolConfig`, this knows hidden tools.
-    return toolbox?.only([name]) !== undefined;
+    return toolbox?.only(names) !== undefined;
   } catch {
     return false;
   }

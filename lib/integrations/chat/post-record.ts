@@ -58,9 +58,15 @@ export function withPostedNames(parts: PostedPart[], exchange: Exchange): Posted
   });
 }
 
+/** A post is compared several times, and may hold megabytes. */
+const prints = new WeakMap<PostedPart[], string>();
+
 /** Names do not count, since the history may have changed them. */
 export function printOf(parts: PostedPart[]): string {
-  return fingerprint(parts.map((part) => ("text" in part ? part.text : part.base64)));
+  const print =
+    prints.get(parts) ?? fingerprint(parts.map((part) => ("text" in part ? part.text : part.base64)));
+  prints.set(parts, print);
+  return print;
 }
 
 function recordOf(exchange: Exchange | undefined): PostRecord {
