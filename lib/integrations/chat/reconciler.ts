@@ -1,3 +1,4 @@
+import { isSameData } from "../../support/values.js";
 import type { Encoder, Place } from "./encoder.js";
 import {
   isSettled,
@@ -74,13 +75,18 @@ export class Reconciler {
     return this.#calls.get(id);
   }
 
-  /** A result is drawn before it is saved, so the store's older word does not take it back. */
-  updateCall(id: string, fields: Partial<ShownCall>): void {
+  addResult(id: string, result: Pick<ShownCall, "state" | "output" | "outcome">): void {
     const call = this.call(id);
-    if (!call || isSettled(call)) return;
-    const isNews = !call.input || call.state !== fields.state;
-    Object.assign(call, fields);
-    this.#sendHeldInput(id);
+    if (call && !isSettled(call)) this.#updateCall({ ...call, ...result });
+  }
+
+  /** A result is drawn before it is saved, so the store's older word does not take it back. */
+  #updateCall(wanted: ShownCall): void {
+    const call = this.call(wanted.id);
+    if (!call || (isSettled(call) && !isSettled(wanted))) return;
+    const isNews = !call.input || call.state !== wanted.state || !isSameData(call.input, wanted.input);
+    Object.assign(call, wanted);
+    this.#sendHeldInput(call.id);
     if (isNews) this.encoder.updateCall(call);
   }
 
@@ -121,7 +127,7 @@ export class Reconciler {
       const had = drawn[index];
       if (block.type === "call") {
         if (!had) this.#startCall(drawn, { ...block, state: "open", input: undefined });
-        this.updateCall(block.id, block);
+        this.#updateCall(block);
       } else if (block.type === "source") {
         if (!had) this.encoder.addSource(block, this.#add(drawn, block));
       } else if (block.type === "steering") {

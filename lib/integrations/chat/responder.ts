@@ -178,7 +178,7 @@ export class Responder {
         return data === undefined ? undefined : reconciler.progress(call, data);
       }
       case "tool_result":
-        return reconciler.updateCall(event.toolUseId, showResult(event.name, event, permissions));
+        return reconciler.addResult(event.toolUseId, showResult(event.name, event, permissions));
       case "end":
         this.#wasBlocked = event.result.status === "blocked";
         return;
