@@ -1,4 +1,4 @@
-import { ConversationError, followConversation, memoryStore } from "converse-tools";
+import { ConversationError, followConversation, memoryStore, steer } from "converse-tools";
 import { textOf } from "../bedrock/refusals/chat.js";
 import { held } from "../journal/chat.js";
 import { call } from "../support/helpers.js";
@@ -151,4 +151,18 @@ test("a run does not use the follower of another conversation", async () => {
 test("a run refuses a follower that followConversation did not make", async () => {
   const { error } = await (await startChat()).ask("q", [], { follower: { refresh() {} } });
   expect(error).toMatchObject({ code: "invalid_request", message: expect.stringContaining("follower") });
+});
+
+test("a follower that is asked at each step ends with the transcript's exchange, also after a regenerate", async () => {
+  const { follower, ask, store, exchanges } = await followedChat();
+  const step = (id) => async () => {
+    await steer(store, "c", `After ${id}.`);
+    await follower.exchange();
+    return [call(id, "look")];
+  };
+  await ask("new", [step("a"), step("b"), step("c")], { follower });
+  expect((await follower.exchange()).steering).toHaveLength(3);
+  expect(await follower.exchange()).toEqual((await exchanges()).at(-1));
+  await ask("new", [], { prompt: undefined, promptId: undefined, regenerate: "new", follower });
+  expect(await follower.exchange()).toEqual((await exchanges()).at(-1));
 });

@@ -69,7 +69,7 @@ export function statusOf(history: History, isRunning: boolean): ConversationStat
 /** Some of a history's parts, with its open turn and what waits if they reach its end. */
 export type Excerpt = Pick<History, "parts"> & Partial<Pick<History, "openTurn" | "waiting">>;
 
-/** A run that is followed asks at each step for a transcript, in which only the last step is new. */
+/** A run that is followed asks at each step for its exchange, with all of its earlier calls. */
 const finishedSteps = new WeakMap<ResultsPart, Exchange["replies"][number]>();
 
 export function transcriptOf(

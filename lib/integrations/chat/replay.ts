@@ -13,21 +13,9 @@ const POLL_MS = { whatIsNew: 1000, wholeLog: 5000 };
 
 export class Replay {
   readonly #follower: Follower;
-  #pollMs = POLL_MS.whatIsNew;
 
   constructor(private readonly options: ResumeChatOptions) {
-    const { store, conversationId } = options;
-    this.#follower = followConversation(
-      {
-        load: (id, range) => {
-          // A follower stops asking for ranges once it has seen the store ignore one.
-          this.#pollMs = range ? POLL_MS.whatIsNew : POLL_MS.wholeLog;
-          return range ? store.load(id, range) : store.load(id);
-        },
-        append: (id, seq, entry) => store.append(id, seq, entry),
-      },
-      conversationId,
-    );
+    this.#follower = followConversation(options.store, options.conversationId);
   }
 
   /** The newest exchange, unless replaying it would do harm. */
@@ -49,7 +37,7 @@ export class Replay {
       reconciler.match(show(first));
       while (exchange && (await this.#isAtWorkOn(exchange))) {
         await outlet.hasRoom();
-        await sleep(this.#pollMs, outlet.left);
+        await sleep(this.#follower.ignoresRanges ? POLL_MS.wholeLog : POLL_MS.whatIsNew, outlet.left);
         if (outlet.left.aborted) return;
         exchange = await this.#readAgain(exchange);
         if (exchange) reconciler.match(show(exchange));
