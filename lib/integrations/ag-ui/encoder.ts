@@ -40,6 +40,8 @@ export class AgUiEncoder implements Encoder {
   }
 
   begin(exchange: ShownExchange): Drawn {
+    // This cannot wait for the end, since a page may stop the answer and edit again.
+    if (this.post.isLast) this.#writer.setEdits(exchange.edits);
     const steps = catchUpOwn(this.#writer, exchange);
     this.#step = steps - 1;
     this.#steeringIds =

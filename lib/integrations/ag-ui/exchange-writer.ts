@@ -119,6 +119,10 @@ export class ExchangeWriter {
     this.held.state = state;
   }
 
+  setEdits(edits: number): void {
+    if (edits > (this.held.edits ?? 0)) this.#addMetadata(this.held.promptId, "user", { edits });
+  }
+
   /** No event removes one message. An activity can take its place, and the client leaves those out of its posts. */
   discard(messageIds: string[]): void {
     this.endAll();

@@ -7,6 +7,8 @@ type Fields = Record<string, unknown>;
 export interface HeldExchange {
   promptId: string;
   state: unknown;
+  /** Of its question. It is absent if the page has kept none of our metadata. */
+  edits: number | undefined;
   /** The ids of the messages that were taken back. The client can never use them again, and does not post them. */
   discarded: Set<string>;
   /** The assistant, reasoning and steering messages that responses have drawn, by id. */
@@ -38,11 +40,12 @@ export function sizeOf(messages: Fields[]): number {
 }
 
 export function readHeld(promptId: string, question: Fields, answer: Fields[]): HeldExchange {
-  const { state, discarded } = fieldsOf(question.metadata);
+  const { state, edits, discarded } = fieldsOf(question.metadata);
   const discardedIds = listOf(discarded).slice(-MAX_DISCARDED);
   const held: HeldExchange = {
     promptId,
     state,
+    edits: typeof edits === "number" ? edits : state === undefined ? undefined : 0,
     discarded: new Set(discardedIds.filter((id) => typeof id === "string")),
     messages: new Map(),
     calls: new Map(),

@@ -14,7 +14,13 @@ import {
 
 /** A message of AG-UI. */
 export type ChatMessage =
-  | { id: string; role: "user"; content: string | ChatContentPart[]; metadata: ChatMetadata }
+  /** A question. `edits` counts those that the page has seen, and the page posts it back. */
+  | {
+      id: string;
+      role: "user";
+      content: string | ChatContentPart[];
+      metadata: ChatMetadata & { edits?: number };
+    }
   /** A message from `steer`. It is part of the answer, and no question. */
   | {
       id: string;
@@ -66,9 +72,14 @@ export interface ModelMessage {
 }
 
 export function toMessages(exchange: ShownExchange): ChatMessage[] {
-  const { promptId, question, state } = exchange;
+  const { promptId, question, state, edits } = exchange;
   return [
-    { id: promptId, role: "user", content: toContent(question()), metadata: { state } },
+    {
+      id: promptId,
+      role: "user",
+      content: toContent(question()),
+      metadata: { state, ...(edits > 0 && { edits }) },
+    },
     ...answerOf(exchange).flatMap(withResults),
   ];
 }

@@ -45,6 +45,7 @@ export function readPost(body: unknown): AgUiPost {
   const isLast = index === messages.length - 1;
   const answer = messages.slice(index + 1);
   checkAnswerParts(sizeOf(answer));
+  const held = readHeld(promptId, message, answer);
   return {
     threadId: readId(threadId, "threadId"),
     runId: readId(runId, "runId"),
@@ -54,8 +55,9 @@ export function readPost(body: unknown): AgUiPost {
     regenerate: isLast && resumed.length === 0 ? "if_ended" : "no",
     namesMessage: false,
     newestId: readNewestId(isRecord(forwardedProps) ? forwardedProps.newestId : undefined),
+    seenEdits: isLast ? held.edits : undefined,
     answers: new Map([...messages.flatMap(readResult), ...resumed.flatMap(readDecision)]),
-    held: readHeld(promptId, message, answer),
+    held,
     previous: readPrevious(messages.slice(0, index)),
     smallChat: questionsIfSmall(messages),
   };

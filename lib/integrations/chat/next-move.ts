@@ -17,7 +17,7 @@ import { withInnerCalls } from "./inner-calls.js";
 import { isTooLong } from "./limits.js";
 import type { Permissions } from "./options.js";
 import type { Answer, Post } from "./post.js";
-import { isRepeat, metadataFor, printOf, wasEditedFrom, wasPostedAs } from "./post-record.js";
+import { hasMissedEdit, isRepeat, metadataFor, printOf, wasPostedAs } from "./post-record.js";
 import { showContent } from "./visibility.js";
 
 const MAX_REASON_CHARS = 2000;
@@ -42,8 +42,7 @@ export function wishOf(post: Post, prompt: ContentBlock[], { own: exchange, newe
     throw new ConversationError("conflict", "The browser posted a steering message as a question.");
   }
   if (!exchange || !(wasPostedAs(post.parts, exchange) || isSame(prompt, exchange.question))) {
-    // An edit keeps its question's id, so `newestId` cannot show that a page has missed one.
-    if (exchange && post.regenerate === "yes" && wasEditedFrom(post.parts, exchange))
+    if (exchange && hasMissedEdit(post, exchange))
       throw new ConversationError("conflict", "The question has been edited since the page saw it.");
     if (post.isLast) return exchange ? "edit" : "ask";
     const calls = exchange?.replies.flatMap(withInnerCalls) ?? [];

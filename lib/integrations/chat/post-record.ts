@@ -13,6 +13,8 @@ interface PostRecord {
   print?: string;
   /** Of the wordings that edits have replaced, the newest last. */
   earlierPrints?: string[];
+  /** How many there have been. */
+  edits?: number;
   files?: { name: string; size: number }[];
   /** One mark for each post that had a `runId`, the newest last. */
   runs?: string[];
@@ -30,6 +32,7 @@ export function metadataFor(post: Post, own: Exchange | undefined, { isNewText }
     ...(isNewText &&
       earlier.print && {
         earlierPrints: [...(earlier.earlierPrints ?? []), earlier.print].slice(-MAX_REMEMBERED),
+        edits: (earlier.edits ?? 0) + 1,
       }),
     ...(hasNewRun && { runs: [...(earlier.runs ?? []), markOf(post)].slice(-MAX_REMEMBERED) }),
   };
@@ -45,8 +48,14 @@ export function wasPostedAs(parts: PostedPart[], exchange: Exchange): boolean {
   return recordOf(exchange).print === printOf(parts);
 }
 
-export function wasEditedFrom(parts: PostedPart[], exchange: Exchange): boolean {
-  return recordOf(exchange).earlierPrints?.includes(printOf(parts)) === true;
+/** For a post whose text is not the question's. An edit keeps its question's id, so `newestId` cannot show this. */
+export function hasMissedEdit({ parts, regenerate, seenEdits }: Post, exchange: Exchange): boolean {
+  if (seenEdits !== undefined) return seenEdits < editsOf(exchange);
+  return regenerate === "yes" && recordOf(exchange).earlierPrints?.includes(printOf(parts)) === true;
+}
+
+export function editsOf(exchange: Exchange): number {
+  return recordOf(exchange).edits ?? 0;
 }
 
 /** A hook may have added or dropped files, so each is known by its size and not by its place. */

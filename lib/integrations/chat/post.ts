@@ -14,6 +14,8 @@ export interface Post {
   namesMessage: boolean;
   /** The newest question that the page has seen. */
   newestId: string | undefined;
+  /** How many edits of the question the page has seen, for a protocol that posts that back with an edit. */
+  seenEdits?: number | undefined;
   /** For a protocol that gives each post an id, by which a repeat is known. */
   runId?: string;
   /** By `toolUseId`. */

@@ -7,7 +7,7 @@ import { dataUrlOf, fileOf } from "./attachments.js";
 import { innerCallsOf } from "./inner-calls.js";
 import type { Permissions } from "./options.js";
 import type { PostedPart } from "./post.js";
-import { withPostedNames } from "./post-record.js";
+import { editsOf, withPostedNames } from "./post-record.js";
 import { withoutCutSources, withPublicSource } from "./sources.js";
 
 /** `open` is a call that runs, or that waits for someone other than the browser's user. */
@@ -55,6 +55,8 @@ export type ShownBlock = ShownText | ShownCall | ShownSource | ShownSteering;
 export interface ShownExchange extends Pick<Exchange, "promptId" | "state"> {
   /** Its files are encoded only when it is asked for, which a live answer never does. */
   question: () => PostedPart[];
+  /** How often a browser has edited the question. */
+  edits: number;
   /** They are all settled, and belong to no step. */
   earlierCalls: ShownCall[];
   /** One for each reply of the model, and one more for whatever follows the last. */
@@ -70,21 +72,22 @@ export function exchangeShower(
   permissions: Permissions,
   { showsDrafts }: { showsDrafts: boolean },
 ): (exchange: Exchange) => ShownExchange {
-  const showStep = onceEach((reply: Exchange["replies"][number]) => showReply(reply, permissions));
-  const showEarlier = onceEach((outer: TranscriptCall) => {
+  const showSteps = mapperOfNew((reply: Exchange["replies"][number]) => showReply(reply, permissions));
+  const showEarlier = mapperOfNew((outer: TranscriptCall) => {
     const ran = innerCallsOf([outer]).filter(({ result }) => result?.outcome !== "not_run");
     return [outer, ...ran].map((call): ShownCall => ({ ...showCall(call, permissions), isEarlier: true }));
   });
   return (exchange) => {
     const { promptId, state, question, earlierCalls, replies, stoppedText, draftText } = exchange;
-    const steps = replies.map(showStep);
+    const steps = showSteps(replies);
     const textSoFar = stoppedText ?? (showsDrafts ? draftText : undefined);
     if (textSoFar) steps.push([{ type: "text", text: textSoFar }]);
     return {
       promptId,
       state,
       question: () => withPostedNames(showContent(question), exchange),
-      earlierCalls: earlierCalls.flatMap(showEarlier),
+      edits: editsOf(exchange),
+      earlierCalls: showEarlier(earlierCalls).flat(),
       steps: withSteering(steps, exchange),
       replyCount: replies.length,
     };
@@ -111,11 +114,14 @@ function withSteering(given: ShownBlock[][], { steering, state, replies }: Excha
   return steps;
 }
 
-function onceEach<From extends object, To>(make: (from: From) => To): (from: From) => To {
-  const made = new WeakMap<From, To>();
-  return (from) => {
-    if (!made.has(from)) made.set(from, make(from));
-    return made.get(from)!;
+/** Maps a list, and makes anew only what was not at the same place in the list before. */
+function mapperOfNew<From, To>(make: (from: From) => To): (list: From[]) => To[] {
+  let before: From[] = [];
+  let made: To[] = [];
+  return (list) => {
+    made = list.map((from, index) => (from === before[index] ? made[index]! : make(from)));
+    before = list;
+    return [...made];
   };
 }
 
