@@ -1,4 +1,5 @@
-import { createToolbox, memoryStore, toolContent } from "converse-tools";
+import { createToolbox, memoryStore, runConversation, toolContent } from "converse-tools";
+import { resumeChat } from "converse-tools/ai-sdk";
 import { call, endpoint, tool } from "../support/helpers.js";
 import { BOTH_PROTOCOLS } from "./clients.js";
 
@@ -57,4 +58,14 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, { chatResponse }) => {
     await chunksOf(["Done."], [], { toolbox, showTools: [...names, "tool0/inner"] });
     expect(only).toHaveBeenCalledTimes(1);
   });
+});
+
+test("with no run at work, resumeChat reads only the end of a chat", async () => {
+  const { options } = await endpoint(Array.from({ length: 12 }, (_, turn) => `Answer ${turn}.`));
+  const store = memoryStore();
+  for (let turn = 0; turn < 12; turn++)
+    await runConversation({ ...options, store, conversationId: "c", prompt: "Go." });
+  const load = jest.spyOn(store, "load");
+  expect(await (await resumeChat({ store, conversationId: "c" })).text()).toContain("Answer 11.");
+  expect((await Promise.all(load.mock.results.map(({ value }) => value))).flat().length).toBeLessThan(8);
 });

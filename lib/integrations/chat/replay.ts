@@ -1,5 +1,5 @@
 // Shows a page an answer that some other process may be writing. It only reads.
-import { followConversation, type Exchange, type Follower } from "../../index.js";
+import { followConversation, loadTranscript, type Exchange, type Follower } from "../../index.js";
 import { sleep } from "../../support/abort.js";
 import { notify } from "../../support/values.js";
 import { errorCodeOf, type Encoder } from "./encoder.js";
@@ -20,7 +20,11 @@ export class Replay {
 
   /** The newest exchange, unless replaying it would do harm. */
   async find(): Promise<Exchange | undefined> {
-    const newest = await this.#follower.exchange();
+    // Every page that loads asks for this, and only one that has a run to follow needs the whole chat.
+    const { state, exchanges } = await loadTranscript(this.options.store, this.options.conversationId, {
+      last: 1,
+    });
+    const newest = state === "running" ? await this.#follower.exchange() : exchanges[0];
     if (!newest) return undefined;
     // A page that lacks the question would put its answer under another.
     const isOnPage = (this.options.newestId ?? newest.promptId) === newest.promptId;
