@@ -24,7 +24,8 @@ export function respond({ url, headers }, text) {
   if (!headers.authorization?.startsWith("AWS4-HMAC-SHA256")) return refusal("The request is not signed.");
   if (!url.endsWith(streamed ? "/converse-stream" : "/converse")) return refusal("Wrong operation.");
   if (occurrences(text, '"toolSpec"') < TOOLS.length) return refusal("Tools are missing.");
-  if (occurrences(text, RESULT_MARK) !== bodies.earlierCalls) return refusal("A tool result is missing, an error, or cut.");
+  if (occurrences(text, RESULT_MARK) !== bodies.earlierCalls)
+    return refusal("A tool result is missing, an error, or cut.");
 
   const type = streamed ? "application/vnd.amazon.eventstream" : "application/json";
   return { status: 200, headers: { "content-type": type }, body: streamed ? bodies.stream : bodies.whole };

@@ -41,6 +41,25 @@ function deltas(id, { label, script }) {
   };
 }
 
+function chatPosts() {
+  // Until about the 250th post, up to a third of the CPU time is V8's compiler.
+  const [warmUps, chats] = [6, 3];
+  const label = `CPU for a \`useChat\` post with a tool step and ${CHAT.deltas} deltas`;
+  return {
+    id: "chat",
+    sample: (route, context) =>
+      probe("chat-posts", { route, warmUps, chats }, { timeoutS: 180 })(undefined, context),
+    against: ["vercel"],
+    rows: [{ figure: "postMs", label, unit: "ms", maxRatio: 0.35 }],
+    method:
+      `The mean of turns ${CHAT.older + 1} to ${CHAT.turns} of ${chats} chats, after ${warmUps} whole chats to warm up, ` +
+      "beside the route in Vercel's docs only. Each route parses the whole history, as `useChat` posts it by " +
+      "default, and its response is read to the end. converse-tools uses `chatResponse` with `memoryStore`, and " +
+      "shows every tool. Vercel's route stores nothing. The AI SDK's own reader checks the first chat's answers, " +
+      "and the others must be as long.",
+  };
+}
+
 export const MEASURES = [
   TOKENS,
   LONG_RUNS,
@@ -78,25 +97,7 @@ export const MEASURES = [
       "with no connection open; the second is the warm one.",
   },
   QUOTA,
-  {
-    id: "chat",
-    sample: (id, context) => probe("chat-posts", { route: id })(undefined, context),
-    against: ["vercel"],
-    perRound: SHORT_SAMPLES.perRound,
-    rows: [
-      {
-        figure: "postMs",
-        label: `CPU for a \`useChat\` post with a tool step and ${CHAT.deltas} deltas`,
-        unit: "ms",
-        maxRatio: 0.35,
-      },
-    ],
-    method:
-      `The mean of turns ${CHAT.older + 1} to ${CHAT.turns} of a chat, after one whole chat to warm up, beside the route ` +
-      "in Vercel's docs only. Each route parses the whole history, as `useChat` posts it by default, and its " +
-      "response is read to the end. converse-tools uses `chatResponse` with `memoryStore`, and shows every tool. " +
-      `Vercel's route stores nothing. The AI SDK's own reader checks every answer. ${SHORT_SAMPLES.method}`,
-  },
+  chatPosts(),
   deltas("text", { label: "CPU for 20,000 text deltas", script: "long-text" }),
   deltas("input", { label: "CPU for 1 MB of tool input in 20-byte deltas", script: "large-input" }),
   {

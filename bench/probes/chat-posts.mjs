@@ -1,26 +1,32 @@
+/* global Request, Response */
 import assert from "node:assert/strict";
 import { DefaultChatTransport, isToolUIPart, readUIMessageStream } from "ai";
 import { CHAT, promptFor, SCRIPTS } from "../workload/scripts.mjs";
 import { activity, RESULT_MARK } from "../workload/tools.mjs";
-import { timed } from "./timing.mjs";
+import { repeat, timed } from "./timing.mjs";
 
 const REPLIES = SCRIPTS.chat();
 
-/** The second chat repeats the posts of the first, so that none of the page's work is timed. */
-export default async function cpuPerPost(_, { route: id }) {
+/** Later chats repeat the posts of the first, so that none of the page's work is timed. */
+export default async function cpuPerPost(_, { route: id, warmUps, chats }) {
   const { newRoute } = await import(`../routes/${id}.mjs`);
   const turns = await checkedChat(newRoute());
+  await repeat(warmUps - 1, () => postAgain(newRoute(), turns));
 
-  const route = newRoute();
-  async function postAgain(some) {
-    // Vercel's ids are random, so only the length can be the same.
-    for (const { body, response } of some)
-      assert.equal((await post(route, body)).length, response.length, "The response is not the first chat's.");
+  const routes = Array.from({ length: chats }, newRoute);
+  async function inEachChat(some) {
+    for (const route of routes) await postAgain(route, some);
   }
-  await postAgain(turns.slice(0, CHAT.older));
-  const { cpuMs } = await timed(() => postAgain(turns.slice(CHAT.older)));
-  assert.equal(activity.runs, 2 * CHAT.turns, "Not every tool ran exactly once.");
-  return { postMs: cpuMs / (CHAT.turns - CHAT.older) };
+  await inEachChat(turns.slice(0, CHAT.older));
+  const { cpuMs } = await timed(() => inEachChat(turns.slice(CHAT.older)));
+  assert.equal(activity.runs, (warmUps + chats) * CHAT.turns, "Not every tool ran exactly once.");
+  return { postMs: cpuMs / (chats * (CHAT.turns - CHAT.older)) };
+}
+
+/** Vercel's ids are random, so only a response's length can be the same. */
+async function postAgain(route, turns) {
+  for (const { body, response } of turns)
+    assert.equal((await post(route, body)).length, response.length, "The response is not the first chat's.");
 }
 
 async function checkedChat(route) {
