@@ -16,7 +16,7 @@ export interface Page {
   before?: string | undefined;
 }
 
-export interface ReadPage {
+interface ReadPage {
   state: ConversationStatus;
   excerpt: Excerpt;
   /** The conversation's, whether or not the page reaches it. */

@@ -25,7 +25,7 @@ export interface HeldMessage {
   citationCount: number;
 }
 
-export interface HeldCall {
+interface HeldCall {
   arguments: unknown;
   state: unknown;
   /** How many of the exchange's calls stand before it. */

@@ -61,7 +61,7 @@ export interface ChatToolCall {
 export type AnswerMessage = ModelMessage | (ShownSteering & { step: number });
 
 /** The content of one assistant or reasoning message. */
-export interface ModelMessage {
+interface ModelMessage {
   id: string;
   /** It is -1 for the earlier calls. */
   step: number;
