@@ -13,14 +13,24 @@ export function isName(value: unknown): boolean {
 }
 
 /** Unlike assignment, this keeps a key named `__proto__` as data. */
+export function setMember(record: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== "__proto__") record[key] = value;
+  else Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+// These run on every object of a history, where `Object.fromEntries` costs several times what a loop does.
 export function mapValues<From, To>(record: Record<string, From>, change: (value: From, key: string) => To) {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+  const changed: Record<string, To> = {};
+  for (const key of Object.keys(record)) setMember(changed, key, change(record[key] as From, key));
+  return changed;
 }
 
 export function omit<T extends object, Key extends keyof T>(record: T, ...keys: Key[]): Omit<T, Key> {
   // Not `delete`, which leaves an object that is slow to read and to spread.
-  const kept = Object.entries(record).filter(([key]) => !keys.includes(key as Key));
-  return Object.fromEntries(kept) as Omit<T, Key>;
+  const kept = {};
+  for (const key of Object.keys(record))
+    if (!keys.includes(key as Key)) setMember(kept, key, record[key as Key]);
+  return kept as Omit<T, Key>;
 }
 
 /** For spreading over defaults, which an `undefined` would otherwise take away. */

@@ -1,6 +1,6 @@
 import { types } from "node:util";
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { fromBase64, isObject, isRecord, parseJson, toBase64 } from "../values.js";
+import { fromBase64, isObject, isRecord, parseJson, setMember, toBase64 } from "../values.js";
 import { invalidRequest } from "../errors/conversation-error.js";
 
 /** Plain JSON under a format version. */
@@ -44,8 +44,10 @@ function encode(value: unknown): unknown {
   if (types.isUint8Array(value)) return { $bytes: toBase64(value) };
   if (types.isMap(value)) return { $map: encode([...value]) };
   if (typeof value.toJSON === "function") return encode((value.toJSON as () => unknown)());
-  const entries = Object.entries(value).filter(([, inner]) => inner !== undefined);
-  return Object.fromEntries(entries.map(([key, inner]) => [key.replace(/^\$/, "$$$$"), encode(inner)]));
+  const copy = {};
+  for (const key of Object.keys(value))
+    if (value[key] !== undefined) setMember(copy, key.startsWith("$") ? `$${key}` : key, encode(value[key]));
+  return copy;
 }
 
 function decode(value: unknown): unknown {
@@ -54,20 +56,23 @@ function decode(value: unknown): unknown {
   if (typeof value.$bytes === "string") return fromBase64(value.$bytes);
   if (Array.isArray(value.$map)) return new Map(decode(value.$map) as [unknown, unknown][]);
   if (typeof value.$bigint === "string") return BigInt(value.$bigint);
-  return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [key.replace(/^\$/, ""), decode(inner)]),
-  );
+  const copy = {};
+  for (const key of Object.keys(value))
+    setMember(copy, key.startsWith("$") ? key.slice(1) : key, decode(value[key]));
+  return copy;
 }
 
 /** About the length of a value's stored form, as JSON. */
 export function storedSizeOf(value: unknown): number {
   if (typeof value === "string") return value.length + 3;
   if (!isObject(value)) return 5;
-  if (types.isUint8Array(value)) return (4 * value.length) / 3;
+  if (ArrayBuffer.isView(value)) return (4 * value.byteLength) / 3;
   let size = 2;
-  if (Array.isArray(value) || types.isMap(value)) for (const inner of value) size += storedSizeOf(inner);
+  if (Symbol.iterator in value) for (const inner of value as Iterable<unknown>) size += storedSizeOf(inner);
   else
-    for (const [key, inner] of Object.entries(value))
+    for (const key of Object.keys(value)) {
+      const inner = (value as Record<string, unknown>)[key];
       if (inner !== undefined) size += key.length + 3 + storedSizeOf(inner);
+    }
   return size;
 }
