@@ -42,17 +42,15 @@ function deltas(id, { label, script }) {
 }
 
 function chatPosts() {
-  // Until about the 250th post, up to a third of the CPU time is V8's compiler.
-  const [warmUps, chats] = [6, 3];
+  const chats = 3;
   const label = `CPU for a \`useChat\` post with a tool step and ${CHAT.deltas} deltas`;
   return {
     id: "chat",
-    sample: (route, context) =>
-      probe("chat-posts", { route, warmUps, chats }, { timeoutS: 180 })(undefined, context),
+    sample: (route, context) => probe("chat-posts", { route, chats }, { timeoutS: 180 })(undefined, context),
     against: ["vercel"],
     rows: [{ figure: "postMs", label, unit: "ms", maxRatio: 0.35 }],
     method:
-      `The mean of turns ${CHAT.older + 1} to ${CHAT.turns} of ${chats} chats, after ${warmUps} whole chats to warm up, ` +
+      `The mean of turns ${CHAT.older + 1} to ${CHAT.turns} of ${chats} chats, after one whole chat to warm up, ` +
       "beside the route in Vercel's docs only. Each route parses the whole history, as `useChat` posts it by " +
       "default, and its response is read to the end. converse-tools uses `chatResponse` with `memoryStore`, and " +
       "shows every tool. Vercel's route stores nothing. The AI SDK's own reader checks the first chat's answers, " +

@@ -28,7 +28,7 @@ const POINTS = [
 ];
 
 export const METHOD = [
-  "This is a simulation on the [local endpoint's cache](testing.md#test-a-long-run), and no real bill. The " +
+  "This is a simulation on the [local endpoint's cache](../docs/reference/testing.md#the-simulated-cache), and no real bill. The " +
     "model's replies are fixed, so it cannot judge a summary's quality, or what a model does without the " +
     "text that was dropped.",
   ...POINTS.map((point) => `  - ${point}`),

@@ -13,7 +13,7 @@ const POINTS = [
     `${IMAGES.rareEvery}, but the measured turns always have the full rate.`,
   `Each case warms up on ${WARM_UP_TURNS} turns of another chat, and takes the old one on to its next snapshot. ` +
     `The mean is from there to the first snapshot that is ${MIN_MEASURED_TURNS} turns or more later. These turns ` +
-    "go through the SDK to the [local endpoint](testing.md), in another process and without TLS. `chatResponse` " +
+    "go through the SDK to the [local endpoint](../docs/reference/testing.md), in another process and without TLS. `chatResponse` " +
     "is that of `converse-tools/ai-sdk`, with every tool shown, and a post has only the newest message.",
   "DynamoDB is dynalite in another process, with no expiry set. Units are worked out from the items' sizes by " +
     "AWS's rules: 4 KB for a consistent read and 1 KB for a write, rounded up for each request. PostgreSQL is a " +

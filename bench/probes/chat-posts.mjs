@@ -3,15 +3,14 @@ import assert from "node:assert/strict";
 import { DefaultChatTransport, isToolUIPart, readUIMessageStream } from "ai";
 import { CHAT, promptFor, SCRIPTS } from "../workload/scripts.mjs";
 import { activity, RESULT_MARK } from "../workload/tools.mjs";
-import { repeat, timed } from "./timing.mjs";
+import { timed } from "./timing.mjs";
 
 const REPLIES = SCRIPTS.chat();
 
 /** Later chats repeat the posts of the first, so that none of the page's work is timed. */
-export default async function cpuPerPost(_, { route: id, warmUps, chats }) {
+export default async function cpuPerPost(_, { route: id, chats }) {
   const { newRoute } = await import(`../routes/${id}.mjs`);
   const turns = await checkedChat(newRoute());
-  await repeat(warmUps - 1, () => postAgain(newRoute(), turns));
 
   const routes = Array.from({ length: chats }, newRoute);
   async function inEachChat(some) {
@@ -19,7 +18,7 @@ export default async function cpuPerPost(_, { route: id, warmUps, chats }) {
   }
   await inEachChat(turns.slice(0, CHAT.older));
   const { cpuMs } = await timed(() => inEachChat(turns.slice(CHAT.older)));
-  assert.equal(activity.runs, (warmUps + chats) * CHAT.turns, "Not every tool ran exactly once.");
+  assert.equal(activity.runs, (1 + chats) * CHAT.turns, "Not every tool ran exactly once.");
   return { postMs: cpuMs / (chats * (CHAT.turns - CHAT.older)) };
 }
 

@@ -24,6 +24,6 @@ const POINTS = [
 ];
 
 export const METHOD = [
-  "This uses the [local endpoint's cache](testing.md#test-a-long-run), and is no real bill. It has its own workload.",
+  "This uses the [local endpoint's cache](../docs/reference/testing.md#the-simulated-cache), and is no real bill. It has its own workload.",
   ...POINTS.map((point) => `  - ${point}`),
 ].join("\n");
