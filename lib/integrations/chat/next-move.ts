@@ -128,13 +128,14 @@ function decisionsOn(calls: TranscriptCall[], answers: Post["answers"], permissi
 
 function decisionOn(call: TranscriptCall, answer: Answer, permissions: Permissions): Decision | undefined {
   const { name, askedFor, waitsFor } = call;
-  if (!("approved" in answer))
-    return waitsFor === "result" ? answer.read(permissions.maxFileBytes) : undefined;
+  const waitsForPage = waitsFor === "result" && permissions.answers(name);
+  if (!("approved" in answer)) return waitsForPage ? answer.read(permissions.maxFileBytes) : undefined;
 
   const isUsers = askedFor.includes("approval") && permissions.approves(name);
   if (!answer.approved) {
     const reason = typeof answer.reason === "string" ? cutText(answer.reason, MAX_REASON_CHARS) : undefined;
-    return isUsers || waitsFor === "result" ? { approved: false, reason } : undefined;
+    // A job on the server that has been approved may be under way, and is not the user's to call off.
+    return (waitsFor === "result" ? waitsForPage : isUsers) ? { approved: false, reason } : undefined;
   }
   if (!isUsers || waitsFor !== "approval" || isTooLong(answer.input)) return undefined;
 

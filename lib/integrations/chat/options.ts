@@ -14,6 +14,8 @@ export interface ChatVisibility {
   showReasoning?: boolean;
   /** The tools that it may approve or refuse. Any other approval waits for `decisions` on the server. */
   userApproves?: readonly string[];
+  /** The external tools whose results it supplies. Any other waits for `decisions` on the server. Default: all. */
+  userAnswers?: readonly string[];
 }
 
 /** `last` counts questions, and `before` is the id of a user's message. */
@@ -72,18 +74,20 @@ export interface Permissions {
   sees: (tool: string) => boolean;
   approves: (tool: string) => boolean;
   edits: (tool: string) => boolean;
+  answers: (tool: string) => boolean;
 }
 
 export function permissionsOf(
   options: ChatVisibility & Pick<ChatOptions, "userEdits" | "maxAttachmentBytes">,
 ): Permissions {
-  const { showTools = [], showReasoning, userApproves, userEdits } = options;
+  const { showTools = [], showReasoning, userApproves, userEdits, userAnswers } = options;
   return {
     seesReasoning: showReasoning === true,
     maxFileBytes: options.maxAttachmentBytes ?? DEFAULT_MAX_FILE_BYTES,
     sees: typeof showTools === "boolean" ? () => showTools : isOneOf(showTools),
     approves: isOneOf(userApproves),
     edits: isOneOf(userEdits),
+    answers: userAnswers ? isOneOf(userAnswers) : () => true,
   };
 }
 
@@ -96,13 +100,19 @@ function isOneOf(names: readonly (string | undefined)[] = []): (tool: string) =>
 export function permissionsInside(tool: string, outer: Permissions): Permissions {
   const inside = (allows: (tool: string) => boolean) => (name: string) =>
     allows(pathOf({ name, via: [tool] }));
-  return { ...outer, sees: inside(outer.sees), approves: inside(outer.approves), edits: inside(outer.edits) };
+  return {
+    ...outer,
+    sees: inside(outer.sees),
+    approves: inside(outer.approves),
+    edits: inside(outer.edits),
+    answers: inside(outer.answers),
+  };
 }
 
 /** Node sets a longer timer to one millisecond. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-const TOOL_LISTS = ["showTools", "userApproves", "userEdits"] as const;
+const TOOL_LISTS = ["showTools", "userApproves", "userEdits", "userAnswers"] as const;
 
 const areNames = listOf((name) => typeof name === "string");
 const NAMES: OptionForm = [areNames, "a list of tool names"];
@@ -116,6 +126,7 @@ const FORMS = {
   showReasoning: FLAG,
   userApproves: NAMES,
   userEdits: NAMES,
+  userAnswers: NAMES,
   maxAttachmentBytes: [(value) => typeof value === "number" && value >= 0, "a number of bytes from 0 up"],
   maxTextChars: [(value) => typeof value === "number" && value >= 1, "a number of characters from 1 up"],
   heartbeatMs: [

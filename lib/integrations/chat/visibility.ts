@@ -1,13 +1,14 @@
 // What a browser may know of a conversation. Both protocols draw from this alone, live and after a reload.
 import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Citation, Exchange, ToolOutcome, ToolResultEvent, TranscriptCall } from "../../index.js";
-import { BESIDE_DOCUMENT, citationsIn, textOf } from "../../support/converse/blocks.js";
+import { BESIDE_DOCUMENT, textOf } from "../../support/converse/blocks.js";
+import { citationsIn } from "../../support/converse/citations.js";
 import { parseJson } from "../../support/values.js";
 import { dataUrlOf, fileOf } from "./attachments.js";
 import { innerCallsOf } from "./inner-calls.js";
 import type { Permissions } from "./options.js";
-import type { PostedPart } from "./post.js";
 import { editsOf, withPostedNames } from "./post-record.js";
+import type { PostedPart } from "./post.js";
 import { withoutCutSources, withPublicSource } from "./sources.js";
 
 /** `open` is a call that runs, or that waits for someone other than the browser's user. */
@@ -175,7 +176,8 @@ function showCitation(given: Citation): ShownSource {
 function showCall(call: TranscriptCall, permissions: Permissions): ShownCall {
   const { toolUseId: id, name, askedFor, waitsFor, result } = call;
   const isUsers = permissions.approves(name);
-  const wasAsked = askedFor.includes("result") || (askedFor.includes("approval") && isUsers);
+  const isPages = permissions.answers(name);
+  const wasAsked = (askedFor.includes("result") && isPages) || (askedFor.includes("approval") && isUsers);
   const shown = {
     type: "call",
     id,
@@ -184,7 +186,7 @@ function showCall(call: TranscriptCall, permissions: Permissions): ShownCall {
   } as const;
   if (call.isRefused) return { ...shown, state: "denied" };
   if (result) return { ...shown, ...showResult(name, result, permissions) };
-  if (waitsFor === "result") return { ...shown, state: "needs_result" };
+  if (waitsFor === "result" && isPages) return { ...shown, state: "needs_result" };
   return { ...shown, state: waitsFor === "approval" && isUsers ? "needs_approval" : "open" };
 }
 
