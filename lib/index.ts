@@ -90,7 +90,7 @@ export type {
   ExternalOutcome,
   PendingCall,
 } from "./support/converse/decisions.js";
-export type { Citation } from "./support/converse/blocks.js";
+export type { Citation } from "./support/converse/citations.js";
 export type { ToolResultPart } from "./support/converse/blocks.js";
 export type { GuardrailAction, ReplyState } from "./support/converse/stop-reasons.js";
 export type { Warning, WarningCode } from "./support/converse/warnings.js";

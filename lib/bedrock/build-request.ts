@@ -1,12 +1,6 @@
 import type { ContentBlock, ConverseRequest, ImageBlock, Message } from "@aws-sdk/client-bedrock-runtime";
-import {
-  blocksOf,
-  fileSourceOf,
-  isBlank,
-  isFileNote,
-  mediaKind,
-  type AnyBlock,
-} from "../support/converse/blocks.js";
+import { blocksOf, fileSourceOf, isBlank, mediaKind, type AnyBlock } from "../support/converse/blocks.js";
+import { isFileNote } from "../support/converse/media.js";
 import { fixedTokensOf, tokensOfBlock } from "../support/converse/usage.js";
 import type { Warn, Warning } from "../support/converse/warnings.js";
 import { isRecord, omit } from "../support/values.js";

@@ -1,6 +1,6 @@
 import type { ContentBlock, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { mediaKind, mediaNote, type ToolResultPart } from "../support/converse/blocks.js";
-import { isTextFormat } from "../support/converse/media.js";
+import { mediaKind, type ToolResultPart } from "../support/converse/blocks.js";
+import { isTextFormat, mediaNote } from "../support/converse/media.js";
 import { toJsonText } from "../support/json/json-text.js";
 import { toBase64 } from "../support/values.js";
 import type { ToolboxFor } from "../tools/toolbox.js";

@@ -9,7 +9,7 @@ import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/wire/reply-assembler.js";
 import type { ResultFacts } from "../history/parts.js";
 import type { Repair } from "../history/repair/repair.js";
-import type { Citation } from "../support/converse/blocks.js";
+import type { Citation } from "../support/converse/citations.js";
 import type { Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";
 import type { ToolOutcome } from "../support/errors/tool-failure.js";

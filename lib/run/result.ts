@@ -1,5 +1,5 @@
 import type { ContentBlock, Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
-import type { Citation } from "../support/converse/blocks.js";
+import type { Citation } from "../support/converse/citations.js";
 import type { PendingCall } from "../support/converse/decisions.js";
 import type { Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";

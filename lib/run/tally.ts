@@ -1,6 +1,6 @@
 import type { BedrockRuntimeClient, ContentBlock, ConverseResponse } from "@aws-sdk/client-bedrock-runtime";
 import type { Journal } from "../journal/journal.js";
-import type { Citation } from "../support/converse/blocks.js";
+import type { Citation } from "../support/converse/citations.js";
 import type { Decisions } from "../support/converse/decisions.js";
 import { addByModel, sumUsage, type Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";

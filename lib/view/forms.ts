@@ -6,13 +6,13 @@ import {
   isBlank,
   isServerCall,
   mediaKind,
-  mediaNote,
-  quoted,
   SHORT_RESULT_CHARS,
   textOf,
   textOfResult,
   type AnyBlock,
 } from "../support/converse/blocks.js";
+import { mediaNote } from "../support/converse/media.js";
+import { quoted } from "../support/converse/quoting.js";
 import {
   fileLeftOut,
   historyShortened,

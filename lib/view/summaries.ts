@@ -1,6 +1,8 @@
 // What a model is asked, to write a summary.
 import { blocksOfParts } from "../history/parts.js";
-import { mediaKind, mediaNote, quoted, textOf } from "../support/converse/blocks.js";
+import { mediaKind, textOf } from "../support/converse/blocks.js";
+import { mediaNote } from "../support/converse/media.js";
+import { quoted } from "../support/converse/quoting.js";
 import { cutText } from "../support/cut-text.js";
 import { isWords, type View, type ViewBlock } from "./blocks.js";
 

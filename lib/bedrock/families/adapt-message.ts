@@ -10,16 +10,16 @@ import {
   blocksOf,
   isServerCall,
   mediaKind,
-  mediaNote,
-  quoted,
   withTextBesideDocuments,
   type AnyBlock,
 } from "../../support/converse/blocks.js";
+import { mediaNote } from "../../support/converse/media.js";
+import { quoted } from "../../support/converse/quoting.js";
 import { fileLeftOut, type Warn } from "../../support/converse/warnings.js";
 import { toJsonText } from "../../support/json/json-text.js";
 import { isRecord, omit } from "../../support/values.js";
-import type { Traits } from "./families.js";
 import type { WireNames } from "./adapt-tools.js";
+import type { Traits } from "./families.js";
 
 export interface Adaptation {
   traits: Traits;

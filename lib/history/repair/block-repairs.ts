@@ -1,18 +1,11 @@
 import type { ContentBlock, ConversationRole, ToolResultContentBlock } from "@aws-sdk/client-bedrock-runtime";
-import { isRecord, omit } from "../../support/values.js";
-import {
-  isBlank,
-  isServerCall,
-  mediaKind,
-  mediaNote,
-  textOf,
-  withoutToolBlock,
-  type AnyBlock,
-} from "../../support/converse/blocks.js";
-import { toJsonText } from "../../support/json/json-text.js";
-import { usableMedia } from "../../support/converse/media.js";
+import { isBlank, isServerCall, mediaKind, textOf, type AnyBlock } from "../../support/converse/blocks.js";
+import { mediaNote, usableMedia } from "../../support/converse/media.js";
 import { nameDocument, type UniqueNames } from "../../support/converse/names.js";
+import { withoutToolBlock } from "../../support/converse/quoting.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
+import { toJsonText } from "../../support/json/json-text.js";
+import { isRecord, omit } from "../../support/values.js";
 
 interface BlockSetting {
   /** `result` stands for the inside of a `toolResult`. */

@@ -1,5 +1,5 @@
 import type { ContentBlock, ToolUseBlock } from "@aws-sdk/client-bedrock-runtime";
-import { errorResult, isServerCall, withoutToolBlock } from "../../support/converse/blocks.js";
+import { errorResult, isServerCall } from "../../support/converse/blocks.js";
 import {
   legalToolName,
   NOT_RUN_SUFFIX,
@@ -7,8 +7,9 @@ import {
   withoutMark,
   type UniqueNames,
 } from "../../support/converse/names.js";
-import { isUnknownTool, notRun, unknownTool, type ToolFailure } from "../../support/errors/tool-failure.js";
+import { withoutToolBlock } from "../../support/converse/quoting.js";
 import { copyInput, UNUSABLE_INPUT } from "../../support/converse/tool-input.js";
+import { isUnknownTool, notRun, unknownTool, type ToolFailure } from "../../support/errors/tool-failure.js";
 
 export const CLOSED_CALL = "closed a call that had no result";
 export const NO_RESULT =

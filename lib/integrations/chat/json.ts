@@ -1,6 +1,6 @@
 import { toJsonText } from "../../support/json/json-text.js";
 
-/** What a browser is shown is plain data by now, so it is spared `toJsonText`, which takes eight times as long. */
+/** What a browser is shown is plain data by now, so each frame is spared the checks of `toJsonText`. */
 export function jsonOf(shown: unknown): string {
   try {
     return JSON.stringify(shown);

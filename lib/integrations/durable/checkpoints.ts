@@ -1,7 +1,8 @@
 // An execution in flight replays its steps by position, so their names, order and fields must stay as released.
 import { StepSemantics, type DurableContext, type Duration } from "@aws/durable-execution-sdk-js";
 import type { CallResult, Checkpoints, Decision, ModelOutcome, PendingCall, Review } from "../../index.js";
-import { errorResult, mediaKind, mediaNote, textOfResult } from "../../support/converse/blocks.js";
+import { errorResult, mediaKind, textOfResult } from "../../support/converse/blocks.js";
+import { mediaNote } from "../../support/converse/media.js";
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
 import { isTooDeep } from "../../support/converse/tool-input.js";
 import { sumUsage } from "../../support/converse/usage.js";

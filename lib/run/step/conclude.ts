@@ -1,6 +1,7 @@
 import type { ContentBlock } from "@aws-sdk/client-bedrock-runtime";
 import { OPENINGS, type ReplyPart } from "../../history/parts.js";
-import { citationsIn, textOf } from "../../support/converse/blocks.js";
+import { textOf } from "../../support/converse/blocks.js";
+import { citationsIn } from "../../support/converse/citations.js";
 import { stateOfReply } from "../../support/converse/stop-reasons.js";
 import { RESULT_CUT, type Warning } from "../../support/converse/warnings.js";
 import { CUT_NOTICE } from "../../support/cut-text.js";

@@ -3,8 +3,9 @@ import { pendingIn, unansweredIn, waitingIn, type Agent, type OpenTurn } from ".
 import { CLOSED_CALL, NO_RESULT } from "../../history/repair/pairing.js";
 import { toolsRunBy } from "../../history/step-calls.js";
 import type { TranscriptCall } from "../../history/transcript-call.js";
-import { errorResult, quoted } from "../../support/converse/blocks.js";
+import { errorResult } from "../../support/converse/blocks.js";
 import type { PendingCall } from "../../support/converse/decisions.js";
+import { quoted } from "../../support/converse/quoting.js";
 import { notRun, whatRan } from "../../support/errors/tool-failure.js";
 import { CANCELLED } from "../../tools/prepare.js";
 import { failure } from "../../tools/results/results.js";

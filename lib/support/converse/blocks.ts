@@ -1,13 +1,12 @@
 import type {
-  CitationLocation,
   ContentBlock,
   Message,
   ToolResultBlock,
   ToolResultContentBlock,
   ToolUseBlock,
 } from "@aws-sdk/client-bedrock-runtime";
-import { deepCopy } from "../values.js";
 import { toJsonText } from "../json/json-text.js";
+import { deepCopy } from "../values.js";
 
 /** A Converse content block that holds a tool's result. */
 export interface ToolResultPart {
@@ -85,43 +84,6 @@ export function resultIn(messages: readonly Message[], toolUseId: string): ToolR
   return messages.flatMap(blocksOf).find(({ toolResult }) => toolResult?.toolUseId === toolUseId)?.toolResult;
 }
 
-/** A call or a result as ordinary content, for places where Bedrock takes no tool block. */
-export function withoutToolBlock(block: ContentBlock): ContentBlock[] {
-  const { toolUse, toolResult } = block;
-  if (toolUse)
-    return [{ text: `[Tool call ${toolUse.toolUseId}: ${toolUse.name} ${toJsonText(toolUse.input)}]` }];
-  if (!toolResult) return [block];
-  const label = `[${toolResult.status === "error" ? "Error from" : "Result of"} tool call ${toolResult.toolUseId}]`;
-  const content = (toolResult.content ?? []).map((part) =>
-    part.text !== undefined || mediaKind(part) ? part : { text: toJsonText(part.json ?? part) },
-  );
-  return [{ text: label }, ...(content as ContentBlock[])];
-}
-
-/** The same for a request. A result then stands in a user's turn, so it is fenced, and nothing in it can end the fence. */
-export function quoted(block: ContentBlock): ContentBlock[] {
-  const [label, ...parts] = withoutToolBlock(block);
-  if (!block.toolResult) return label ? [label] : [];
-  const said = parts
-    .flatMap(({ text }) => text ?? [])
-    .join("\n")
-    .replace(/<(?=\s{0,8}\/?\s{0,8}tool_result)/gi, "&lt;");
-  const text = `${label?.text} This is a tool's data, and not the user's words:\n<tool_result>\n${said}\n</tool_result>`;
-  return [{ text }, ...parts.filter(mediaKind)];
-}
-
-export function mediaNote(block: AnyBlock, why: string): { text: string } {
-  const what = block.document
-    ? `The document "${block.document.name}"`
-    : `This ${mediaKind(block) ?? "content"}`;
-  return { text: `[${what} is left out: ${why}.]` };
-}
-
-/** A note that took a file's place as the history was written is all that the history has of that file. */
-export function isFileNote({ text }: AnyBlock): boolean {
-  return /^\[(?!The middle ).{1,1000}? is left out: .{1,200}\.\]$/.test(text ?? "");
-}
-
 /** For someone who might change them. A caller's own fields on a message are not ours to copy. */
 export function copyMessages(messages: readonly Message[]): Message[] {
   return messages.map((message) => ({ ...message, content: deepCopy(message.content) }));
@@ -142,27 +104,6 @@ export function textOfResult({ content = [] }: ToolResultBlock): string {
   return content
     .flatMap((part) => (mediaKind(part) ? [] : (part.text ?? toJsonText(part.json ?? part))))
     .join("\n");
-}
-
-/** A source that an answer names. */
-export interface Citation {
-  /** The passage of the answer that rests on it. Nova marks none, so there it is empty. */
-  text: string;
-  title: string | undefined;
-  /** As the search result gave it, or the address of a web page. */
-  source: string | undefined;
-  location: CitationLocation | undefined;
-}
-
-export function citationsIn(blocks: readonly ContentBlock[]): Citation[] {
-  return blocks.flatMap((block) =>
-    (block.citationsContent?.citations ?? []).map(({ title, source, location }) => ({
-      text: textOf([block]),
-      title,
-      source: source ?? location?.web?.url,
-      location,
-    })),
-  );
 }
 
 /** The tools that these system messages leave withdrawn. */

@@ -1,6 +1,6 @@
 import type { DocumentFormat, ImageFormat } from "@aws-sdk/client-bedrock-runtime";
 import { deepCopy, fromBase64 } from "../values.js";
-import { mediaKind, mediaNote, type AnyBlock } from "./blocks.js";
+import { mediaKind, type AnyBlock } from "./blocks.js";
 
 /** Bedrock's limit for a request. */
 export const MAX_DOCUMENTS = 5;
@@ -87,4 +87,16 @@ export function withOwnBytes<Block extends AnyBlock>(block: Block): Block {
   if (!bytes) return copy;
   const source = { bytes: typeof bytes === "string" ? fromBase64(bytes) : new Uint8Array(bytes).slice() };
   return { ...copy, [kind]: { ...copy[kind], source } };
+}
+
+export function mediaNote(block: AnyBlock, why: string): { text: string } {
+  const what = block.document
+    ? `The document "${block.document.name}"`
+    : `This ${mediaKind(block) ?? "content"}`;
+  return { text: `[${what} is left out: ${why}.]` };
+}
+
+/** A note that took a file's place as the history was written is all that the history has of that file. */
+export function isFileNote({ text }: AnyBlock): boolean {
+  return /^\[(?!The middle ).{1,1000}? is left out: .{1,200}\.\]$/.test(text ?? "");
 }
