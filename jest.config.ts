@@ -1,8 +1,11 @@
+/** @jest-config-loader-options {"transpileOnly": true} */
+import { availableParallelism } from "node:os";
 import type { Config } from "jest";
 
 const config: Config = {
   roots: ["<rootDir>/__tests__", "<rootDir>/lib"],
   testMatch: ["**/*.test.ts"],
+  testEnvironment: "<rootDir>/__tests__/support/sandbox.mjs",
   setupFiles: ["<rootDir>/__tests__/support/environment.ts"],
   transform: { "\\.ts$": "ts-jest" },
   moduleNameMapper: {
@@ -11,8 +14,8 @@ const config: Config = {
     "^converse-tools/(.*)$": "<rootDir>/lib/integrations/$1.ts",
     "^(\\.\\.?/.*)\\.js$": ["$1.ts", "$1.js"],
   },
-  // Jest would leave one of two cores unused, though most tests only wait for loopback.
-  maxWorkers: "100%",
+  // More than the cores, since a fair part of the tests wait for timers.
+  maxWorkers: availableParallelism() + 2,
   testTimeout: 60_000,
 };
 
