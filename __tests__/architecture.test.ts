@@ -1,9 +1,18 @@
 // The lint rules of scripts/lint/architecture.mjs, on small libraries made for the purpose.
-import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { Worker } from "node:worker_threads";
 import { afterTest, ROOT } from "./support/helpers.js";
+
+// ESLint takes a second to load, so the tests share it. The rules need import(), which jest's sandbox lacks.
+const LINTER = `
+  const { parentPort, workerData } = require("node:worker_threads");
+  const { ESLint } = require(workerData.eslint);
+  parentPort.on("message", async (cwd) => parentPort.postMessage(await new ESLint({ cwd }).lintFiles("lib")));`;
+const linter = new Worker(LINTER, { eval: true, workerData: { eslint: require.resolve("eslint") } });
+afterAll(() => linter.terminate());
 
 const CONFIG = `
 import architecture from ${JSON.stringify(join(ROOT, "scripts/lint/architecture.mjs"))};
@@ -20,11 +29,9 @@ async function faultsIn(lib) {
     mkdirSync(dirname(join(cwd, "lib", file)), { recursive: true });
     writeFileSync(join(cwd, "lib", file), text);
   }
-  const args = [join(ROOT, "node_modules/eslint/bin/eslint.js"), "--format=json", "lib"];
-  const report = await new Promise((resolve) =>
-    execFile(process.execPath, args, { cwd }, (_, out) => resolve(out)),
-  );
-  return JSON.parse(report).flatMap(({ filePath, messages }) =>
+  linter.postMessage(cwd);
+  const [report] = await once(linter, "message");
+  return report.flatMap(({ filePath, messages }) =>
     messages.map(({ ruleId }) => `${filePath.slice(`${cwd}/lib/`.length)} ${ruleId.slice("lib/".length)}`),
   );
 }

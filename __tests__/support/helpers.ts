@@ -1,4 +1,6 @@
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -119,10 +121,32 @@ export const childEnv = (env = {}) => ({
   ...env,
 });
 
-export function runScript(file, { args = [], env = {}, cwd = __dirname } = {}) {
-  return promisify(execFile)(process.execPath, [...nodeArgs(file), ...args], {
-    cwd,
-    env: childEnv(env),
-    timeout: 50_000,
-  });
+const bundles = new Map();
+afterAll(() => bundles.forEach((bundle) => rmSync(join(bundle, ".."), { recursive: true })));
+
+/** A script as one file, which starts several times as fast as under tsx. It is built once for a test file. */
+export function bundleOf(file) {
+  if (!bundles.has(file)) {
+    const bundle = join(mkdtempSync(join(tmpdir(), "script-")), "script.cjs");
+    const flags = ["--bundle", "--platform=node", "--log-level=error", `--outfile=${bundle}`];
+    execFileSync(join(ROOT, "node_modules/.bin/esbuild"), [file, ...flags], { cwd: ROOT });
+    bundles.set(file, bundle);
+  }
+  return bundles.get(file);
+}
+
+/** The tests' own scripts run from a bundle, and the others as a user runs them. */
+export function runScript(
+  file,
+  { args = [], env = {}, cwd = __dirname, isBundled = file.startsWith("__tests__/") } = {},
+) {
+  return promisify(execFile)(
+    process.execPath,
+    [...(isBundled ? [bundleOf(file)] : nodeArgs(file)), ...args],
+    {
+      cwd,
+      env: childEnv(env),
+      timeout: 50_000,
+    },
+  );
 }

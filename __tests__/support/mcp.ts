@@ -9,7 +9,7 @@ import { SSEClientTransport as SseTransportV1 } from "@modelcontextprotocol/sdk/
 import { StdioClientTransport as StdioTransportV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport as HttpTransportV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import { afterTest, childEnv, nodeArgs } from "./helpers.js";
+import { afterTest, childEnv, bundleOf } from "./helpers.js";
 import { createMcpServer } from "./mcp-server.js";
 
 export const V1 = {
@@ -47,7 +47,7 @@ export function startMcpServer(name, ...args) {
 
 /** The server of `mcp-server.ts`, over stdio. */
 export function overStdio(sdk) {
-  const args = nodeArgs("__tests__/support/mcp-server.ts");
+  const args = [bundleOf("__tests__/support/mcp-server.ts")];
   return connectMcp(new sdk.Stdio({ command: process.execPath, args, env: childEnv() }), sdk);
 }
 

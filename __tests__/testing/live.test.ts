@@ -7,7 +7,7 @@ const ACCOUNT = "987654321098";
 const ARN = `arn:aws:bedrock:us-east-1:${ACCOUNT}:inference-profile/${CLAUDE}`;
 
 const live = (args, env = {}) =>
-  runScript("scripts/live/index.ts", { args, env }).catch((failure) => failure);
+  runScript("scripts/live/index.ts", { args, env, isBundled: true }).catch((failure) => failure);
 const against = async (script) => ({ AWS_ENDPOINT_URL_BEDROCK_RUNTIME: (await endpoint(script)).url });
 
 function newFolder() {
