@@ -1,11 +1,12 @@
 import { BOTH_FORMS, CLAUDE, endpoint, gate, NOVA, play, until } from "../../support/helpers.js";
+import { anotherClient } from "./chat.js";
 
 const THROTTLED = { error: "ThrottlingException" };
 
 describe.each(BOTH_FORMS)("%s", (_, run) => {
   const crowd = (bedrock, baseDelayMs) =>
     Promise.all(
-      Array.from({ length: 300 }, () =>
+      Array.from({ length: 60 }, () =>
         run({ ...bedrock.options, prompt: "Hi.", retry: { baseDelayMs } }).then(
           ({ status }) => status,
           ({ code }) => code,
@@ -13,20 +14,36 @@ describe.each(BOTH_FORMS)("%s", (_, run) => {
       ),
     );
 
-  test("300 runs on one client that are throttled for good send at most 900 requests", async () => {
+  // With delays, the count would depend on the machine's speed. pacing.test.ts has those, for 300 on a fake clock.
+  test("60 runs on one client that are throttled for good send at most half of what they would alone", async () => {
     const bedrock = await endpoint(() => THROTTLED);
-    expect(new Set(await crowd(bedrock, 1))).toEqual(new Set(["throttled"]));
-    expect(bedrock.requests.length).toBeLessThanOrEqual(900);
+    expect(new Set(await crowd(bedrock, 0))).toEqual(new Set(["throttled"]));
+    expect(bedrock.requests.length).toBeLessThanOrEqual(180);
   });
 
-  // A tenth of the default delays, and a tenth of 3 s.
-  test("300 runs on one client all finish when the throttling passes", async () => {
-    let passesAt;
-    const bedrock = await endpoint(() => {
-      passesAt ??= Date.now() + 300;
-      return Date.now() < passesAt ? THROTTLED : "Done.";
-    });
-    expect(new Set(await crowd(bedrock, 10))).toEqual(new Set(["done"]));
+  test("60 runs on one client all finish when the throttling passes", async () => {
+    const bedrock = await endpoint((_, index) => (index < 65 ? THROTTLED : "Done."));
+    expect(new Set(await crowd(bedrock, 20))).toEqual(new Set(["done"]));
+  });
+
+  test("the throttling of one run holds back the next on its client, and none on another", async () => {
+    const throttled = gate();
+    const bedrock = await endpoint((_, index) => (index === 0 ? THROTTLED : "Done."));
+    const controller = new AbortController();
+    const options = {
+      ...bedrock.options,
+      prompt: "Hi.",
+      retry: { baseDelayMs: 1e6 },
+      signal: controller.signal,
+    };
+    const onEvent = ({ type }) => type === "retry" && throttled.open();
+    const first = run({ ...options, onEvent }).catch(({ code }) => code);
+    await throttled.opened;
+    const next = run(options).catch(({ code }) => code);
+    expect((await run({ ...options, client: anotherClient(bedrock) })).text).toBe("Done.");
+    controller.abort();
+    expect(await Promise.all([first, next])).toEqual(["aborted", "aborted"]);
+    expect(bedrock.requests).toHaveLength(2);
   });
 
   test("the wait is at least the milliseconds of x-amz-retry-after", async () => {
