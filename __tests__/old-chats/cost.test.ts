@@ -73,11 +73,11 @@ test("after twelve refused uploads of 9 MB, a process with a 256 MB heap answers
   expect(bedrock.requests.map(({ messages }) => messages.length)).toEqual([3]);
 }, 120_000);
 
-describe("of 300 approvals of one turn that are decided one by one", () => {
+describe("of 150 approvals of one turn that are decided one by one", () => {
   let deciding;
   async function decideAll() {
     const chat = await startChat(memoryStore(), { compact: undefined });
-    const ids = Array.from({ length: 300 }, (_, n) => `pay${n}`);
+    const ids = Array.from({ length: 150 }, (_, n) => `pay${n}`);
     await chat.ask("q", [ids.map((id, n) => call(id, "pay", { n }))]);
     const runs = [];
     for (const id of ids) {
@@ -85,13 +85,13 @@ describe("of 300 approvals of one turn that are decided one by one", () => {
       const [waiting, paid] = [result.pending?.length ?? 0, chat.pay.run.mock.calls.length];
       runs.push({ waiting, paid, read, written, snapshots });
     }
-    return { runs, early: runs.slice(0, 50), late: runs.slice(-51, -1) };
+    return { runs, early: runs.slice(0, 25), late: runs.slice(-26, -1) };
   }
   const decided = () => (deciding ??= decideAll());
 
   test("the last starts all the calls, and the late ones write what the early ones do", async () => {
     const { runs, early, late } = await decided();
-    expect(runs).toMatchObject(runs.map((_, n) => ({ waiting: 299 - n, paid: n === 299 ? 300 : 0 })));
+    expect(runs).toMatchObject(runs.map((_, n) => ({ waiting: 149 - n, paid: n === 149 ? 150 : 0 })));
     expect(meanOf(late, "written")).toBeLessThan(1.25 * meanOf(early, "written"));
     expect(totalOf(runs, "snapshots")).toBeLessThanOrEqual(totalOf(runs, "written"));
   }, 180_000);

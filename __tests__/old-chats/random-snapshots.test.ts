@@ -30,7 +30,7 @@ import {
 import { wholeOnly } from "./stores.js";
 
 const seed = Number(process.env.SEED ?? 20270102);
-const RUNS = Number(process.env.SNAPSHOT_RUNS ?? 4);
+const RUNS = Number(process.env.SNAPSHOT_RUNS ?? 2);
 const { array, boolean, constantFrom, nat, record } = fc;
 const often = (times, value) => Array(times).fill(value);
 

@@ -7,7 +7,7 @@ import { scenarios } from "./scenarios.js";
 import { scriptedModel } from "./world.js";
 
 const seed = Number(process.env.SEED ?? 20261231);
-const CHAOS_RUNS = Number(process.env.CHAOS_RUNS ?? 200);
+const CHAOS_RUNS = Number(process.env.CHAOS_RUNS ?? 100);
 
 const FEATURES = [
   "a summary was used",

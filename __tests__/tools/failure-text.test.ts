@@ -59,7 +59,7 @@ describe("masking", () => {
     const secrets = "pg://app:QQQQQQQQQQ@db api_key=QQQQQQQQQQ Bearer QQQQQQQQQQ";
     for (let shift = 0; shift < 90; shift += 7) {
       const edge = ".".repeat(shift);
-      expect(await textOf(`${edge} ${secrets} ${"-".repeat(200_000)} ${secrets} ${edge}`)).not.toContain("Q");
+      expect(await textOf(`${edge} ${secrets} ${"~".repeat(200_000)} ${secrets} ${edge}`)).not.toContain("Q");
     }
   });
 

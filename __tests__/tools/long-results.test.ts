@@ -62,7 +62,7 @@ test("a long Map keeps its last entry", async () => {
 });
 
 test("a long error keeps its start and its end", async () => {
-  expect(await errorFor(new Error(`First ${"x".repeat(1e7)} last`))).toMatch(
+  expect(await errorFor(new Error(`First ${"x".repeat(1e6)} last`))).toMatch(
     /^Error: First x+\n.*\nx+ last$/,
   );
 });

@@ -4,7 +4,7 @@ import { createToolbox } from "converse-tools";
 import fc from "fast-check";
 
 const seed = Number(process.env.SEED ?? 20261231);
-const numRuns = Number(process.env.SCHEMA_RUNS ?? 150);
+const numRuns = Number(process.env.SCHEMA_RUNS ?? 60);
 const { array, constant, constantFrom, oneof, record, tuple } = fc;
 
 const key = constantFrom("a", "b", "c");

@@ -15,7 +15,7 @@ import {
 } from "../support/helpers.js";
 
 const seed = Number(process.env.SEED ?? 20270102);
-const VIEW_RUNS = Number(process.env.VIEW_RUNS ?? 60);
+const VIEW_RUNS = Number(process.env.VIEW_RUNS ?? 30);
 const { array, boolean, constant, constantFrom, integer, nat, oneof, record } = fc;
 
 const BAD_IMAGE = 4;

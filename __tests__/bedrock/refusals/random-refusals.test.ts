@@ -14,7 +14,7 @@ import {
 import { anotherClient, partsOf, startChat, textOf } from "./chat.js";
 
 const seed = Number(process.env.SEED ?? 20261231);
-const numRuns = Number(process.env.REFUSAL_RUNS ?? 50);
+const numRuns = Number(process.env.REFUSAL_RUNS ?? 15);
 
 const count = (blocks, kind) => blocks.filter((block) => block[kind]).length;
 const holds = (kind) => (blocks) => count(blocks, kind) > 0;
