@@ -1,6 +1,6 @@
-// Jest's Node environment, without three costs that would fall on every test.
+// Jest's Node environment, without the costs that would fall on every test.
 import { AsyncLocalStorage } from "node:async_hooks";
-import { runInContext } from "node:vm";
+import vm from "node:vm";
 import { TestEnvironment } from "jest-environment-node";
 
 /** No test can replace one of these on `globalThis`, so the clock and the timers are not among them. */
@@ -16,11 +16,24 @@ AsyncLocalStorage.prototype.run = function (...args) {
   return run.apply(this, args);
 };
 
+// Jest compiles each module anew for each test file. A script is compiled once, and each sandbox still runs it afresh.
+const scripts = new Map();
+const { compileFunction } = vm;
+vm.compileFunction = (code, parameters, options) => {
+  const { filename, parsingContext } = options ?? {};
+  if (!parsingContext || code.startsWith("#!")) return compileFunction(code, parameters, options);
+  if (scripts.get(filename)?.code !== code) {
+    const script = new vm.Script(`(function (${parameters}) {\n${code}\n})`, { filename, lineOffset: -1 });
+    scripts.set(filename, { code, script });
+  }
+  return scripts.get(filename).script.runInContext(parsingContext);
+};
+
 export default class Sandbox extends TestEnvironment {
   async setup() {
     await super.setup();
     // A read of the sandbox's global object goes through C++ and a proxy. A constant of the same name comes first.
-    runInContext(`const { ${FIXED_GLOBALS} } = globalThis;`, this.context);
+    vm.runInContext(`const { ${FIXED_GLOBALS} } = globalThis;`, this.context);
     // Jest asks for 100 frames, and each new SDK client makes dozens of errors while it looks for its settings.
     this.global.Error.stackTraceLimit = 10;
   }
