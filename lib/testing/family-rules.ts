@@ -1,5 +1,5 @@
 import type { Message } from "@aws-sdk/client-bedrock-runtime";
-import { blocksIn, cachePointsIn, contentOf, PROVIDER, type Rule } from "./rules.js";
+import { blocksIn, cachePointsIn, contentOf, PROVIDER, type PlacedBlock, type Rule } from "./rules.js";
 import type { LocalRequest } from "./types.js";
 
 export const NO_CACHING = "You invoked an unsupported model or your request did not allow prompt caching.";
@@ -17,9 +17,8 @@ const when =
   (isBroken: (request: LocalRequest) => unknown, message: string): Rule =>
   (request) =>
     isBroken(request) ? [message] : [];
-type Placed = ReturnType<typeof blocksIn> extends Generator<infer Item> ? Item : never;
-const whenBlock = (isBroken: (placed: Placed) => unknown, message: string) =>
-  when((request) => [...blocksIn(request)].some(isBroken), message);
+const whenBlock = (isBroken: (placed: PlacedBlock) => unknown, message: string) =>
+  when((request) => blocksIn(request).some(isBroken), message);
 
 function* claudeTurns(request: LocalRequest) {
   for (const [index, message] of request.messages.entries()) {
@@ -51,7 +50,7 @@ function* claudeTurns(request: LocalRequest) {
 }
 
 function* claudeFileCount(request: LocalRequest) {
-  const blocks = Array.from(blocksIn(request), ({ block }) => block);
+  const blocks = blocksIn(request).map(({ block }) => block);
   const images = blocks.filter((block) => block.image).length;
   const documents = blocks.filter((block) => block.document).length;
   if (images + documents > 20)

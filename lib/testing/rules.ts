@@ -9,16 +9,34 @@ export const PROVIDER = "The model returned the following errors: ";
 
 export const contentOf = (message: Message | undefined) => message?.content ?? [];
 
+export interface PlacedBlock {
+  block: ContentBlock;
+  /** Its path, as a refusal writes it. */
+  at: string;
+  /** Of its message. */
+  index: number;
+  role: Message["role"];
+  inResult: boolean;
+}
+
+/** Every rule goes through them, and a long run's requests have thousands. */
+let listed: { request: LocalRequest; blocks: PlacedBlock[] } | undefined;
+
 /** Every block with its place, the blocks inside results included. */
-export function* blocksIn({ messages }: LocalRequest) {
-  for (const [index, message] of messages.entries()) {
-    for (const [position, block] of contentOf(message).entries()) {
-      const [at, role] = [`messages.${index}.content.${position}`, message.role];
-      yield { at, index, role, block, inResult: false };
+export function blocksIn(request: LocalRequest): PlacedBlock[] {
+  if (listed?.request === request) return listed.blocks;
+  const blocks: PlacedBlock[] = [];
+  request.messages.forEach((message, index) => {
+    const { role } = message;
+    contentOf(message).forEach((block, position) => {
+      const at = `messages.${index}.content.${position}`;
+      blocks.push({ block, at, index, role, inResult: false });
       for (const [inner, part] of ((block.toolResult?.content ?? []) as ContentBlock[]).entries())
-        yield { at: `${at}.toolResult.content.${inner}`, index, role, block: part, inResult: true };
-    }
-  }
+        blocks.push({ block: part, at: `${at}.toolResult.content.${inner}`, index, role, inResult: true });
+    });
+  });
+  listed = { request, blocks };
+  return blocks;
 }
 
 export function cachePointsIn(request: LocalRequest) {
@@ -122,7 +140,7 @@ function* pairs({ messages }: LocalRequest) {
 }
 
 function* documents(request: LocalRequest) {
-  const names = [...blocksIn(request)].flatMap(({ block: { document } }) =>
+  const names = blocksIn(request).flatMap(({ block: { document } }) =>
     document ? [document.name ?? ""] : [],
   );
   if (names.length > 5) yield "You can't include more than 5 documents in a request.";
