@@ -1,5 +1,5 @@
 import { memoryStore } from "converse-tools";
-import { call } from "../support/helpers.js";
+import { call, largeTest } from "../support/helpers.js";
 import { BOTH_PROTOCOLS } from "./clients.js";
 import { openShop } from "./shop.js";
 
@@ -50,7 +50,7 @@ describe.each(BOTH_PROTOCOLS)("%s", (_, protocol) => {
     await shop.expectAlikeAfterReload(tab, { last: page.last });
   });
 
-  test("after three photos, a turn sends a few kilobytes, even with a retry", async () => {
+  largeTest("after three photos, a turn sends a few kilobytes, even with a retry", async () => {
     const shop = await openShop(protocol, ["One.", "Two.", "Three.", BROKEN, "Welcome."]);
     for (const fill of [1, 2, 3]) await shop.tab.send("See.", [photo(fill)]);
     await shop.tab.send("Thanks.");

@@ -19,6 +19,7 @@ async function durableRun(script, options, adapt = (context) => context) {
     return {
       status: outcome.status ?? outcome.code,
       usage: outcome.usage,
+      warnings: outcome.warnings,
       history: stringifyMessages(outcome.messages),
     };
   });
@@ -146,7 +147,8 @@ test("a failed model call keeps its code and the finished work, and the engine d
 
 test("media over a step's 1 MB becomes a note, and the rest of the result stands", async () => {
   const toolbox = createToolbox([tool("t", () => toolContent([{ text: "Saved." }, image(2_000_000)]))]);
-  const { messages } = await (await durableRun([[call("a", "t")], "Done."], { toolbox })).finished;
+  const { messages, warnings } = await (await durableRun([[call("a", "t")], "Done."], { toolbox })).finished;
+  expect(warnings).toMatchObject([{ code: "file_left_out" }]);
   expect(resultsIn(messages)[0]).toMatchObject({
     status: "success",
     content: [{ text: "Saved." }, { text: expect.stringContaining("1 MB") }],

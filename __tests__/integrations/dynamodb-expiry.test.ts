@@ -1,5 +1,6 @@
 import { dynamoStore } from "converse-tools/dynamodb";
 import { entry, startTable } from "../support/dynamo.js";
+import { largeTest } from "../support/helpers.js";
 
 const large = { version: 1, text: "x".repeat(400_000) };
 
@@ -39,7 +40,7 @@ test("a chat in use keeps its id, though its first entry is old", async () => {
   await expect(store.append("c", 0, entry(10))).rejects.toMatchObject({ code: "conflict" });
 });
 
-test("an append costs a few puts on average, however old the chat is", async () => {
+largeTest("an append costs a few puts on average, however old the chat is", async () => {
   const { open, chat, before } = await startTable();
   let puts = 0;
   before("PutItemCommand", () => puts++);

@@ -2,7 +2,7 @@ import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { loadMessages, runConversation } from "converse-tools";
 import { dynamoStore } from "converse-tools/dynamodb";
 import { entry, startDynamo } from "../support/dynamo.js";
-import { afterTest, endpoint, runScript } from "../support/helpers.js";
+import { afterTest, endpoint, largeTest, runScript } from "../support/helpers.js";
 
 const threeParts = { version: 1, text: "x".repeat(800_000) };
 const throttled = () =>
@@ -26,7 +26,7 @@ async function startBehind(admit) {
 
 const isSecondPart = ({ part, seq }) => part && seq.N.endsWith("00001");
 
-test("two photos of 3 MB are saved at a partition's rate, with no part written twice", async () => {
+largeTest("two photos of 3 MB are saved at a partition's rate, with no part written twice", async () => {
   let [units, filledAt] = [1000, performance.now()];
   const { store, parts, items } = await startBehind(({ part, entry }) => {
     const now = performance.now();

@@ -1,4 +1,5 @@
 import { entry, startTable } from "../support/dynamo.js";
+import { largeTest } from "../support/helpers.js";
 
 const IDLE = 1000;
 
@@ -22,7 +23,7 @@ async function startChat(limits = { idleSeconds: IDLE }) {
   return chat;
 }
 
-test("in steady use, an append at most doubles its cost, however old the chat is", async () => {
+largeTest("in steady use, an append at most doubles its cost, however old the chat is", async () => {
   const { add, pass, costOf, expectWhole } = await startChat();
   await add(2);
   const young = await costOf(() => add(4));

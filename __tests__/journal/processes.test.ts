@@ -3,9 +3,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createToolbox, loadMessages, runConversation } from "converse-tools";
 import { startDynamo } from "../support/dynamo.js";
-import { afterTest, call, endpoint, resultsIn, runScript, said, tool } from "../support/helpers.js";
+import {
+  afterTest,
+  call,
+  endpoint,
+  largeTest,
+  resultsIn,
+  runScript,
+  said,
+  tool,
+} from "../support/helpers.js";
 
-test("after 200 runs on one signal, nothing keeps the process alive, and nothing warns", async () => {
+largeTest("after 200 runs on one signal, nothing keeps the process alive, and nothing warns", async () => {
   const bedrock = await endpoint(({ messages }) => {
     const name = messages[0].content[0].text;
     return name === "throttle"

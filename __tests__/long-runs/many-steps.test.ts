@@ -1,11 +1,11 @@
 // For a longer run: LONG_STEPS=3000 npx jest many-steps
 import { createToolbox, runConversation } from "converse-tools";
-import { call, endpoint } from "../support/helpers.js";
+import { call, endpoint, largeTest } from "../support/helpers.js";
 import { isSummary, page, SUMMARY, TASK } from "./agent.js";
 
 const STEPS = Number(process.env.LONG_STEPS ?? 300);
 
-test(
+largeTest(
   "a very long run finishes with only maxSteps set, and its task is in every request",
   async () => {
     const seen = { steps: 0, summaries: 0, refusals: 0, withoutTask: 0 };

@@ -5,7 +5,7 @@ import { loadConversation, loadMessages, memoryStore, runConversation } from "co
 import { filesOf, invalid } from "../bedrock/refusals/chat.js";
 import { APPROVED } from "../journal/chat.js";
 import { page } from "../long-runs/agent.js";
-import { afterTest, call, callsIn, endpoint, image, runScript } from "../support/helpers.js";
+import { afterTest, call, callsIn, endpoint, image, largeTest, runScript } from "../support/helpers.js";
 import { ANSWER, mean, releasedLog, sizeOf, snapshotsIn, startChat, storeWith, sum } from "./chat.js";
 import { fileStore } from "./file-store.js";
 
@@ -17,7 +17,7 @@ const wireSizeOf = ({ messages }) =>
   ).length;
 const meanSent = (runs) => mean(runs.map(({ requests }) => wireSizeOf(requests.at(-1))));
 
-test("a turn of a chat with images reads about what it sends, however old the chat is", async () => {
+largeTest("a turn of a chat with images reads about what it sends, however old the chat is", async () => {
   const chat = await startChat(memoryStore(), { compact: { atTokens: 8000 } });
   const turns = await chat.talk(0, 240, (n) =>
     n % 20 === 0 ? { prompt: [{ text: `Photo ${n}.` }, image(30_000)] } : {},
@@ -29,7 +29,7 @@ test("a turn of a chat with images reads about what it sends, however old the ch
   expect(filesOf({ messages: await loadMessages(chat.store, "c") })).toHaveLength(12);
 });
 
-test("one long question that is resumed many times reads no more at the end than early on", async () => {
+largeTest("one long question that is resumed many times reads no more at the end than early on", async () => {
   const chat = await startChat(memoryStore(), { maxSteps: 4 });
   const runs = [];
   for (let n = 0; n < 240; n += 4) {
@@ -48,30 +48,34 @@ test("one long question that is resumed many times reads no more at the end than
   expect(callsIn(await loadMessages(chat.store, "c"))).toHaveLength(240);
 });
 
-test("after twelve refused uploads of 9 MB, a process with a 256 MB heap answers without reading them", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "uploads-"));
-  afterTest(() => rmSync(folder, { recursive: true }));
-  const store = fileStore(folder);
-  const bedrock = await endpoint((request) =>
-    filesOf(request).length > 0 ? invalid("Could not process image") : "Hello to you.",
-  );
-  const chat = { ...bedrock.options, store, conversationId: "c" };
-  await runConversation({ ...chat, prompt: "Good morning." });
-  for (let n = 0; n < 12; n++) {
-    const prompt = [{ text: `Upload ${n}.` }, ...[0, 1, 2].map((k) => image(3_000_000 + 3 * n + k))];
-    await expect(runConversation({ ...chat, prompt })).rejects.toMatchObject({ code: "invalid_request" });
-    bedrock.requests.length = 0;
-  }
+largeTest(
+  "after twelve refused uploads of 9 MB, a process with a 256 MB heap answers without reading them",
+  async () => {
+    const folder = mkdtempSync(join(tmpdir(), "uploads-"));
+    afterTest(() => rmSync(folder, { recursive: true }));
+    const store = fileStore(folder);
+    const bedrock = await endpoint((request) =>
+      filesOf(request).length > 0 ? invalid("Could not process image") : "Hello to you.",
+    );
+    const chat = { ...bedrock.options, store, conversationId: "c" };
+    await runConversation({ ...chat, prompt: "Good morning." });
+    for (let n = 0; n < 12; n++) {
+      const prompt = [{ text: `Upload ${n}.` }, ...[0, 1, 2].map((k) => image(3_000_000 + 3 * n + k))];
+      await expect(runConversation({ ...chat, prompt })).rejects.toMatchObject({ code: "invalid_request" });
+      bedrock.requests.length = 0;
+    }
 
-  const { stdout } = await runScript("__tests__/old-chats/say-hello.ts", {
-    args: [bedrock.url, folder],
-    env: { NODE_OPTIONS: "--max-old-space-size=256" },
-  });
-  const { text, read } = JSON.parse(stdout);
-  expect(text).toBe("Hello to you.");
-  expect(read).toBeLessThan(5000);
-  expect(bedrock.requests.map(({ messages }) => messages.length)).toEqual([3]);
-}, 120_000);
+    const { stdout } = await runScript("__tests__/old-chats/say-hello.ts", {
+      args: [bedrock.url, folder],
+      env: { NODE_OPTIONS: "--max-old-space-size=256" },
+    });
+    const { text, read } = JSON.parse(stdout);
+    expect(text).toBe("Hello to you.");
+    expect(read).toBeLessThan(5000);
+    expect(bedrock.requests.map(({ messages }) => messages.length)).toEqual([3]);
+  },
+  120_000,
+);
 
 describe("of 150 approvals of one turn that are decided one by one", () => {
   let deciding;
@@ -102,7 +106,7 @@ describe("of 150 approvals of one turn that are decided one by one", () => {
   });
 });
 
-test.each([1, 2])(
+largeTest.each([1, 2])(
   "a version %i log of 2,000 turns opens whole, and is cheap from its first compaction on",
   async (version) => {
     const entries = releasedLog(version, 2000, ANSWER.slice(0, 600));

@@ -11,6 +11,7 @@ import {
   endpoint,
   gate,
   image,
+  largeTest,
   never,
   play,
   result,
@@ -179,38 +180,44 @@ describe.each([
     });
   });
 
-  test("a 3 MB image and 2,000 messages come back byte for byte, and a step's writes do not grow", async () => {
-    const sizes = [];
-    const measured = {
-      load: store.load,
-      append(id, seq, entry) {
-        // An index is written once in many turns, and is no step's.
-        if (!entry.isAside) sizes.push(JSON.stringify(entry).length);
-        return store.append(id, seq, entry);
-      },
-    };
-    const step = async (id) => {
-      sizes.length = 0;
-      await chat([[call(id, "look")], "Done."], { store: measured, cache: false });
-      return [...sizes];
-    };
-    const early = await step("a");
-    const bytes = randomBytes(3_000_000);
-    await chat(["Nice."], { prompt: [{ text: "See." }, { image: { format: "png", source: { bytes } } }] });
-    const filler = Array.from({ length: 1000 }, (_, n) => [
-      user(`Question ${n} é😀 ${"x".repeat(1200)}`),
-      assistant(`Answer ${n}`),
-    ]);
-    const { length } = await store.load("c");
-    for (let n = 0; n < 100; n++)
-      await store.append("c", length + n, { version: 1, messages: filler.slice(10 * n, 10 * n + 10).flat() });
+  largeTest(
+    "a 3 MB image and 2,000 messages come back byte for byte, and a step's writes do not grow",
+    async () => {
+      const sizes = [];
+      const measured = {
+        load: store.load,
+        append(id, seq, entry) {
+          // An index is written once in many turns, and is no step's.
+          if (!entry.isAside) sizes.push(JSON.stringify(entry).length);
+          return store.append(id, seq, entry);
+        },
+      };
+      const step = async (id) => {
+        sizes.length = 0;
+        await chat([[call(id, "look")], "Done."], { store: measured, cache: false });
+        return [...sizes];
+      };
+      const early = await step("a");
+      const bytes = randomBytes(3_000_000);
+      await chat(["Nice."], { prompt: [{ text: "See." }, { image: { format: "png", source: { bytes } } }] });
+      const filler = Array.from({ length: 1000 }, (_, n) => [
+        user(`Question ${n} é😀 ${"x".repeat(1200)}`),
+        assistant(`Answer ${n}`),
+      ]);
+      const { length } = await store.load("c");
+      for (let n = 0; n < 100; n++)
+        await store.append("c", length + n, {
+          version: 1,
+          messages: filler.slice(10 * n, 10 * n + 10).flat(),
+        });
 
-    const messages = await stored();
-    expect(bytes.equals(messages[4].content[1].image.source.bytes)).toBe(true);
-    expect(messages.slice(6)).toEqual(filler.flat());
-    // An entry records its own number, which has more digits by now.
-    expect(await step("b")).toEqual(early.map((size) => expect.closeTo(size, -2)));
-  });
+      const messages = await stored();
+      expect(bytes.equals(messages[4].content[1].image.source.bytes)).toBe(true);
+      expect(messages.slice(6)).toEqual(filler.flat());
+      // An entry records its own number, which has more digits by now.
+      expect(await step("b")).toEqual(early.map((size) => expect.closeTo(size, -2)));
+    },
+  );
 
   test("an append that landed but reported a failure is no failure", async () => {
     const flaky = {

@@ -14,6 +14,9 @@ export const NOVA = "us.amazon.nova-2-lite-v1:0";
 export const LLAMA = "us.meta.llama4-maverick-17b-instruct-v1:0";
 export const ROOT = join(__dirname, "../..");
 
+/** For a test that needs megabytes or hundreds of turns to show anything. CI runs these. */
+export const largeTest = process.env.LARGE_TESTS ? test : test.skip;
+
 const cleanups = [];
 export const afterTest = (cleanup) => cleanups.push(cleanup);
 afterEach(async () => {

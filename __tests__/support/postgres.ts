@@ -1,6 +1,7 @@
 // Tests that use this belong in __tests__/stores, with "postgres" in their full names. `npm run test:postgres` runs those.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { MessageChannel, Worker } from "node:worker_threads";
 import { postgresStore } from "converse-tools/postgres";
 import { Client, Pool } from "pg";
@@ -80,6 +81,8 @@ const PGLITE_WORKER = `
 `;
 
 function openPglite() {
+  // Optimising all of PostgreSQL costs more than a file's queries do.
+  setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   const workerData = require.resolve("@electric-sql/pglite");
   const worker = new Worker(PGLITE_WORKER, { eval: true, workerData });
   async function query(text, values = []) {

@@ -1,5 +1,5 @@
 import { notRun, outcomeOf, outcomeUnknown, resultLost, ToolFailure } from "converse-tools";
-import { never, runScript, said } from "../support/helpers.js";
+import { largeTest, never, runScript, said } from "../support/helpers.js";
 import { answerOf, errorFor, textFor } from "../support/results.js";
 
 describe("masking", () => {
@@ -63,11 +63,14 @@ describe("masking", () => {
     }
   });
 
-  test("a secret or a name of megabytes is read, also where V8 no longer optimises patterns", async () => {
-    const starts = ["Bearer ", "Basic ", "cookie: ", "token=", 'token="', "--password "];
-    const { stdout } = await runScript("__tests__/support/long-texts.ts", { args: starts });
-    expect(stdout.trim().split("\n")).toEqual([...starts.map((start) => `Error: ${start}***`), "Report"]);
-  });
+  largeTest(
+    "a secret or a name of megabytes is read, also where V8 no longer optimises patterns",
+    async () => {
+      const starts = ["Bearer ", "Basic ", "cookie: ", "token=", 'token="', "--password "];
+      const { stdout } = await runScript("__tests__/support/long-texts.ts", { args: starts });
+      expect(stdout.trim().split("\n")).toEqual([...starts.map((start) => `Error: ${start}***`), "Report"]);
+    },
+  );
 
   test.each([
     "://a:",

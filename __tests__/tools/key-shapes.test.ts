@@ -1,4 +1,4 @@
-import { runScript } from "../support/helpers.js";
+import { largeTest, runScript } from "../support/helpers.js";
 import { errorFor } from "../support/results.js";
 
 // Keys are put together here, so that no scanner takes one for real.
@@ -66,7 +66,7 @@ test.each(["sk-", "-eyJ", " eyJaaaaaaaaa.", "ABSK ", "xoxb-", pemLine("BEGIN", "
   },
 );
 
-test("a key of megabytes is masked, also where V8 no longer optimises patterns", async () => {
+largeTest("a key of megabytes is masked, also where V8 no longer optimises patterns", async () => {
   const args = ["sk-", "ghp_", "ABSK", "eyJ12345678.a.", pemLine("BEGIN", "")];
   const { stdout } = await runScript("__tests__/support/long-texts.ts", { args: [...args, "eyJ"] });
   const lines = stdout.split("\n");

@@ -1,11 +1,22 @@
 import { createToolbox, runConversation, toolContent } from "converse-tools";
 import fc from "fast-check";
-import { call, image, never, play, result, resultsIn, runScript, said, tool } from "../support/helpers.js";
+import {
+  call,
+  image,
+  largeTest,
+  never,
+  play,
+  result,
+  resultsIn,
+  runScript,
+  said,
+  tool,
+} from "../support/helpers.js";
 import { answerOf, errorFor, textFor } from "../support/results.js";
 
 const NOTICE = /\n\[Truncated: .*\]\n/;
 
-test("whatever its shape, a huge value gives a cut result under a heap of 256 MB", async () => {
+largeTest("whatever its shape, a huge value gives a cut result under a heap of 256 MB", async () => {
   const env = { NODE_OPTIONS: "--max-old-space-size=256" };
   const { stdout } = await runScript("__tests__/support/huge-results.ts", { env });
   const results = stdout.trim().split("\n");

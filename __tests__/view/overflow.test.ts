@@ -1,5 +1,5 @@
 import { createToolbox, toolContent, trimHistory } from "converse-tools";
-import { BOTH_FORMS, call, callsIn, play, resultsIn, said, tool } from "../support/helpers.js";
+import { BOTH_FORMS, call, callsIn, largeTest, play, resultsIn, said, tool } from "../support/helpers.js";
 import { filesOf, lookedUp, startChat, textOf, TOO_LONG } from "../bedrock/refusals/chat.js";
 
 function longerThan(limit) {
@@ -11,7 +11,7 @@ function longerThan(limit) {
 const longChat = () => [..."abcdef"].flatMap((id) => lookedUp(id, id.repeat(10_000)));
 
 describe.each(BOTH_FORMS)("%s", (_, run) => {
-  test("after a tool returns a 25 MB PDF, this turn and the next are answered", async () => {
+  largeTest("after a tool returns a 25 MB PDF, this turn and the next are answered", async () => {
     const pdf = { document: { name: "Report", format: "pdf", source: { bytes: new Uint8Array(25e6) } } };
     const toolbox = createToolbox([tool("look", () => toolContent([{ text: "Receipt 4711." }, pdf]))]);
     const { ask } = await startChat(run, longerThan(1e6), { toolbox });
