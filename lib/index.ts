@@ -26,8 +26,8 @@ export type {
 export { runConversation, streamConversation } from "./run/run-conversation.js";
 export type * from "./run/run-conversation.js";
 export type * from "./run/options.js";
-export type { ConversationResult, Ending } from "./run/result.js";
-export type { ConversationEvent, PartialOutput, ToolResultEvent } from "./run/events.js";
+export type { ConversationResult, Ending, ToolResultEvent } from "./run/result.js";
+export type { ConversationEvent, PartialOutput } from "./run/events.js";
 export type {
   Checkpoints,
   ModelOutcome,

@@ -1,10 +1,4 @@
-import type {
-  ContentBlock,
-  Message,
-  StopReason,
-  ToolResultBlock,
-  ToolResultContentBlock,
-} from "@aws-sdk/client-bedrock-runtime";
+import type { ContentBlock, Message, StopReason, ToolResultBlock } from "@aws-sdk/client-bedrock-runtime";
 import type { Retry } from "../bedrock/call-model.js";
 import type { Delta } from "../bedrock/wire/reply-assembler.js";
 import type { ResultFacts } from "../history/parts.js";
@@ -12,10 +6,9 @@ import type { Repair } from "../history/repair/repair.js";
 import type { Citation } from "../support/converse/citations.js";
 import type { Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";
-import type { ToolOutcome } from "../support/errors/tool-failure.js";
 import { deepCopy } from "../support/values.js";
 import type { ToolCall } from "../tools/types.js";
-import type { ConversationResult } from "./result.js";
+import type { ConversationResult, ToolResultEvent } from "./result.js";
 
 /** With a copy of the content, since an observer might change it. */
 export function resultEvent(
@@ -75,17 +68,4 @@ export interface EventSink {
   caughtUp(): Promise<void>;
   /** For how long the reader has not asked for an event. */
   idleMs(): number;
-}
-
-/** What became of a call. */
-export interface ToolResultEvent {
-  type: "tool_result";
-  toolUseId: string;
-  name: string;
-  status: "success" | "error";
-  content: ToolResultContentBlock[];
-  /** Only for an error. */
-  outcome?: ToolOutcome;
-  /** The input that an approver gave the call. The last block of `content` then tells the model of it. */
-  editedInput?: Record<string, unknown>;
 }

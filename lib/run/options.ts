@@ -17,9 +17,9 @@ import type { RetryPolicy } from "../support/retries.js";
 import type { Schema } from "../tools/schemas/types.js";
 import type { ToolboxFor } from "../tools/toolbox.js";
 import type { ToolCallContext } from "../tools/types.js";
-import type { ConversationEvent, ToolResultEvent } from "./events.js";
+import type { ConversationEvent } from "./events.js";
 import type { Checkpoints, Next, RunHandle, StepHooks } from "./hooks.js";
-import type { ConversationResult } from "./result.js";
+import type { ConversationResult, ToolResultEvent } from "./result.js";
 
 /** A time, or Lambda's context. */
 export type Deadline = Date | { getRemainingTimeInMillis(): number };

@@ -1,10 +1,28 @@
-import type { ContentBlock, Message, StopReason } from "@aws-sdk/client-bedrock-runtime";
+import type {
+  ContentBlock,
+  Message,
+  StopReason,
+  ToolResultContentBlock,
+} from "@aws-sdk/client-bedrock-runtime";
 import type { Citation } from "../support/converse/citations.js";
 import type { PendingCall } from "../support/converse/decisions.js";
 import type { Usage } from "../support/converse/usage.js";
 import type { Warning } from "../support/converse/warnings.js";
-import type { ToolResultEvent } from "./events.js";
+import type { ToolOutcome } from "../support/errors/tool-failure.js";
 import type { ResponseFields } from "./tally.js";
+
+/** What became of a call. */
+export interface ToolResultEvent {
+  type: "tool_result";
+  toolUseId: string;
+  name: string;
+  status: "success" | "error";
+  content: ToolResultContentBlock[];
+  /** Only for an error. */
+  outcome?: ToolOutcome;
+  /** The input that an approver gave the call. The last block of `content` then tells the model of it. */
+  editedInput?: Record<string, unknown>;
+}
 
 export type Ending<Output = unknown> =
   /** The model answered. */
