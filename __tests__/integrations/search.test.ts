@@ -195,3 +195,13 @@ test("with 500 tools the first request is under 3% of the whole, and each of 20 
     });
   }
 });
+
+test("a search of your own cannot change a schema for another toolbox", async () => {
+  const inputSchema = { type: "object", properties: { account: { enum: ["public"] } } };
+  const catalogue = [described("read", "Reads an account.", { inputSchema })];
+  const search = (_, [listing]) => [listing.inputSchema.properties.account.enum.push("private")];
+  const meddling = createToolbox(toolSearch(catalogue, { search }));
+  await expect(meddling.runTool("search_tools", { query: "read" })).rejects.toThrow(/not extensible/);
+  const other = createToolbox(toolSearch(catalogue));
+  await expect(other.runTool("read", { account: "private" })).rejects.toThrow(/invalid/);
+});

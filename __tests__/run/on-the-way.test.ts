@@ -1,4 +1,4 @@
-import { createToolbox, memoryStore, runConversation, toolContent } from "converse-tools";
+import { createToolbox, followConversation, memoryStore, runConversation, toolContent } from "converse-tools";
 import { call, CLAUDE, document, endpoint, NOVA, tool } from "../support/helpers.js";
 
 const toolbox = createToolbox([tool("look")]);
@@ -48,4 +48,17 @@ describe("an answer that is given again", () => {
     const again = runConversation({ ...options, failOn: ["file_left_out"] });
     await expect(again).rejects.toMatchObject({ code: "incomplete_input" });
   });
+});
+
+test("whoever reads a follower cannot change what its next run sends", async () => {
+  const bedrock = await endpoint([[call("a", "look")], "One.", "Two."]);
+  const chat = { ...bedrock.options, toolbox, store: memoryStore(), conversationId: "chat" };
+  await runConversation({ ...chat, prompt: "First." });
+  const follower = followConversation(chat.store, "chat");
+  const { question, replies } = await follower.exchange();
+  expect(() => (question[0].text = "Changed.")).toThrow(/read only/);
+  expect(() => replies[0].calls.pop()).toThrow(/Cannot delete/);
+
+  await runConversation({ ...chat, follower, prompt: "Second." });
+  expect(bedrock.requests.at(-1).messages[0].content).toEqual([{ text: "First." }]);
 });

@@ -6,8 +6,9 @@ import {
   type Excerpt,
   type Exchange,
 } from "../history/transcript.js";
+import { frozenCopy } from "../support/values.js";
 import { Log } from "./log.js";
-import { Replica } from "./replica.js";
+import type { Replica } from "./replica.js";
 import { historyBetween, recall } from "./snapshots/recall.js";
 import type { ConversationStore } from "./store.js";
 
@@ -22,7 +23,7 @@ export interface Follower {
   readonly ignoresRanges: boolean;
   /** Reads what has been written since. */
   refresh(): Promise<void>;
-  /** The exchange of a question, or by default the newest. */
+  /** The exchange of a question, or by default the newest. Its parts are frozen. */
   exchange(promptId?: string): Promise<Exchange | undefined>;
 }
 
@@ -126,8 +127,9 @@ function partsAfter({ parts, end }: Finished): Part[] {
   return parts.slice(end, next);
 }
 
+/** A run may go on from this very history, so a reader must not be able to change it. */
 function exchangeIn(excerpt: Excerpt, state: ConversationStatus = "answered"): Exchange {
-  return transcriptOf(excerpt, state).exchanges[0]!;
+  return frozenCopy(transcriptOf(excerpt, state).exchanges[0]!);
 }
 
 function joined({ replies, steering }: Steps, later: Exchange): Exchange {

@@ -69,6 +69,18 @@ export function deepCopy<T>(value: T): T {
   return isRecord(value) && !ArrayBuffer.isView(value) ? (mapValues(value, deepCopy) as T) : value;
 }
 
+const frozenCopies = new WeakMap<object, object>();
+
+/** For data that never changes and is handed out again and again. It is copied once, and no one can change the copy. */
+export function frozenCopy<T>(value: T): T {
+  if (!isObject(value) || ArrayBuffer.isView(value)) return value;
+  if (!frozenCopies.has(value)) {
+    const copy = isRecord(value) ? mapValues(value, frozenCopy) : (value as unknown[]).map(frozenCopy);
+    frozenCopies.set(value, Object.freeze(copy));
+  }
+  return frozenCopies.get(value) as T;
+}
+
 /** Comparing copies leaves prototypes out of it, which differ between a literal and a `structuredClone` under jest. */
 export function isSameData(one: unknown, other: unknown): boolean {
   return one === other || isDeepStrictEqual(deepCopy(one), deepCopy(other));

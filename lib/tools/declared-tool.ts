@@ -1,15 +1,15 @@
+import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
+import { asDocument, isBlank } from "../support/converse/blocks.js";
 import { LEGAL_TOOL_NAME, NOT_RUN_SUFFIX } from "../support/converse/names.js";
 import { copyJson } from "../support/converse/tool-input.js";
 import { notRun } from "../support/errors/tool-failure.js";
-import { isRecord } from "../support/values.js";
+import { frozenCopy, isRecord } from "../support/values.js";
 import { checkRun, type Tool } from "./define-tool.js";
 import { isStandard } from "./schemas/standard-schema.js";
+import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
 import { listProblems, Validator } from "./schemas/validator.js";
 import { AGENT, type Callable } from "./tool-set.js";
 import type { ToolListing } from "./types.js";
-import type { ToolConfiguration, ToolSpecification } from "@aws-sdk/client-bedrock-runtime";
-import { asDocument, isBlank } from "../support/converse/blocks.js";
-import { STRICT_LIMITS, strictSchema } from "./schemas/strict.js";
 
 /** A tool whose definition has been checked. */
 export interface DeclaredTool extends Callable {
@@ -38,8 +38,8 @@ export function declareTool(definition: Tool): DeclaredTool {
   const validator = new Validator(inputSchema, { label: `${tool}: its inputSchema`, applyDefaults });
   const shared = validator.shownAsObject;
   if (!shared) throw new TypeError(`${tool} needs an inputSchema whose root is { type: "object" }.`);
-  // What a caller changes in one toolbox's `toolConfig` must not reach another's.
-  const shownSchema = definition.hidden ? shared : (copyJson(shared) as typeof shared);
+  // What a caller changes in one toolbox must not reach another. Hidden tools are too many to copy each time.
+  const shownSchema = definition.hidden ? frozenCopy(shared) : (copyJson(shared) as typeof shared);
 
   // A `Tool` hides its input's type as `never`. Only validated input gets as far as these two functions.
   const check: Callable["needsApproval"] = (input, call) =>
