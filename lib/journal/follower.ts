@@ -8,7 +8,7 @@ import {
 } from "../history/transcript.js";
 import { frozenCopy } from "../support/values.js";
 import { Log } from "./log.js";
-import type { Replica } from "./replica.js";
+import { Replica } from "./replica.js";
 import { historyBetween, recall } from "./snapshots/recall.js";
 import type { ConversationStore } from "./store.js";
 

@@ -4,7 +4,7 @@ import { isRecord } from "../../support/values.js";
 import { compileSchema } from "./compiled-schema.js";
 import { checkFanOut } from "./fan-out.js";
 import { KeyAliases } from "./key-aliases.js";
-import { normalise } from "./normalise.js";
+import { normalise } from "./normalise/normalise.js";
 import { withObjectRoot } from "./object-root.js";
 import { isPlain } from "./plain.js";
 import { checkStandard, isStandard, jsonSchemaOf } from "./standard-schema.js";

@@ -3,7 +3,7 @@ import { isTooDeep } from "../../support/converse/tool-input.js";
 import { mapReferences, mapSubschemas, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord } from "../../support/values.js";
 import { applyDefaults } from "./defaults.js";
-import { toRegExp } from "./patterns.js";
+import { toRegExp } from "./normalise/patterns.js";
 import { CheckTooSlow, withinTimeLimit } from "./time-limit.js";
 import type { Problem, Verdict } from "./types.js";
 import { formsOf } from "./walk.js";

@@ -2,7 +2,7 @@
 // longer to load and compile than all the rest of a first step. Only Ajv ever says no.
 import { referenced, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord, ownMember } from "../../support/values.js";
-import { toRegExp } from "./patterns.js";
+import { toRegExp } from "./normalise/patterns.js";
 
 interface Keyword {
   isWellFormed(given: unknown, root: JsonSchema): boolean;

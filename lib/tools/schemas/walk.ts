@@ -1,6 +1,6 @@
 import { membersOf, referenced, schemasIn, type JsonSchema } from "../../support/json/json-schema.js";
 import { isRecord, mapValues } from "../../support/values.js";
-import { toRegExp } from "./patterns.js";
+import { toRegExp } from "./normalise/patterns.js";
 
 /** The schemas, and all that hold for the same value: by `$ref`, by `allOf`, and whatever `alsoFollow` gives. */
 export function formsOf(

@@ -1,5 +1,5 @@
-import { entry, startTable } from "../support/dynamo.js";
-import { largeTest } from "../support/helpers.js";
+import { entry, startTable } from "../../support/dynamo.js";
+import { largeTest } from "../../support/helpers.js";
 
 const IDLE = 1000;
 

@@ -1,5 +1,5 @@
-import { pointedAt, subschemasOf, type JsonSchema } from "../../support/json/json-schema.js";
-import { isRecord } from "../../support/values.js";
+import { pointedAt, subschemasOf, type JsonSchema } from "../../../support/json/json-schema.js";
+import { isRecord } from "../../../support/values.js";
 
 /** What names a schema, holds named ones or refers to one. None is needed once references are resolved. */
 export const NAMING_KEYWORDS = [

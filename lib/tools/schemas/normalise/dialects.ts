@@ -1,5 +1,5 @@
-import { membersOf, requiredBy, typesOf, type JsonSchema } from "../../support/json/json-schema.js";
-import { isRecord, omit } from "../../support/values.js";
+import { membersOf, requiredBy, typesOf, type JsonSchema } from "../../../support/json/json-schema.js";
+import { isRecord, omit } from "../../../support/values.js";
 import { asJavaScriptPattern } from "./patterns.js";
 
 /** Each puts one older or foreign form into 2020-12's words, and leaves a schema that lacks it alone. */

@@ -1,6 +1,6 @@
 import { dynamoStore } from "converse-tools/dynamodb";
-import { entry, startTable } from "../support/dynamo.js";
-import { largeTest } from "../support/helpers.js";
+import { entry, startTable } from "../../support/dynamo.js";
+import { largeTest } from "../../support/helpers.js";
 
 const large = { version: 1, text: "x".repeat(400_000) };
 

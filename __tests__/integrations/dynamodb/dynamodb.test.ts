@@ -1,9 +1,9 @@
 // What is particular to DynamoDB. The suite that runs on both stores is conversation/stores.test.ts.
 import { DeleteItemCommand, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { dynamoStore } from "converse-tools/dynamodb";
-import itemsV1 from "../fixtures/dynamodb-v1.json";
-import { createTable, startDynamo } from "../support/dynamo.js";
-import { afterTest } from "../support/helpers.js";
+import itemsV1 from "../../fixtures/dynamodb-v1.json";
+import { createTable, startDynamo } from "../../support/dynamo.js";
+import { afterTest } from "../../support/helpers.js";
 
 const entry = (n) => ({ version: 1, n });
 const large = { version: 1, text: "é😀".repeat(200_000) };

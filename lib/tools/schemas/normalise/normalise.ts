@@ -1,7 +1,7 @@
-import { UniqueNames } from "../../support/converse/names.js";
-import { copyJson } from "../../support/converse/tool-input.js";
-import { mapSubschemas, type JsonSchema } from "../../support/json/json-schema.js";
-import { isRecord, omit } from "../../support/values.js";
+import { UniqueNames } from "../../../support/converse/names.js";
+import { copyJson } from "../../../support/converse/tool-input.js";
+import { mapSubschemas, type JsonSchema } from "../../../support/json/json-schema.js";
+import { isRecord, omit } from "../../../support/values.js";
 import { asDraft2020 } from "./dialects.js";
 import { NAMING_KEYWORDS, referenceIn, References } from "./references.js";
 
@@ -9,7 +9,7 @@ import { NAMING_KEYWORDS, referenceIn, References } from "./references.js";
 const MAX_COPIED_SUBSCHEMAS = 200;
 
 /**
- * A schema of any dialect as plain 2020-12, which is all that the rest of this folder reads.
+ * A schema of any dialect as plain 2020-12, which is all that the rest of `schemas` reads.
  * It shares nothing with the original. Each `$ref` is `#` or `#/$defs/NAME`, unless it points nowhere.
  */
 export function normalise(root: JsonSchema): JsonSchema {

@@ -1,5 +1,5 @@
 import { memoryStore } from "converse-tools";
-import { entry, startTable } from "../support/dynamo.js";
+import { entry, startTable } from "../../support/dynamo.js";
 
 const sized = (bytes) => ({ version: 1, text: "x".repeat(bytes) });
 const RANGES = [

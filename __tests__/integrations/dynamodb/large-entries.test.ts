@@ -1,8 +1,8 @@
 import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { loadMessages, runConversation } from "converse-tools";
 import { dynamoStore } from "converse-tools/dynamodb";
-import { entry, startDynamo } from "../support/dynamo.js";
-import { afterTest, endpoint, largeTest, runScript } from "../support/helpers.js";
+import { entry, startDynamo } from "../../support/dynamo.js";
+import { afterTest, endpoint, largeTest, runScript } from "../../support/helpers.js";
 
 const threeParts = { version: 1, text: "x".repeat(800_000) };
 const throttled = () =>
@@ -103,7 +103,7 @@ test.each([
   const { url, store, items } = await startDynamo();
   await store.append("c", 0, entry(0));
   await expect(
-    runScript("__tests__/integrations/dynamodb-killed-append.ts", { args: [url, fatalPut] }),
+    runScript("__tests__/integrations/dynamodb/killed-append.ts", { args: [url, fatalPut] }),
   ).rejects.toMatchObject({ signal: "SIGKILL" });
   expect(await store.load("c", { last: 1 })).toEqual([entry(0)]);
   await store.append("c", 1, threeParts);
