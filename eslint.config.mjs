@@ -39,4 +39,18 @@ export default tseslint.config(
       "architecture/sdk-types-only": "error",
     },
   },
+  {
+    files: ["lib/**/*.ts"],
+    ignores: ["lib/testing/**"],
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          name: "node:http",
+          allowTypeImports: true,
+          message: "It slows a cold start: see connection-pool.ts.",
+        },
+      ],
+    },
+  },
 );

@@ -1,7 +1,10 @@
-import http from "node:http";
+import type http from "node:http";
 import https from "node:https";
 import type { Duplex } from "node:stream";
 import { NodeHttpHandler, type NodeHttpHandlerOptions } from "@smithy/node-http-handler";
+
+// On Node 22, an ES module that imports `node:http` also loads all of `fetch`, which is a tenth of a cold start.
+const HttpAgent = Object.getPrototypeOf(https.Agent) as typeof http.Agent;
 
 // The SDK's cap of 50 sockets would queue the 51st stream until another one ends.
 const AGENT_OPTIONS = { keepAlive: true, maxSockets: Infinity };
@@ -18,7 +21,7 @@ export class PooledHandler extends NodeHttpHandler {
   readonly #maxIdleMs: number;
 
   constructor(maxIdleMs: number, options: NodeHttpHandlerOptions = {}) {
-    const httpAgent = toAgent(http.Agent, options.httpAgent);
+    const httpAgent = toAgent(HttpAgent, options.httpAgent);
     const httpsAgent = toAgent(https.Agent, options.httpsAgent);
     super({ ...options, httpAgent, httpsAgent });
     this.#maxIdleMs = maxIdleMs;
