@@ -198,11 +198,11 @@ export function answerFrom(parts: readonly Part[], index: number): ReplyPart | u
  * If that was its first reply, it takes in the step before, whose results no model had seen, and a question that led to no other.
  */
 export function filteredExchanges(parts: readonly Part[]): { from: number; to: number }[] {
+  if (!parts.some(isFilterStop)) return [];
   const exchanges: { from: number; to: number }[] = [];
   let [from, asked, isFiltered] = [0, 0, false];
   for (const [index, part] of parts.entries()) {
-    if (isReply(part)) isFiltered = part.stopReason === "content_filtered";
-    if (part.kind === "filtered") isFiltered = true;
+    if (isReply(part) || part.kind === "filtered") isFiltered = isFilterStop(part);
     if (part.kind === "results") from = asked;
     if (!isQuestion(part) || parts[index - 1]?.kind === "question") continue;
     if (isFiltered) exchanges.push({ from, to: part.id });
@@ -212,6 +212,10 @@ export function filteredExchanges(parts: readonly Part[]): { from: number; to: n
     [asked, isFiltered] = [part.id, false];
   }
   return isFiltered ? [...exchanges, { from, to: Infinity }] : exchanges;
+}
+
+function isFilterStop(part: Part): boolean {
+  return part.kind === "filtered" || (isReply(part) && part.stopReason === "content_filtered");
 }
 
 /** How the texts begin that we write into a history. Only a plain `Message[]`, as it comes in, is read by them. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** None of these is a character of base64url or of a number, so each also marks where a row begins. */
 const MARKS = {
@@ -65,13 +65,13 @@ export class Past {
 
   get #all(): PastRow[] {
     let seq = 0;
-    return (this.#rows ??= Array.from(this.text.matchAll(ROW), ([, mark, hash, step]) => ({
-      key: `${mark}${hash}`,
+    return (this.#rows ??= Array.from(this.text.matchAll(ROW), ([, mark, print, step]) => ({
+      key: `${mark}${print}`,
       seq: (seq += Number.parseInt(step || "0", 36)),
     })));
   }
 }
 
 export function keyOf(kind: PastKind, id: string): string {
-  return MARKS[kind] + createHash("sha256").update(id).digest("base64url").slice(0, 6);
+  return MARKS[kind] + hash("sha256", id, "base64url").slice(0, 6);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { describeError } from "../support/errors/describe-error.js";
 import { LEGAL_TOOL_NAME, legalToolName } from "../support/converse/names.js";
 import { isRecord, notify } from "../support/values.js";
@@ -79,5 +79,5 @@ function warnOfSkip(name: string, error: unknown): void {
 /** It depends on this name alone, so stored histories stay right when a server gains or reorders tools. */
 function aliasOf(name: string): string {
   if (LEGAL_TOOL_NAME.test(name)) return name;
-  return `${legalToolName(name).slice(0, 55)}_${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
+  return `${legalToolName(name).slice(0, 55)}_${hash("sha256", name, "hex").slice(0, 8)}`;
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type {
   ContentBlock,
   Message,
@@ -150,7 +150,7 @@ export function whyNotTaken(block: AnyBlock, traits: Traits): string | undefined
 
 function withShortId(block: ContentBlock): ContentBlock {
   const { toolUse, toolResult } = block;
-  const shorten = (id = "") => createHash("sha256").update(id).digest("hex").slice(0, 9);
+  const shorten = (id = "") => hash("sha256", id, "hex").slice(0, 9);
   if (toolUse) return { toolUse: { ...toolUse, toolUseId: shorten(toolUse.toolUseId) } };
   return toolResult ? { toolResult: { ...toolResult, toolUseId: shorten(toolResult.toolUseId) } } : block;
 }

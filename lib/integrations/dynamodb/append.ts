@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { ConversationError, type ConversationStore } from "../../index.js";
 import { eightAtOnce } from "./eight-at-once.js";
 import { newWriteId, partItems, partSpan, split, unitsFor } from "./items.js";
@@ -30,7 +30,7 @@ export function appender(table: Table, limits: Limits): ConversationStore["appen
     const pieces = split(text, seq);
     if (pieces.length < 2) return new Write(table, limits, id, seq).attempt(text, pieces);
 
-    const key = `${createHash("sha256").update(text).digest("hex")} ${seq} ${id}`;
+    const key = `${hash("sha256", text, "hex")} ${seq} ${id}`;
     const earlier = unfinished.get(key);
     if (earlier?.attempt) return earlier.attempt;
     const write = earlier?.write ?? new Write(table, limits, id, seq);

@@ -1,5 +1,5 @@
 // What one step keeps of its request, by which the next one finds a broken cache and measures its own size.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { cachedPartOf } from "../../bedrock/cache-points.js";
 import { tokenScaleOf } from "../../bedrock/families/families.js";
 import type { Sent } from "../../journal/changes.js";
@@ -104,5 +104,5 @@ function printOfTool(tool: object): string {
 /** To the cache, the same keys in another order are another prefix. */
 function inOrder(value: unknown): string {
   if (value === undefined) return NOTHING;
-  return createHash("sha256").update(toJsonText(value)).digest("base64url").slice(0, 12);
+  return hash("sha256", toJsonText(value), "base64url").slice(0, 12);
 }
