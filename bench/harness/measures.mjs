@@ -75,13 +75,14 @@ export const MEASURES = [
   {
     id: "long",
     sample: probe("steps", { steps: 100, streamed: false, warmUps: 1, runs: 1 }),
+    perRound: SHORT_SAMPLES.perRound,
     rows: [
       { figure: "stepMs", label: "CPU per step, 100 steps, Converse", unit: "ms", maxRatio: 0.45 },
       { figure: "firstRunPeakMb", label: "Peak memory, 100 steps", unit: "MB", maxRatio: 0.85 },
     ],
     method:
       "Two runs in one process. Memory is its peak resident size at the end of the first, loading included. " +
-      "CPU time is that of the second, divided by its steps.",
+      `CPU time is that of the second, divided by its steps. ${SHORT_SAMPLES.method}`,
   },
   {
     id: "burst",
